@@ -1,0 +1,6 @@
+# What is linked. Snappy, brotli, bzip2, xz, curl, crypto and expat are loaded on first use instead,
+# so only their headers are needed here.
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CPAIMON_DEPS REQUIRED IMPORTED_TARGET libzstd liblz4 libdeflate jansson)
+set(CPAIMON_LINKED PkgConfig::CPAIMON_DEPS Threads::Threads ${CMAKE_DL_LIBS} m)

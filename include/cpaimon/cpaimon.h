@@ -1,0 +1,27 @@
+/* cpaimon reads Apache Paimon tables as Arrow. This is the one header to include.
+ *
+ * Data flows one way: catalog, table, scan, plan, splits, ArrowArrayStream.
+ *
+ * Conventions
+ * - Arguments come in one order: subject, inputs, outputs, error. On failure the outputs are
+ *   untouched. `options`, `monitor` and `error` may always be NULL.
+ * - Text is UTF-8 and ends in NUL. Inputs are copied, unless their comment says otherwise.
+ * - A handle that a call hands over is given up with its `_release`, which accepts NULL. Handles
+ *   keep what they need alive, so they can be released in any order. A `const` pointer that an
+ *   accessor returns is borrowed from the accessor's subject.
+ * - Structs that lead with `struct_size` only grow at the end, and zero means the default.
+ *   Enums only gain values.
+ * - The library never prints, exits or installs a signal handler. */
+#ifndef CPAIMON_CPAIMON_H
+#define CPAIMON_CPAIMON_H
+
+#include "cpaimon/arrow_abi.h"
+#include "cpaimon/catalog.h"
+#include "cpaimon/error.h"
+#include "cpaimon/monitor.h"
+#include "cpaimon/plan.h"
+#include "cpaimon/scan.h"
+#include "cpaimon/schema.h"
+#include "cpaimon/table.h"
+
+#endif

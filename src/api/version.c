@@ -1,0 +1,3 @@
+#include "cpaimon/error.h"
+
+const char *cpaimon_version(void) { return CP_VERSION; }

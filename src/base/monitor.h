@@ -1,0 +1,25 @@
+/* The library's side of a monitor. Every function accepts NULL, on any thread. */
+#ifndef CP_BASE_MONITOR_H
+#define CP_BASE_MONITOR_H
+
+#include "base/status.h"
+#include "cpaimon/monitor.h"
+
+/* The longest that a waiting thread may sleep between two calls of cp_monitor_check. */
+enum { CP_POLL_MILLIS = 50 };
+
+cpaimon_monitor *cp_monitor_retain(cpaimon_monitor *monitor);
+
+/* Fails if it is cancelled. On a caller's thread it also passes on warnings and polls
+ * `should_cancel`, so hold no lock. */
+CP_STATUS cp_monitor_check(cpaimon_monitor *monitor, cpaimon_error *error);
+/* Calls nothing back. */
+bool cp_monitor_is_cancelled(const cpaimon_monitor *monitor);
+/* Waits, and fails as soon as it is cancelled. */
+CP_STATUS cp_monitor_sleep(cpaimon_monitor *monitor, int64_t millis, cpaimon_error *error);
+
+void cp_monitor_add(cpaimon_monitor *monitor, cpaimon_counter counter, int64_t amount);
+/* On one of the library's own threads, it waits for the caller's next cp_monitor_check. */
+CP_PRINTF(2) void cp_monitor_warn(cpaimon_monitor *monitor, const char *format, ...);
+
+#endif

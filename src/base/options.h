@@ -1,0 +1,47 @@
+/* Options by name, with Paimon's spellings of values. Threads may share one that is not changed. */
+#ifndef CP_BASE_OPTIONS_H
+#define CP_BASE_OPTIONS_H
+
+#include "base/arena.h"
+#include "base/status.h"
+
+/* A zeroed one is empty. Keys are unique, and stay in the order in which they were first set. */
+typedef struct cp_options {
+  cpaimon_option *items;
+  size_t count;
+  size_t capacity;
+  cp_arena text;
+} cp_options;
+
+/* Copies both. */
+CP_STATUS cp_options_set(cp_options *options, const char *key, const char *value,
+                         cpaimon_error *error);
+CP_STATUS cp_options_set_all(cp_options *options, const cpaimon_option *items, size_t count,
+                             cpaimon_error *error);
+void cp_options_remove(cp_options *options, const char *key);
+void cp_options_destroy(cp_options *options);
+
+/* NULL if it is not set. */
+const char *cp_options_get(const cp_options *options, const char *key);
+/* Whether it is set to `value`, in any letter case. */
+bool cp_options_is(const cp_options *options, const char *key, const char *value);
+
+/* Each leaves `*value` as it is if the option is not set, and names one that is malformed. */
+CP_STATUS cp_options_bool(const cp_options *options, const char *key, bool *value,
+                          cpaimon_error *error);
+CP_STATUS cp_options_int(const cp_options *options, const char *key, int64_t *value,
+                         cpaimon_error *error);
+/* Such as "128 mb", in bytes. */
+CP_STATUS cp_options_size(const cp_options *options, const char *key, int64_t *value,
+                          cpaimon_error *error);
+/* Such as "10 s", in milliseconds, which is also the unit of a bare number. */
+CP_STATUS cp_options_duration(const cp_options *options, const char *key, int64_t *value,
+                              cpaimon_error *error);
+
+bool cp_parse_size(const char *text, int64_t *bytes);
+bool cp_parse_duration(const char *text, int64_t *millis);
+
+/* Whether the option's value must stay out of every message and listing. */
+bool cp_option_is_secret(const char *key);
+
+#endif

@@ -1,0 +1,23 @@
+/* A count of owners that threads share. */
+#ifndef CP_BASE_REFCOUNT_H
+#define CP_BASE_REFCOUNT_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Counts the owners after the first, so a zeroed object has one. */
+typedef struct cp_refcount {
+  atomic_size_t others;
+} cp_refcount;
+
+static inline void cp_refcount_retain(cp_refcount *count) {
+  atomic_fetch_add_explicit(&count->others, 1, memory_order_relaxed);
+}
+
+/* True for the last owner, who destroys the object. */
+static inline bool cp_refcount_release(cp_refcount *count) {
+  return atomic_fetch_sub_explicit(&count->others, 1, memory_order_acq_rel) == 0;
+}
+
+#endif

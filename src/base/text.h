@@ -1,0 +1,46 @@
+/* Building text or bytes, and small questions about text. None of it depends on the locale. */
+#ifndef CP_BASE_TEXT_H
+#define CP_BASE_TEXT_H
+
+#include "base/bytes.h"
+#include "base/status.h"
+
+/* A zeroed one is empty. A failed append is remembered, so check once, with cp_text_check. */
+typedef struct cp_text {
+  char *data; /* From malloc, with a NUL after `size` bytes; NULL until the first append. */
+  size_t size;
+  size_t capacity;
+  bool failed;
+} cp_text;
+
+void cp_text_append(cp_text *text, const void *data, size_t size);
+void cp_text_add(cp_text *text, const char *addition);
+void cp_text_add_char(cp_text *text, char addition);
+/* Not for floats, whose text printf takes from the locale. */
+CP_PRINTF(2) void cp_text_format(cp_text *text, const char *format, ...);
+/* Lengthens the text and returns the new bytes for the caller to fill, or NULL. */
+char *cp_text_extend(cp_text *text, size_t size);
+void cp_text_truncate(cp_text *text, size_t size);
+/* Never NULL. */
+const char *cp_text_string(const cp_text *text);
+CP_STATUS cp_text_check(const cp_text *text, cpaimon_error *error);
+/* Copies it out as snprintf would, and returns its size. */
+size_t cp_text_copy_out(const cp_text *text, char *buffer, size_t size);
+void cp_text_destroy(cp_text *text);
+
+bool cp_starts_with(const char *text, const char *prefix);
+bool cp_ends_with(const char *text, const char *suffix);
+/* For ASCII letters. */
+bool cp_equal_ignoring_case(const char *a, const char *b);
+/* An optional sign and digits, with nothing around them. */
+bool cp_parse_int64(cp_bytes text, int64_t *out);
+
+/* Finds the candidate that a mistyped name most likely meant. Set `name`, and offer each. */
+typedef struct cp_suggestion {
+  const char *name;
+  const char *best; /* NULL if none is near. */
+  size_t distance;
+} cp_suggestion;
+void cp_suggestion_offer(cp_suggestion *suggestion, const char *candidate);
+
+#endif

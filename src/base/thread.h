@@ -1,0 +1,29 @@
+/* Threads of the library's own, and the clock that they wait by. */
+#ifndef CP_BASE_THREAD_H
+#define CP_BASE_THREAD_H
+
+#include <pthread.h>
+
+#include "base/status.h"
+
+/* Starts a thread that takes no signals. */
+bool cp_thread_start(pthread_t *thread, void (*run)(void *), void *context);
+/* Whether this thread came from cp_thread_start. */
+bool cp_thread_is_ours(void);
+/* The cores that the process may use. */
+int cp_core_count(void);
+/* Changes in the child at each fork, where no thread but the caller's goes on. */
+unsigned cp_fork_generation(void);
+
+int64_t cp_monotonic_nanos(void);
+/* Makes a condition that cp_condition_wait can time. */
+void cp_condition_init(pthread_cond_t *condition);
+void cp_condition_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t most_millis);
+
+/* Tells a parked task that what it waited for is there. Called on any thread. */
+typedef struct cp_waker {
+  void (*wake)(void *context);
+  void *context;
+} cp_waker;
+
+#endif

@@ -1,0 +1,75 @@
+/* A column of values in Arrow's layout, which grows at its end. A batch is a vector of a ROW type.
+ *
+ * A vector owns its buffers, which are blocks of base/memory.h, and borrows its type. A zeroed one
+ * is safe to destroy. After a failed append it is good for nothing else. */
+#ifndef CP_COLUMN_VECTOR_H
+#define CP_COLUMN_VECTOR_H
+
+#include "base/memory.h"
+#include "column/bits.h"
+#include "column/type.h"
+#include "column/value.h"
+
+typedef struct cp_vector {
+  const cp_type *type;
+  cp_memory *memory;
+  size_t length;
+  size_t null_count;
+  uint64_t *validity; /* A set bit is a value. Meaningless, and maybe NULL, without nulls. */
+  int32_t *offsets;   /* BYTES and LIST: `length + 1` of them, from 0. Never NULL for those. */
+  void *values;       /* BITS, FIXED and BYTES. A null's slot holds any initialised value. */
+  /* One for each child of the type. Those of a STRUCT have its length. A null of a BYTES or LIST
+   * vector is empty. */
+  struct cp_vector *children;
+} cp_vector;
+
+CP_STATUS cp_vector_init(cp_vector *vector, const cp_type *type, cp_memory *memory,
+                         cpaimon_error *error);
+void cp_vector_destroy(cp_vector *vector);
+/* Empties it, and keeps its buffers. */
+void cp_vector_clear(cp_vector *vector);
+/* Drops all but the first `length` rows. */
+void cp_vector_truncate(cp_vector *vector, size_t length);
+/* Destroys `to`, and leaves `from` zeroed. */
+void cp_vector_move(cp_vector *to, cp_vector *from);
+/* The bytes of its values at every depth. */
+size_t cp_vector_size(const cp_vector *vector);
+
+/* Decoders append in three steps: reserve; write values or offsets after the present ones, or
+ * append to the children; commit. */
+
+/* Room for `rows` more values or offsets. Not for the children. */
+CP_STATUS cp_vector_reserve(cp_vector *vector, size_t rows, cpaimon_error *error);
+/* Room in a BYTES vector for `size` bytes after the first `used`, which are kept. Fails with
+ * CPAIMON_OVER_LIMIT if the offsets could not reach the end. */
+CP_STATUS cp_vector_reserve_bytes(cp_vector *vector, size_t used, size_t size,
+                                  cpaimon_error *error);
+/* Adds `rows` to the length. Their validity is read from bit `at` on; NULL means no nulls. */
+CP_STATUS cp_vector_commit(cp_vector *vector, size_t rows, const uint64_t *validity, size_t at,
+                           cpaimon_error *error);
+
+CP_STATUS cp_vector_append_nulls(cp_vector *vector, size_t count, cpaimon_error *error);
+/* Appends `value`, which may be null, `count` times. */
+CP_STATUS cp_vector_append_value(cp_vector *vector, const cp_value *value, size_t count,
+                                 cpaimon_error *error);
+/* Appends one row to a LIST or STRUCT vector, made of what was appended to its children since. */
+CP_STATUS cp_vector_close_row(cp_vector *vector, cpaimon_error *error);
+
+static inline bool cp_vector_is_null(const cp_vector *vector, size_t row) {
+  return vector->null_count > 0 && !cp_bit(vector->validity, row);
+}
+/* NULL if it has no nulls. */
+static inline const uint64_t *cp_vector_validity(const cp_vector *vector) {
+  return vector->null_count > 0 ? vector->validity : NULL;
+}
+static inline cp_bytes cp_vector_bytes(const cp_vector *vector, size_t row) {
+  return cp_bytes_of((const uint8_t *)vector->values + vector->offsets[row],
+                     (size_t)(vector->offsets[row + 1] - vector->offsets[row]));
+}
+/* For a type with no children. Borrows its bytes. Not for a loop that must be fast. */
+cp_value cp_vector_value(const cp_vector *vector, size_t row);
+
+/* Orders two rows of one type as cp_value_compare does. Nested values compare child by child. */
+int cp_vector_compare(const cp_vector *a, size_t a_row, const cp_vector *b, size_t b_row);
+
+#endif

@@ -1,0 +1,94 @@
+/* A filter bound to a row type. It lives in an arena and is immutable, so threads may share it.
+ *
+ * Only whether a row matches is ever asked, so NOT has been pushed into the leaves, and a leaf that
+ * SQL calls unknown is simply false. Literals have been brought into the column's own type, with
+ * the operator changed where they fell between two of its values. Wherever a filter is asked for,
+ * NULL matches every row. */
+#ifndef CP_EXPR_FILTER_H
+#define CP_EXPR_FILTER_H
+
+#include "base/arena.h"
+#include "column/vector.h"
+#include "cpaimon/scan.h"
+
+typedef enum cp_filter_op {
+  CP_FILTER_TRUE,
+  CP_FILTER_FALSE,
+  CP_FILTER_AND,
+  CP_FILTER_OR,
+  /* The leaves. A null matches none but the first. */
+  CP_FILTER_IS_NULL,
+  CP_FILTER_IS_NOT_NULL,
+  CP_FILTER_IN, /* Also = */
+  CP_FILTER_NOT_IN,
+  CP_FILTER_LESS,
+  CP_FILTER_LESS_EQUAL,
+  CP_FILTER_GREATER,
+  CP_FILTER_GREATER_EQUAL,
+  CP_FILTER_LIKE,
+  CP_FILTER_NOT_LIKE
+} cp_filter_op;
+
+typedef struct cp_filter {
+  cp_filter_op op;
+  /* AND and OR. */
+  const struct cp_filter *const *children;
+  size_t child_count;
+  /* A leaf's column: a top-level field, then a field of each ROW on the way. */
+  const cp_field *const *path;
+  size_t depth;
+  /* None is null. For IN and NOT_IN they are sorted and distinct, and a zero is never negative. */
+  const cp_value *values;
+  size_t value_count;
+  const struct cp_matcher *matcher; /* The hash set or pattern that evaluation uses. */
+} cp_filter;
+
+static inline bool cp_filter_is_leaf(const cp_filter *filter) {
+  return filter->op >= CP_FILTER_IS_NULL;
+}
+static inline const cp_type *cp_filter_type(const cp_filter *leaf) {
+  return leaf->path[leaf->depth - 1]->type;
+}
+
+/* Binds the AND of `text` and `predicate`, either of which may be NULL. Borrows from `row`. */
+CP_STATUS cp_filter_bind(cp_arena *arena, const char *text, const cpaimon_predicate *predicate,
+                         const cp_type *row, const cp_filter **out, cpaimon_error *error);
+
+/* Gives the leaf's stand-in: itself, a changed copy, cp_filter_constant, or NULL for true. */
+typedef cpaimon_status (*cp_leaf_rewriter)(void *context, cp_arena *arena, const cp_filter *leaf,
+                                           const cp_filter **out, cpaimon_error *error);
+/* Replaces each leaf and folds constants; `*out` is NULL if what remains is true. Since there is no
+ * NOT, replacing a leaf by true can only let more rows through, which is safe for pruning. */
+CP_STATUS cp_filter_rewrite(cp_arena *arena, const cp_filter *filter, cp_leaf_rewriter rewrite,
+                            void *context, const cp_filter **out, cpaimon_error *error);
+const cp_filter *cp_filter_constant(bool value);
+
+/* Calls `visit` for each leaf. */
+void cp_filter_visit(const cp_filter *filter, void (*visit)(void *context, const cp_filter *leaf),
+                     void *context);
+
+/* Sets the bit of each row of `batch` that matches, and clears the others. Each step of a leaf's
+ * path is found in the batch's type by field id. */
+CP_STATUS cp_filter_evaluate(const cp_filter *filter, const cp_vector *batch, uint64_t *matches,
+                             cpaimon_error *error);
+/* The same for one leaf and a vector of its type, such as a dictionary. */
+void cp_filter_evaluate_leaf(const cp_filter *leaf, const cp_vector *column, uint64_t *matches);
+bool cp_filter_leaf_matches(const cp_filter *leaf, const cp_value *value);
+
+/* What is known of a column's values in some rows. */
+typedef struct cp_column_stats {
+  int64_t rows;
+  int64_t null_count; /* -1 if unknown. */
+  cp_value min;       /* Null if unknown. A bound, not always a value. */
+  cp_value max;
+  bool may_hide_nan; /* The bounds leave NaN out. */
+} cp_column_stats;
+
+/* False only if no row can match. */
+bool cp_filter_leaf_may_match(const cp_filter *leaf, const cp_column_stats *stats);
+/* The same for a whole filter, given the answer for each leaf. */
+bool cp_filter_may_match(const cp_filter *filter,
+                         bool (*leaf_may_match)(void *context, const cp_filter *leaf),
+                         void *context);
+
+#endif

@@ -1,0 +1,113 @@
+/* The interface of every data file format.
+ *
+ * A file is a series of parts (row groups, stripes, runs of blocks) that can be read apart. Rows are
+ * numbered from the start of the file. Each step that reads has a twin that only states the byte
+ * ranges it will need, so that they can be fetched first; local reads skip the twins. A failure
+ * need not name the file: the caller adds that.
+ *
+ * Columns are asked for as fields: found by name at every depth, and delivered in the field's type.
+ * That may leave out fields of a ROW, or order them differently. Whatever physical type Paimon
+ * accepts for it is converted; any other is an error that names the column. */
+#ifndef CP_FORMAT_FILE_READER_H
+#define CP_FORMAT_FILE_READER_H
+
+#include "base/cache.h"
+#include "base/options.h"
+#include "column/selection.h"
+#include "column/vector.h"
+#include "expr/filter.h"
+#include "io/source.h"
+
+/* Borrowed by everything that is opened with it. */
+typedef struct cp_read_context {
+  cp_source *source;
+  cp_memory *memory;
+  /* For footers, page indexes and dictionaries. NULL where a read is not selective. What goes in is
+   * charged to no account, and borrows nothing. */
+  cp_cache *cache;
+  const cp_options *options; /* The table's, for a format's own. Never NULL. */
+  /* The columns that the writer had, for formats that do not say. May be NULL for the others. */
+  const cp_type *written_type;
+  int64_t expected_rows; /* By the manifest; -1 if unknown. */
+} cp_read_context;
+
+typedef struct cp_file cp_file;
+typedef struct cp_file_cursor cp_file_cursor;
+
+/* Some columns of one part. Every field must be in the file. */
+typedef struct cp_column_request {
+  size_t part;
+  const cp_field *fields;
+  size_t field_count;
+  /* No row outside these will be selected. NULL if that is not known. Not kept. */
+  const cp_row_ranges *rows;
+} cp_column_request;
+
+typedef struct cp_format {
+  const char *name;
+  /* Whether a cursor for each column costs no more than one for all. */
+  bool is_columnar;
+  /* How much of its end `open` is likely to read; INT64_MAX for all of the file. */
+  int64_t tail_bytes;
+
+  /* The caller releases `(*out)->shared`. It borrows nothing from `context`, so it can be cached. */
+  cpaimon_status (*open)(const cp_read_context *context, cp_file **out, cpaimon_error *error);
+
+  /* Whether it has a top-level column of that name. */
+  bool (*has_column)(const cp_file *file, const cp_read_context *context, const char *name);
+  /* The Paimon type nearest to what a top-level column physically holds. CPAIMON_UNSUPPORTED, naming
+   * the feature, if there is none. */
+  cpaimon_status (*describe_column)(const cp_file *file, size_t position, cp_arena *arena,
+                                    cp_field *out, cpaimon_error *error);
+  /* About how many bytes a row of these columns takes in vectors, for sizing batches. */
+  size_t (*row_bytes)(const cp_file *file, const cp_read_context *context,
+                      const cp_column_request *request);
+
+  /* Sets the empty `out` to the rows of a part that may match, by everything that the file offers.
+   * A leaf's path names the file's columns, which all exist at the top level. Both are NULL for a
+   * format that cannot prune. `prune_ranges` may also ask for the page locations of `request`. */
+  cpaimon_status (*prune)(const cp_file *file, const cp_read_context *context, size_t part,
+                          const cp_filter *filter, cp_row_ranges *out, cpaimon_error *error);
+  cpaimon_status (*prune_ranges)(const cp_file *file, const cp_read_context *context,
+                                 const cp_column_request *request, const cp_filter *filter,
+                                 cp_byte_ranges *out, cpaimon_error *error);
+
+  /* The cursor borrows `file`, `context` and the fields. It reads nothing until it has to. */
+  cpaimon_status (*open_cursor)(const cp_file *file, const cp_read_context *context,
+                                const cp_column_request *request, cp_file_cursor **out,
+                                cpaimon_error *error);
+  cpaimon_status (*cursor_ranges)(const cp_file *file, const cp_read_context *context,
+                                  const cp_column_request *request, cp_byte_ranges *out,
+                                  cpaimon_error *error);
+} cp_format;
+
+/* A parsed footer: the first member of each format's own struct. Immutable; threads may share it. */
+struct cp_file {
+  cp_shared shared;
+  const cp_format *format;
+  size_t footprint; /* The bytes that it holds, for a cache. */
+  size_t column_count;
+  size_t part_count;
+  const int64_t *part_starts; /* `part_count + 1` row numbers, from 0 to the file's rows. */
+};
+
+/* The first member of each format's own cursor. One thread at a time. */
+struct cp_file_cursor {
+  /* Appends the selected rows to one vector for each field. They lie within the part, and after
+   * every span read before. Whatever lies between is skipped, whole pages unread. */
+  cpaimon_status (*read)(cp_file_cursor *cursor, const cp_selection *rows, cp_vector *out,
+                         cpaimon_error *error);
+  /* May be NULL. For a cursor of one top-level column without children: moves on as `read` does, but
+   * only sets or clears bit n of `matches` for the n-th selected row, by whether it matches
+   * `filter`, whose leaves are all on that column. A dictionary's entries are tested once. */
+  cpaimon_status (*match)(cp_file_cursor *cursor, const cp_selection *rows, const cp_filter *filter,
+                          uint64_t *matches, cpaimon_error *error);
+  void (*close)(cp_file_cursor *cursor);
+};
+
+/* The format of a data file, by its name's suffix. CPAIMON_UNSUPPORTED names one that is not read. */
+CP_STATUS cp_format_for_name(cp_bytes file_name, const cp_format **out, cpaimon_error *error);
+/* The format of a file that begins with `head`, or NULL. */
+const cp_format *cp_format_for_content(cp_bytes head);
+
+#endif

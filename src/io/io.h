@@ -1,0 +1,58 @@
+/* Storage of every kind, by location: an absolute local path or a URI. What follows a URI's
+ * authority is raw bytes, never percent-decoded.
+ *
+ * These calls block, so they are for the caller's thread; data files go through io/source.h. Each
+ * adds to the monitor's requests and bytes, and a failure names the location. */
+#ifndef CP_IO_IO_H
+#define CP_IO_IO_H
+
+#include "base/arena.h"
+#include "base/memory.h"
+#include "base/monitor.h"
+#include "base/options.h"
+
+/* The back ends for one set of options, each made on first use. Threads may share it. */
+typedef struct cp_io cp_io;
+
+/* Copies `options`. */
+CP_STATUS cp_io_create(const cp_options *options, cp_io **out, cpaimon_error *error);
+cp_io *cp_io_retain(cp_io *io);
+void cp_io_release(cp_io *io);
+
+/* Turns what a user typed or a manifest holds into a location: `file:` in any case is dropped, a
+ * relative path is made absolute, a scheme is put in lower case, and a last slash is cut. */
+CP_STATUS cp_location_normalize(cp_arena *arena, const char *text, const char **out,
+                                cpaimon_error *error);
+/* Whether a read there takes a round trip, so that it pays to ask early and for more. */
+bool cp_location_is_remote(const char *location);
+
+/* Reads a whole file into a block, which the caller frees. CPAIMON_NOT_FOUND if it is absent, and
+ * CPAIMON_OVER_LIMIT past CP_MAX_METADATA_BYTES. */
+CP_STATUS cp_io_read_file(cp_io *io, const char *location, cpaimon_monitor *monitor, uint8_t **data,
+                          size_t *size, cpaimon_error *error);
+
+typedef struct cp_file_status {
+  const char *name; /* The last part of the path. Only a listing sets it. */
+  bool is_directory;
+  int64_t size;
+  int64_t modified_millis; /* 0 where the store has none. */
+} cp_file_status;
+
+/* For a file, not a directory. CPAIMON_NOT_FOUND if it is absent. */
+CP_STATUS cp_io_stat(cp_io *io, const char *location, cpaimon_monitor *monitor, cp_file_status *out,
+                     cpaimon_error *error);
+
+typedef struct cp_listing {
+  cp_file_status *items; /* Sorted by name. */
+  size_t count;
+  size_t capacity;
+  bool exists; /* On an object store, whether anything lies under the directory. */
+  cp_arena names;
+} cp_listing;
+
+/* What is directly in a directory. One that is absent is empty, and no error. */
+CP_STATUS cp_io_list(cp_io *io, const char *directory, cpaimon_monitor *monitor, cp_listing *out,
+                     cpaimon_error *error);
+void cp_listing_destroy(cp_listing *listing);
+
+#endif

@@ -1,0 +1,63 @@
+/* One file, read by ranges. A reader first states the ranges that it needs, parks until they have
+ * arrived, and then decodes. On local disk the first two steps cost nothing. */
+#ifndef CP_IO_SOURCE_H
+#define CP_IO_SOURCE_H
+
+#include "base/thread.h"
+#include "io/io.h"
+
+typedef struct cp_byte_range {
+  int64_t offset;
+  int64_t size;
+} cp_byte_range;
+
+/* In any order; they may overlap. A zeroed one is empty. The owner frees `items`. */
+typedef struct cp_byte_ranges {
+  cp_byte_range *items;
+  size_t count;
+  size_t capacity;
+} cp_byte_ranges;
+CP_STATUS cp_byte_ranges_add(cp_byte_ranges *ranges, int64_t offset, int64_t size,
+                             cpaimon_error *error);
+
+/* Threads may call cp_source_read at once, also while one thread makes the other calls. */
+typedef struct cp_source cp_source;
+
+/* Touches no storage if `size` is known; -1 has it looked up. So a missing file may show only when
+ * it is read, as CPAIMON_NOT_FOUND. Fetched bytes are charged to `memory`. Copies `location`;
+ * borrows `io`, `memory` and `monitor`. */
+CP_STATUS cp_source_open(cp_io *io, const char *location, int64_t size, cp_memory *memory,
+                         cpaimon_monitor *monitor, cp_source **out, cpaimon_error *error);
+/* Another source for the same file, whose fetches end when it is closed. It also serves what
+ * `parent` has fetched, and shares its descriptor. `parent` must outlive it. */
+CP_STATUS cp_source_open_child(cp_source *parent, cp_source **out, cpaimon_error *error);
+/* A source over a copy of some bytes. `location` is for messages. */
+CP_STATUS cp_source_from_bytes(const char *location, cp_bytes bytes, cp_source **out,
+                               cpaimon_error *error);
+/* Cancels what is in flight. No waker is called after it returns. Accepts NULL. */
+void cp_source_close(cp_source *source);
+
+const char *cp_source_location(const cp_source *source);
+int64_t cp_source_size(const cp_source *source);
+bool cp_source_is_remote(const cp_source *source);
+
+/* Starts fetching whatever of `ranges` is not there yet, joining near ones and dividing large ones,
+ * and keeps it until the source is closed. Ranges are clipped to the file. A failure shows when
+ * the bytes are read. */
+CP_STATUS cp_source_fetch(cp_source *source, const cp_byte_range *ranges, size_t count,
+                          cpaimon_error *error);
+/* Whether every fetch has ended. If not, `waker` is called once when they have, with no lock of
+ * the source held; it replaces any earlier one. */
+bool cp_source_is_ready(cp_source *source, cp_waker waker);
+
+/* Gives exactly `size` bytes, followed by CP_BLOCK_SLACK more that may be read. They lie in what
+ * was fetched, or else in the block `*scratch`, which starts as NULL, grows as needed and is the
+ * caller's to free. Blocks if they were not fetched, or have not arrived. A range outside the
+ * file, or a file shorter than its size, is CPAIMON_CORRUPT. */
+CP_STATUS cp_source_read(cp_source *source, int64_t offset, size_t size, uint8_t **scratch,
+                         cp_bytes *out, cpaimon_error *error);
+
+/* Gives up the file's descriptor until the next read. No read may be under way. */
+void cp_source_rest(cp_source *source);
+
+#endif

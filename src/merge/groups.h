@@ -1,0 +1,23 @@
+/* What ordering the runs yields, and merge engines take. */
+#ifndef CP_MERGE_GROUPS_H
+#define CP_MERGE_GROUPS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The values of _VALUE_KIND. */
+typedef enum cp_row_kind { CP_INSERT, CP_UPDATE_BEFORE, CP_UPDATE_AFTER, CP_DELETE } cp_row_kind;
+
+static inline bool cp_is_retraction(uint8_t kind) { return (kind & 1) != 0; }
+
+/* The records of a window of keys. A record is a row number in that window's vectors, which hold
+ * one run after another. */
+typedef struct cp_groups {
+  size_t count;            /* Of keys, in their order. */
+  const uint32_t *starts;  /* `count + 1` positions in `records`. No group is empty. */
+  const uint32_t *records; /* Each key's, oldest first. */
+  const uint8_t *kinds;    /* By record. NULL if all are CP_INSERT. */
+} cp_groups;
+
+#endif

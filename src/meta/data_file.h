@@ -1,0 +1,39 @@
+/* What a read needs to know of one data file. A view: all of it is borrowed from a plan. */
+#ifndef CP_META_DATA_FILE_H
+#define CP_META_DATA_FILE_H
+
+#include "base/bytes.h"
+
+typedef enum cp_file_origin { CP_ORIGIN_UNKNOWN, CP_ORIGIN_APPEND, CP_ORIGIN_COMPACT } cp_file_origin;
+
+/* Where a file's deletion vector lies. */
+typedef struct cp_deletion_file {
+  const char *location;
+  int64_t file_size; /* -1 if unknown. */
+  int64_t offset;
+  int64_t length;
+  int64_t cardinality; /* -1 if unknown. */
+} cp_deletion_file;
+
+typedef struct cp_data_file {
+  cp_bytes name;
+  cp_bytes external_path; /* Empty if there is none. */
+  int64_t size;
+  int64_t rows;
+  int64_t delete_rows; /* Records of kind -U or -D; -1 if unknown. */
+  int64_t schema_id;
+  int32_t level;
+  cp_file_origin origin;
+  cp_bytes min_key; /* Serialized BinaryRows. */
+  cp_bytes max_key;
+  int64_t min_sequence;
+  int64_t max_sequence;
+  cp_bytes embedded_index; /* Empty if there is none. */
+  cp_bytes index_file;     /* The extra file that ends in ".index"; empty if there is none. */
+  int64_t first_row_id;    /* -1 without row tracking. */
+  const char *const *written_columns; /* NULL means all. */
+  size_t written_column_count;
+  const cp_deletion_file *deletions; /* NULL if none apply. */
+} cp_data_file;
+
+#endif

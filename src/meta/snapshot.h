@@ -1,0 +1,43 @@
+/* A snapshot, tag or long-lived changelog file. Immutable; threads may share it. */
+#ifndef CP_META_SNAPSHOT_H
+#define CP_META_SNAPSHOT_H
+
+#include "base/arena.h"
+#include "base/refcount.h"
+
+typedef enum cp_commit_kind {
+  CP_COMMIT_APPEND,
+  CP_COMMIT_COMPACT,
+  CP_COMMIT_OVERWRITE,
+  CP_COMMIT_ANALYZE
+} cp_commit_kind;
+
+/* A file in the table's manifest folder. */
+typedef struct cp_manifest_name {
+  const char *name; /* NULL if there is none. */
+  int64_t size;     /* -1 if unknown. */
+} cp_manifest_name;
+
+typedef struct cpaimon_snapshot {
+  cp_refcount owners;
+  cp_arena arena;
+  int64_t id;
+  int64_t schema_id;
+  cp_manifest_name base_list;
+  cp_manifest_name delta_list;
+  cp_manifest_name changelog_list;
+  cp_manifest_name index_manifest;
+  cp_commit_kind commit_kind;
+  const char *commit_user;
+  int64_t commit_identifier;
+  int64_t time_millis;
+  int64_t total_record_count;
+  int64_t delta_record_count;
+  int64_t watermark; /* INT64_MIN if there is none. */
+} cp_snapshot;
+
+CP_STATUS cp_snapshot_parse(cp_bytes json, cp_snapshot **out, cpaimon_error *error);
+cp_snapshot *cp_snapshot_retain(cp_snapshot *snapshot);
+void cp_snapshot_release(cp_snapshot *snapshot);
+
+#endif

@@ -1,0 +1,52 @@
+/* Plans and splits, as a read sees them. Immutable; threads may share them. */
+#ifndef CP_SCAN_PLAN_H
+#define CP_SCAN_PLAN_H
+
+#include "cpaimon/plan.h"
+#include "meta/data_file.h"
+#include "scan/scan.h"
+
+typedef struct cpaimon_plan cp_plan;
+typedef struct cpaimon_split cp_split;
+
+typedef enum cp_split_kind {
+  /* Every row that no deletion vector hides, as +I. */
+  CP_SPLIT_RAW,
+  /* The files' records, merged by key. */
+  CP_SPLIT_MERGE,
+  /* A key table's records as written, file after file, each with its kind. */
+  CP_SPLIT_CHANGES,
+  /* The first `before_count` files, merged, as -D; then the others, merged. */
+  CP_SPLIT_OVERWRITE,
+  /* How the other files, merged, differ from the first `before_count`, merged. */
+  CP_SPLIT_DIFF,
+  /* Files that hold different columns of the same rows: data evolution. */
+  CP_SPLIT_ZIP,
+  /* Rows that a system table makes. It has no files. */
+  CP_SPLIT_SYSTEM
+} cp_split_kind;
+
+/* A split spelled out. All of it is borrowed from the plan. */
+typedef struct cp_split_view {
+  cp_split_kind kind;
+  const char *branch; /* Whose schemas its files name; NULL for main. */
+  cp_bytes partition; /* A serialized BinaryRow. */
+  int32_t bucket;
+  int64_t snapshot_id;
+  size_t file_count;
+  size_t before_count;
+} cp_split_view;
+
+cp_split_view cp_split_describe(const cp_split *split);
+cp_data_file cp_split_file(const cp_split *split, size_t index);
+/* Appends the location of a data file, or with `sibling` that of the file so named beside it. */
+void cp_split_file_location(const cp_split *split, size_t index, const cp_bytes *sibling,
+                            cp_text *out);
+/* The rows that an unfiltered read gives, or -1 if only reading can tell. */
+int64_t cp_split_exact_rows(const cp_split *split);
+
+cp_plan *cp_split_plan(const cp_split *split);
+cp_plan *cp_plan_retain(cp_plan *plan);
+void cp_plan_release(cp_plan *plan);
+
+#endif

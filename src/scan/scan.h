@@ -1,0 +1,52 @@
+/* A request, resolved against a table and pinned to a snapshot. Immutable; threads may share it. */
+#ifndef CP_SCAN_SCAN_H
+#define CP_SCAN_SCAN_H
+
+#include "expr/filter.h"
+#include "meta/snapshot.h"
+#include "meta/table.h"
+
+typedef enum cp_merge_engine {
+  CP_ENGINE_NONE, /* An append table. */
+  CP_ENGINE_DEDUPLICATE,
+  CP_ENGINE_FIRST_ROW,
+  CP_ENGINE_PARTIAL_UPDATE,
+  CP_ENGINE_AGGREGATION
+} cp_merge_engine;
+
+/* Columns that a scan may offer beside the table's own, which the read fills. It also knows
+ * CP_SEQUENCE_NUMBER_ID and CP_ROW_ID_ID, both BIGINT. */
+enum {
+  CP_ROW_KIND_ID = 2147483641,   /* STRING: "+I", "-U", "+U" or "-D". */
+  CP_SNAPSHOT_ID_ID = 2147483640 /* BIGINT: the split's snapshot. */
+};
+
+/* One column of the result: a field of `row`, then a field of each ROW on the way. */
+typedef struct cp_projected {
+  const cp_field *const *path;
+  size_t depth;
+} cp_projected;
+
+typedef struct cp_scan {
+  cp_refcount owners;
+  cp_arena arena;
+  cp_table *table;
+  cp_snapshot *snapshot; /* NULL if the table has none. */
+  cp_schema *schema;     /* Whose columns are read. */
+  cp_options options;    /* The current schema's, under the caller's. */
+  cp_merge_engine engine;
+
+  const cp_type *row; /* What can be projected and filtered: the schema's fields, and extra ones. */
+  const cp_type *output; /* A ROW: the type of every batch. */
+  const cp_projected *projection; /* One for each field of `output`. */
+  const cp_filter *filter;        /* Bound to `row`. */
+  int64_t limit;                  /* -1 for none. */
+  size_t batch_rows;
+  bool key_order;
+  bool keeps_retractions; /* Records of kind -U and -D come back, as in streams and `$audit_log`. */
+} cp_scan;
+
+cp_scan *cp_scan_retain(cp_scan *scan);
+void cp_scan_release(cp_scan *scan);
+
+#endif

@@ -1,0 +1,23 @@
+# Each *_test.c is a cmocka program under CTest. Each *_driver.c is a program that Python tests run.
+# Both see the library's inner headers, and are named after their path: base/text_test.c is
+# base_text_test.
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC cpaimon_static ${CPAIMON_LINKED} PkgConfig::CMOCKA)
+
+file(GLOB_RECURSE programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c *_driver.c)
+foreach(source ${programs})
+  string(REGEX REPLACE "\\.c$" "" name ${source})
+  string(REPLACE "/" "_" name ${name})
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  if(name MATCHES "_test$")
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES
+      TIMEOUT 300 ENVIRONMENT CPAIMON_TEST_SUITE=${PROJECT_SOURCE_DIR}/build/suite)
+  endif()
+endforeach()
