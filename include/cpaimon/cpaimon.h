@@ -20,6 +20,7 @@
 #include "cpaimon/error.h"
 #include "cpaimon/monitor.h"
 #include "cpaimon/plan.h"
+#include "cpaimon/predicate.h"
 #include "cpaimon/scan.h"
 #include "cpaimon/schema.h"
 #include "cpaimon/table.h"
