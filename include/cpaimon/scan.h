@@ -26,7 +26,8 @@ typedef struct cpaimon_scan_options {
   /** With `has_limit`, each read returns `limit` rows, or all when there are fewer. */
   bool has_limit;
   int64_t limit;
-  /** Table options for this scan, such as `scan.snapshot-id` or `scan.tag-name`. */
+  /** Table options for this scan, such as `scan.snapshot-id`, `scan.tag-name`, `branch`, or
+   *  `scan.timestamp`, whose time is in UTC unless it has an offset. */
   const cpaimon_option *options;
   size_t option_count;
   /** Most rows in one batch. Default: 65,536. */

@@ -28,13 +28,17 @@ CPAIMON_API void cpaimon_table_release(cpaimon_table *table);
 
 /** As it was opened, suffixes included. */
 CPAIMON_API const char *cpaimon_table_name(const cpaimon_table *table);
-/** The table's directory, as an absolute path or a URI. */
+/** The table's directory, as an absolute path or a URI; empty for a table of `sys`. */
 CPAIMON_API const char *cpaimon_table_location(const cpaimon_table *table);
+/** Such as "files" for `$files`; NULL for an ordinary table. */
+CPAIMON_API const char *cpaimon_table_system_name(const cpaimon_table *table);
 /** The schema that was current when the table was opened. */
 CPAIMON_API const cpaimon_schema *cpaimon_table_schema(const cpaimon_table *table);
 
 /** Stands for the newest schema or snapshot, looked up anew. */
 #define CPAIMON_LATEST (-1)
+/** Stands for the oldest snapshot that has not expired. */
+#define CPAIMON_EARLIEST (-2)
 
 CPAIMON_API CPAIMON_NODISCARD cpaimon_status
 cpaimon_table_load_schema(cpaimon_table *table, int64_t id, cpaimon_monitor *monitor,
@@ -61,6 +65,8 @@ CPAIMON_API int64_t cpaimon_snapshot_total_record_count(const cpaimon_snapshot *
 CPAIMON_API int64_t cpaimon_snapshot_delta_record_count(const cpaimon_snapshot *snapshot);
 /** INT64_MIN if there is none. */
 CPAIMON_API int64_t cpaimon_snapshot_watermark(const cpaimon_snapshot *snapshot);
+/** The snapshot's file, which has members that the accessors do not give. */
+CPAIMON_API const char *cpaimon_snapshot_json(const cpaimon_snapshot *snapshot);
 
 CPAIMON_END_DECLS
 #endif

@@ -6,6 +6,8 @@
 #include "base/refcount.h"
 #include "column/type.h"
 
+struct json_t;
+
 /* Positions among a schema's top-level fields. */
 typedef struct cp_positions {
   const int32_t *items;
@@ -40,6 +42,8 @@ enum {
 #define CP_ROW_ID "_ROW_ID"
 
 CP_STATUS cp_schema_parse(cp_bytes json, cp_schema **out, cpaimon_error *error);
+/* Takes a schema file's members. `highestFieldId` may be left out. */
+CP_STATUS cp_schema_from_json(const struct json_t *json, cp_schema **out, cpaimon_error *error);
 cp_schema *cp_schema_retain(cp_schema *schema);
 void cp_schema_release(cp_schema *schema);
 

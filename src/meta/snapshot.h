@@ -5,6 +5,8 @@
 #include "base/arena.h"
 #include "base/refcount.h"
 
+struct json_t;
+
 typedef enum cp_commit_kind {
   CP_COMMIT_APPEND,
   CP_COMMIT_COMPACT,
@@ -37,6 +39,8 @@ typedef struct cpaimon_snapshot {
 } cp_snapshot;
 
 CP_STATUS cp_snapshot_parse(cp_bytes json, cp_snapshot **out, cpaimon_error *error);
+/* Takes the members of a snapshot or tag file. */
+CP_STATUS cp_snapshot_from_json(const struct json_t *json, cp_snapshot **out, cpaimon_error *error);
 cp_snapshot *cp_snapshot_retain(cp_snapshot *snapshot);
 void cp_snapshot_release(cp_snapshot *snapshot);
 

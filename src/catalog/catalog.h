@@ -1,0 +1,55 @@
+/* Catalogs of every kind. Immutable once open; threads may share one. */
+#ifndef CP_CATALOG_CATALOG_H
+#define CP_CATALOG_CATALOG_H
+
+#include "cpaimon/catalog.h"
+#include "meta/service.h"
+#include "meta/table.h"
+
+typedef struct cpaimon_catalog cp_catalog;
+
+/* Where a table is, and how to reach it. The caller releases what it holds, even on failure. */
+typedef struct cp_table_entry {
+  const char *location;      /* As the catalog spells it. */
+  cp_io *io;                 /* NULL for the catalog's own. */
+  cp_table_service *service; /* NULL if the files tell everything. */
+} cp_table_entry;
+
+/* A missing database or table is CPAIMON_NOT_FOUND. Lists are added to `out` in any order. */
+typedef struct cp_catalog_methods {
+  cpaimon_status (*list_databases)(cp_catalog *catalog, cpaimon_monitor *monitor, cp_names *out,
+                                   cpaimon_error *error);
+  cpaimon_status (*list_tables)(cp_catalog *catalog, const char *database, cpaimon_monitor *monitor,
+                                cp_names *out, cpaimon_error *error);
+  /* `table` has no `$` suffix. The location lives in `arena`. */
+  cpaimon_status (*find_table)(cp_catalog *catalog, const char *database, const char *table,
+                               cpaimon_monitor *monitor, cp_arena *arena, cp_table_entry *out,
+                               cpaimon_error *error);
+  /* Frees `state`. May be NULL. */
+  void (*close)(cp_catalog *catalog);
+} cp_catalog_methods;
+
+struct cpaimon_catalog {
+  cp_refcount owners;
+  cp_arena arena;
+  const char *warehouse; /* As the caller gave it; empty if there is none. */
+  cp_options options;
+  const cp_catalog_methods *methods;
+  void *state;
+  cp_io *io;
+  cp_runtime *runtime;
+  cp_shared *manifest_cache;
+};
+
+/* Each kind has a function of this type, listed in catalog.c under its name for `metastore`. It
+ * finds `warehouse` and `options` set, may change `options`, from which `io` is made afterwards,
+ * and sets `methods` and `state`. Once `methods` is set, `close` is called even if it fails. */
+typedef cpaimon_status (*cp_catalog_connect)(cp_catalog *catalog, cpaimon_monitor *monitor,
+                                             cpaimon_error *error);
+
+CP_STATUS cp_catalog_open(const char *warehouse, const cpaimon_catalog_options *options,
+                          cpaimon_monitor *monitor, cp_catalog **out, cpaimon_error *error);
+cp_catalog *cp_catalog_retain(cp_catalog *catalog);
+void cp_catalog_release(cp_catalog *catalog);
+
+#endif

@@ -1,0 +1,26 @@
+/* Reading Paimon's JSON. A member that is JSON's null counts as absent. */
+#ifndef CP_META_JSON_H
+#define CP_META_JSON_H
+
+#include <jansson.h>
+
+#include "base/arena.h"
+
+/* The text must be an object. The caller gives `*out` to json_decref. */
+CP_STATUS cp_json_parse_object(cp_bytes text, json_t **out, cpaimon_error *error);
+
+/* NULL if it is absent, or if `object` is no object. */
+json_t *cp_json_member(const json_t *object, const char *key);
+/* Fails unless each of `keys`, which end with NULL, is there. */
+CP_STATUS cp_json_require(const json_t *object, const char *const *keys, cpaimon_error *error);
+
+/* Each leaves `*value` as it is if the member is absent, and names one of another type. */
+CP_STATUS cp_json_int64(const json_t *object, const char *key, int64_t *value,
+                        cpaimon_error *error);
+CP_STATUS cp_json_int32(const json_t *object, const char *key, int32_t *value,
+                        cpaimon_error *error);
+/* Copies it into `arena`. */
+CP_STATUS cp_json_text(cp_arena *arena, const json_t *object, const char *key, const char **value,
+                       cpaimon_error *error);
+
+#endif

@@ -1,0 +1,95 @@
+/* What a catalog's server knows of one table, and supplies in place of the table's files. */
+#ifndef CP_META_SERVICE_H
+#define CP_META_SERVICE_H
+
+#include "base/cache.h"
+#include "base/monitor.h"
+#include "column/vector.h"
+#include "cpaimon/scan.h"
+#include "meta/schema.h"
+#include "meta/snapshot.h"
+
+/* A zeroed one is empty. */
+typedef struct cpaimon_names {
+  const char **items;
+  size_t count;
+  size_t capacity;
+  cp_arena text;
+} cp_names;
+/* Copies `name`. */
+CP_STATUS cp_names_add(cp_names *names, const char *name, cpaimon_error *error);
+void cp_names_sort(cp_names *names);
+void cp_names_destroy(cp_names *names);
+
+/* A row of `$partitions`. Text may be NULL, and a time or count that is not known is -1. */
+typedef struct cp_partition_info {
+  const char *name; /* As "k=v/k2=v2", in the order of the partition keys. */
+  int64_t record_count;
+  int64_t file_bytes;
+  int64_t file_count;
+  int64_t last_file_millis;
+  int64_t created_millis;
+  const char *created_by;
+  const char *updated_by;
+  const char *options_json;
+  int64_t total_buckets;
+  bool is_done;
+} cp_partition_info;
+
+/* Replaces a column's values for a caller who may not see them. */
+typedef struct cp_column_mask {
+  int32_t position; /* Among the fields of the row. */
+  /* Appends a value to `out`, which has that field's type, for each row of `batch`, which has every
+   * field of the row, unmasked. */
+  cpaimon_status (*apply)(const struct cp_column_mask *mask, const cp_vector *batch, cp_vector *out,
+                          cpaimon_error *error);
+  const void *state;
+} cp_column_mask;
+
+/* What `query-auth.enabled` imposes. The caller's own filter sees the rows that pass, masked. */
+typedef struct cp_access_rules {
+  const struct cp_filter *filter; /* Bound to the row; NULL lets every row pass. */
+  const cp_column_mask *masks;
+  size_t mask_count;
+} cp_access_rules;
+
+/* The first member of a catalog's own struct. Threads may share it. Throughout, `branch` is NULL
+ * for main. A method that is NULL, or that fails with CPAIMON_UNSUPPORTED, leaves the answer to the
+ * files, but for `authorize`, without which a table that needs it is refused. */
+typedef struct cp_table_service {
+  cp_shared shared;
+  const struct cp_table_service_methods *methods;
+} cp_table_service;
+
+typedef struct cp_table_service_methods {
+  /* CPAIMON_NOT_FOUND if there is no such branch. */
+  cpaimon_status (*current_schema)(cp_table_service *service, const char *branch,
+                                   cpaimon_monitor *monitor, cp_schema **out, cpaimon_error *error);
+  /* `*out` is NULL for a table that was never written to. */
+  cpaimon_status (*latest_snapshot)(cp_table_service *service, const char *branch,
+                                    cpaimon_monitor *monitor, cp_snapshot **out,
+                                    cpaimon_error *error);
+  /* These two are asked when the file is absent, and fail with CPAIMON_NOT_FOUND. */
+  cpaimon_status (*snapshot)(cp_table_service *service, const char *branch, int64_t id,
+                             cpaimon_monitor *monitor, cp_snapshot **out, cpaimon_error *error);
+  cpaimon_status (*tag)(cp_table_service *service, const char *branch, const char *name,
+                        cpaimon_monitor *monitor, cp_snapshot **out, cpaimon_error *error);
+  /* These two add to `out`, in any order. */
+  cpaimon_status (*list_tags)(cp_table_service *service, const char *branch,
+                              cpaimon_monitor *monitor, cp_names *out, cpaimon_error *error);
+  cpaimon_status (*list_branches)(cp_table_service *service, cpaimon_monitor *monitor,
+                                  cp_names *out, cpaimon_error *error);
+  /* In any order. All that it gives lives in `arena`. */
+  cpaimon_status (*list_partitions)(cp_table_service *service, const char *branch,
+                                    const cp_schema *schema, cpaimon_monitor *monitor,
+                                    cp_arena *arena, const cp_partition_info **out, size_t *count,
+                                    cpaimon_error *error);
+  /* Asked for each scan of a table with `query-auth.enabled`. `columns` are the top-level fields of
+   * `row` that the scan projects or filters by. All that it gives lives in `arena`. */
+  cpaimon_status (*authorize)(cp_table_service *service, const char *branch, const cp_type *row,
+                              const char *const *columns, size_t column_count,
+                              cpaimon_monitor *monitor, cp_arena *arena, cp_access_rules *out,
+                              cpaimon_error *error);
+} cp_table_service_methods;
+
+#endif
