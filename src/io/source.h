@@ -34,7 +34,8 @@ CP_STATUS cp_source_open_child(cp_source *parent, cp_source **out, cpaimon_error
 /* A source over a copy of some bytes. `location` is for messages. */
 CP_STATUS cp_source_from_bytes(const char *location, cp_bytes bytes, cp_source **out,
                                cpaimon_error *error);
-/* Cancels what is in flight. No waker is called after it returns. Accepts NULL. */
+/* Cancels what is in flight. No waker is called after it returns, and it waits for one that is
+ * running, so hold no lock that the waker takes. Accepts NULL. */
 void cp_source_close(cp_source *source);
 
 const char *cp_source_location(const cp_source *source);

@@ -1,0 +1,353 @@
+#include "io/fetches.h"
+
+#include <stdlib.h>
+
+#include "base/array.h"
+
+enum {
+  /* Reading through a gap this wide costs less than another request. */
+  WIDEST_JOINED_GAP = 256 << 10,
+  /* One connection is slower than several, so a long extent is asked for in parts. */
+  LARGEST_PART = 8 << 20
+};
+
+typedef enum part_state { PART_PENDING, PART_ARRIVED, PART_FAILED, PART_TO_REPEAT } part_state;
+
+/* One request. */
+typedef struct part {
+  cp_range_read read; /* First, so that its callback finds the part. */
+  cp_fetches *owner;
+  part_state state; /* Guarded by the owner's lock. */
+} part;
+
+/* Adjacent bytes in one block. */
+typedef struct extent {
+  cp_byte_range range;
+  cp_fetches *owner;
+  cp_store *store;
+  uint8_t *block;
+  size_t part_count;
+  part parts[];
+} extent;
+
+struct cp_fetches {
+  cp_io *io;
+  cp_stored_file *file;
+  cp_fetches *parent;
+  cp_memory *memory;
+  cpaimon_monitor *monitor;
+  unsigned fork_generation;
+
+  pthread_mutex_t lock; /* Guards the rest. */
+  pthread_cond_t changed;
+  struct {
+    extent **items; /* By offset; no two overlap. */
+    size_t count;
+    size_t capacity;
+  } extents;
+  size_t pending_parts;
+  size_t running_wakers;
+  cp_waker waker;
+  cpaimon_error *failure; /* That of the first part to fail, if there was memory for it. */
+};
+
+static int64_t end_of(cp_byte_range range) { return range.offset + range.size; }
+
+/* A forked child inherits the requests in flight, but not the thread that would end them. */
+static bool is_orphaned(const cp_fetches *fetches) {
+  return fetches->fork_generation != cp_fork_generation();
+}
+
+cp_fetches *cp_fetches_create(cp_io *io, cp_stored_file *file, cp_fetches *parent,
+                              cp_memory *memory, cpaimon_monitor *monitor) {
+  cp_fetches *fetches = malloc(sizeof *fetches);
+  if (fetches == NULL) return NULL;
+  *fetches = (cp_fetches){.io = io,
+                          .file = file,
+                          .parent = parent,
+                          .memory = memory,
+                          .monitor = monitor,
+                          .fork_generation = cp_fork_generation()};
+  pthread_mutex_init(&fetches->lock, NULL);
+  cp_condition_init(&fetches->changed);
+  return fetches;
+}
+
+static void cancel_and_wait(cp_fetches *fetches) {
+  pthread_mutex_lock(&fetches->lock);
+  fetches->waker = (cp_waker){0};
+  bool is_busy = fetches->pending_parts > 0;
+  pthread_mutex_unlock(&fetches->lock);
+
+  for (size_t i = 0; is_busy && i < fetches->extents.count; i++) {
+    extent *fetched = fetches->extents.items[i];
+    for (size_t j = 0; j < fetched->part_count; j++) fetched->parts[j].read.is_cancelled = true;
+    fetched->store->methods->end_cancelled_reads(fetched->store);
+  }
+
+  pthread_mutex_lock(&fetches->lock);
+  while (fetches->pending_parts > 0 || fetches->running_wakers > 0) {
+    pthread_cond_wait(&fetches->changed, &fetches->lock);
+  }
+  pthread_mutex_unlock(&fetches->lock);
+}
+
+static void destroy_extent(extent *fetched) {
+  cp_store_release(fetched->store);
+  cp_free(fetched->block);
+  free(fetched);
+}
+
+void cp_fetches_destroy(cp_fetches *fetches) {
+  if (fetches == NULL) return;
+  if (!is_orphaned(fetches)) {
+    cancel_and_wait(fetches);
+    pthread_cond_destroy(&fetches->changed);
+    pthread_mutex_destroy(&fetches->lock);
+  }
+  for (size_t i = 0; i < fetches->extents.count; i++) destroy_extent(fetches->extents.items[i]);
+  free(fetches->extents.items);
+  free(fetches->failure);
+  free(fetches);
+}
+
+/* The index of the first extent that ends after `offset`. Needs the lock. */
+static size_t first_ending_after(const cp_fetches *fetches, int64_t offset) {
+  size_t low = 0;
+  size_t high = fetches->extents.count;
+  while (low < high) {
+    size_t middle = low + (high - low) / 2;
+    if (end_of(fetches->extents.items[middle]->range) > offset) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return low;
+}
+
+/* The extent that holds the start of `range`, or NULL. Shortens `range` to the part of which the
+ * same is true. */
+static extent *find_extent(cp_fetches *fetches, cp_byte_range *range) {
+  for (; fetches != NULL; fetches = fetches->parent) {
+    pthread_mutex_lock(&fetches->lock);
+    size_t index = first_ending_after(fetches, range->offset);
+    extent *next = index < fetches->extents.count ? fetches->extents.items[index] : NULL;
+    pthread_mutex_unlock(&fetches->lock);
+    if (next == NULL) continue;
+
+    bool holds_start = next->range.offset <= range->offset;
+    int64_t limit = holds_start ? end_of(next->range) : next->range.offset;
+    range->size = CP_MIN(range->size, limit - range->offset);
+    if (holds_start) return next;
+  }
+  return NULL;
+}
+
+/* Needs the lock. */
+static void settle_part(part *ended, const cpaimon_error *failure, bool is_worth_repeating) {
+  cp_fetches *fetches = ended->owner;
+  ended->state = failure == NULL ? PART_ARRIVED : is_worth_repeating ? PART_TO_REPEAT : PART_FAILED;
+  if (ended->state == PART_FAILED && fetches->failure == NULL) {
+    fetches->failure = malloc(sizeof *failure);
+    if (fetches->failure != NULL) *fetches->failure = *failure;
+  }
+}
+
+static void end_part(cp_range_read *read, const cpaimon_error *failure, bool is_worth_repeating) {
+  cp_fetches *fetches = ((part *)read)->owner;
+  pthread_mutex_lock(&fetches->lock);
+  settle_part((part *)read, failure, is_worth_repeating);
+  if (--fetches->pending_parts == 0 && fetches->waker.wake != NULL) {
+    cp_waker waker = fetches->waker;
+    fetches->waker = (cp_waker){0};
+    fetches->running_wakers++;
+    pthread_mutex_unlock(&fetches->lock);
+    waker.wake(waker.context);
+    pthread_mutex_lock(&fetches->lock);
+    fetches->running_wakers--;
+  }
+  pthread_cond_broadcast(&fetches->changed);
+  pthread_mutex_unlock(&fetches->lock);
+}
+
+static extent *create_extent(cp_fetches *fetches, cp_store *store, cp_byte_range range) {
+  size_t size = (size_t)range.size;
+  size_t part_count = (size - 1) / LARGEST_PART + 1;
+  uint8_t *block = cp_alloc(fetches->memory, size);
+  extent *made = block == NULL ? NULL : malloc(sizeof *made + part_count * sizeof(part));
+  if (made == NULL) {
+    cp_free(block);
+    return NULL;
+  }
+  *made = (extent){range, fetches, cp_store_retain(store), block, part_count};
+  size_t part_size = (size - 1) / part_count + 1;
+  for (size_t i = 0; i < part_count; i++) {
+    size_t start = i * part_size;
+    made->parts[i] = (part){.read = {.file = fetches->file,
+                                     .offset = range.offset + (int64_t)start,
+                                     .size = CP_MIN(part_size, size - start),
+                                     .into = block + start,
+                                     .monitor = fetches->monitor,
+                                     .done = end_part},
+                            .owner = fetches};
+  }
+  return made;
+}
+
+static cpaimon_status keep_extent(cp_fetches *fetches, extent *made, cpaimon_error *error) {
+  pthread_mutex_lock(&fetches->lock);
+  cpaimon_status status = CP_LIST_MAKE_ROOM(&fetches->extents, error);
+  if (status == CPAIMON_OK) {
+    size_t index = first_ending_after(fetches, made->range.offset);
+    extent **slot = &fetches->extents.items[index];
+    memmove(slot + 1, slot, (fetches->extents.count++ - index) * sizeof(extent *));
+    *slot = made;
+    fetches->pending_parts += made->part_count;
+  }
+  pthread_mutex_unlock(&fetches->lock);
+  return status;
+}
+
+static cpaimon_status start_extent(cp_fetches *fetches, cp_store *store, cp_byte_range range,
+                                   cpaimon_error *error) {
+  extent *made = create_extent(fetches, store, range);
+  if (made == NULL) return cp_fail_no_memory(error);
+  cpaimon_status status = keep_extent(fetches, made, error);
+  if (status != CPAIMON_OK) {
+    destroy_extent(made);
+    return status;
+  }
+  cpaimon_error failure;
+  for (size_t i = 0; i < made->part_count; i++) {
+    cp_range_read *read = &made->parts[i].read;
+    if (status == CPAIMON_OK) status = store->methods->start_read(store, read, &failure);
+    if (status != CPAIMON_OK) end_part(read, &failure, false);
+  }
+  return CPAIMON_OK;
+}
+
+/* Starts whatever of `range` no extent holds. */
+static cpaimon_status start_missing(cp_fetches *fetches, cp_store *store, cp_byte_range range,
+                                    cpaimon_error *error) {
+  while (range.size > 0) {
+    cp_byte_range stretch = range;
+    if (find_extent(fetches, &stretch) == NULL) {
+      CP_TRY(start_extent(fetches, store, stretch, error));
+    }
+    range = (cp_byte_range){end_of(stretch), range.size - stretch.size};
+  }
+  return CPAIMON_OK;
+}
+
+static cp_byte_range clip(cp_byte_range range, int64_t file_size) {
+  if (range.size <= 0 || range.offset >= file_size) return (cp_byte_range){0};
+  if (range.offset < 0) range = (cp_byte_range){0, CP_MAX(range.size + range.offset, 0)};
+  return (cp_byte_range){range.offset, CP_MIN(range.size, file_size - range.offset)};
+}
+
+static int compare_offsets(const void *a, const void *b) {
+  int64_t first = ((const cp_byte_range *)a)->offset;
+  int64_t second = ((const cp_byte_range *)b)->offset;
+  return (first > second) - (first < second);
+}
+
+static cpaimon_status clip_and_join(const cp_byte_range *ranges, size_t count, int64_t file_size,
+                                    cp_byte_ranges *out, cpaimon_error *error) {
+  for (size_t i = 0; i < count; i++) {
+    cp_byte_range range = clip(ranges[i], file_size);
+    if (range.size > 0) CP_TRY(cp_byte_ranges_add(out, range.offset, range.size, error));
+  }
+  if (out->count < 2) return CPAIMON_OK;
+  qsort(out->items, out->count, sizeof *out->items, compare_offsets);
+  cp_byte_range *last = out->items;
+  for (size_t i = 1; i < out->count; i++) {
+    cp_byte_range next = out->items[i];
+    if (next.offset - end_of(*last) <= WIDEST_JOINED_GAP) {
+      last->size = CP_MAX(last->size, end_of(next) - last->offset);
+    } else {
+      *++last = next;
+    }
+  }
+  out->count = (size_t)(last - out->items) + 1;
+  return CPAIMON_OK;
+}
+
+static cpaimon_status fail_orphaned(const cp_fetches *fetches, cpaimon_error *error) {
+  return cp_fail(error, CPAIMON_INVALID, "%s: a read cannot go on in a forked process",
+                 fetches->file->location);
+}
+
+cpaimon_status cp_fetches_start(cp_fetches *fetches, const cp_byte_range *ranges, size_t count,
+                                cpaimon_error *error) {
+  if (is_orphaned(fetches)) return fail_orphaned(fetches, error);
+  cpaimon_status status;
+  cp_byte_ranges joined = {0};
+  cp_store *store = NULL;
+  CP_TRY_OR(done, clip_and_join(ranges, count, fetches->file->size, &joined, error));
+  CP_TRY_OR(done,
+            cp_io_store(fetches->io, fetches->file->location, fetches->monitor, &store, error));
+  for (size_t i = 0; i < joined.count; i++) {
+    CP_TRY_OR(done, start_missing(fetches, store, joined.items[i], error));
+  }
+done:
+  cp_store_release(store);
+  free(joined.items);
+  return status;
+}
+
+bool cp_fetches_are_done(cp_fetches *fetches, cp_waker waker) {
+  if (is_orphaned(fetches)) return true;
+  pthread_mutex_lock(&fetches->lock);
+  bool are_done = fetches->pending_parts == 0;
+  fetches->waker = are_done ? (cp_waker){0} : waker;
+  pthread_mutex_unlock(&fetches->lock);
+  return are_done;
+}
+
+/* Reads a part on this thread, while others wait for it. Needs the lock. */
+static void repeat_part(part *failed) {
+  cp_fetches *fetches = failed->owner;
+  failed->state = PART_PENDING;
+  pthread_mutex_unlock(&fetches->lock);
+  cpaimon_error failure;
+  cpaimon_status status = cp_io_read_range(fetches->io, &failed->read, &failure);
+  pthread_mutex_lock(&fetches->lock);
+  settle_part(failed, status == CPAIMON_OK ? NULL : &failure, false);
+  pthread_cond_broadcast(&fetches->changed);
+}
+
+/* Needs the lock. */
+static cpaimon_status await_part(part *awaited, cpaimon_error *error) {
+  cp_fetches *fetches = awaited->owner;
+  for (;;) {
+    if (awaited->state == PART_TO_REPEAT) repeat_part(awaited);
+    if (awaited->state == PART_ARRIVED) return CPAIMON_OK;
+    if (awaited->state == PART_FAILED) {
+      return fetches->failure ? cp_fail_from(error, fetches->failure) : cp_fail_no_memory(error);
+    }
+    cp_condition_wait(&fetches->changed, &fetches->lock, CP_POLL_MILLIS);
+    pthread_mutex_unlock(&fetches->lock);
+    cpaimon_status status = cp_monitor_check(fetches->monitor, error);
+    pthread_mutex_lock(&fetches->lock);
+    CP_TRY(status);
+  }
+}
+
+cpaimon_status cp_fetches_find(cp_fetches *fetches, cp_byte_range range, cp_bytes *out,
+                               cpaimon_error *error) {
+  if (is_orphaned(fetches)) return fail_orphaned(fetches, error);
+  extent *found = find_extent(fetches, &range);
+  *out = cp_bytes_of(NULL, (size_t)range.size);
+  if (found == NULL) return CPAIMON_OK;
+
+  /* Every part, since a decoder may look a little past its own bytes. */
+  cpaimon_status status = CPAIMON_OK;
+  pthread_mutex_lock(&found->owner->lock);
+  for (size_t i = 0; status == CPAIMON_OK && i < found->part_count; i++) {
+    status = await_part(&found->parts[i], error);
+  }
+  pthread_mutex_unlock(&found->owner->lock);
+  out->data = found->block + (range.offset - found->range.offset);
+  return status;
+}

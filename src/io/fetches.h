@@ -1,0 +1,27 @@
+/* The ranges of one remote file that were asked for ahead of their reads. */
+#ifndef CP_IO_FETCHES_H
+#define CP_IO_FETCHES_H
+
+#include "io/source.h"
+#include "io/store.h"
+
+/* Threads may call cp_fetches_find at once, also while one thread makes the other calls. */
+typedef struct cp_fetches cp_fetches;
+
+/* Borrows everything. What `parent`, which may be NULL, has fetched is served too. */
+cp_fetches *cp_fetches_create(cp_io *io, cp_stored_file *file, cp_fetches *parent,
+                              cp_memory *memory, cpaimon_monitor *monitor);
+/* Cancels what is in flight. Accepts NULL. */
+void cp_fetches_destroy(cp_fetches *fetches);
+
+/* As cp_source_fetch and cp_source_is_ready. */
+CP_STATUS cp_fetches_start(cp_fetches *fetches, const cp_byte_range *ranges, size_t count,
+                           cpaimon_error *error);
+bool cp_fetches_are_done(cp_fetches *fetches, cp_waker waker);
+
+/* The longest stretch from the start of `range` that either lies in one fetch, which it waits for,
+ * or in none, when its `data` is NULL. */
+CP_STATUS cp_fetches_find(cp_fetches *fetches, cp_byte_range range, cp_bytes *out,
+                          cpaimon_error *error);
+
+#endif

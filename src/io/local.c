@@ -1,0 +1,162 @@
+#include "io/local.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool means_absent(int code) { return code == ENOENT || code == ENOTDIR; }
+
+static cpaimon_status fail_with_errno(cpaimon_error *error, const char *path, int code) {
+  if (means_absent(code)) return cp_fail(error, CPAIMON_NOT_FOUND, "%s: no such file", path);
+  if (code == ENOMEM) return cp_fail_no_memory(error);
+  if (code == EACCES || code == EPERM) {
+    return cp_fail(error, CPAIMON_DENIED, "%s: permission denied", path);
+  }
+  if (code == EISDIR || code == ESPIPE) {
+    return cp_fail(error, CPAIMON_IO, "%s: not a regular file", path);
+  }
+  char buffer[128];
+  return cp_fail(error, CPAIMON_IO, "%s: %s", path, strerror_r(code, buffer, sizeof buffer));
+}
+
+/* O_NONBLOCK means nothing to a regular file, and keeps a FIFO in its place from hanging us. */
+static cpaimon_status open_file(const char *path, int *out, cpaimon_error *error) {
+  do {
+    *out = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  } while (*out < 0 && errno == EINTR);
+  return *out < 0 ? fail_with_errno(error, path, errno) : CPAIMON_OK;
+}
+
+/* Stops early only at the end of the file. */
+static cpaimon_status read_up_to(int descriptor, const cp_range_read *read, size_t *filled,
+                                 cpaimon_error *error) {
+  cp_monitor_add(read->monitor, CPAIMON_COUNTER_REQUESTS, 1);
+  *filled = 0;
+  while (*filled < read->size) {
+    ssize_t got = pread(descriptor, read->into + *filled, read->size - *filled,
+                        (off_t)(read->offset + (int64_t)*filled));
+    if (got == 0) break;
+    if (got > 0) {
+      *filled += (size_t)got;
+    } else if (errno != EINTR) {
+      return fail_with_errno(error, read->file->location, errno);
+    }
+  }
+  cp_monitor_add(read->monitor, CPAIMON_COUNTER_BYTES_READ, (int64_t)*filled);
+  return CPAIMON_OK;
+}
+
+static cpaimon_status read_open_file(int descriptor, const char *path, cpaimon_monitor *monitor,
+                                     uint8_t **data, size_t *size, cpaimon_error *error) {
+  struct stat info;
+  if (fstat(descriptor, &info) != 0) return fail_with_errno(error, path, errno);
+  if (!S_ISREG(info.st_mode)) return fail_with_errno(error, path, EISDIR);
+  CP_TRY(cp_check_metadata_size(path, info.st_size, error));
+
+  cp_stored_file file = {.location = path};
+  cp_range_read read = {.file = &file, .size = (size_t)info.st_size, .monitor = monitor};
+  read.into = cp_alloc(NULL, read.size);
+  if (read.into == NULL) return cp_fail_no_memory(error);
+  cpaimon_status status = read_up_to(descriptor, &read, size, error);
+  if (status == CPAIMON_OK) {
+    *data = read.into;
+  } else {
+    cp_free(read.into);
+  }
+  return status;
+}
+
+static cpaimon_status read_file(cp_store *store, const char *path, cpaimon_monitor *monitor,
+                                uint8_t **data, size_t *size, cpaimon_error *error) {
+  (void)store;
+  int descriptor;
+  CP_TRY(open_file(path, &descriptor, error));
+  cpaimon_status status = read_open_file(descriptor, path, monitor, data, size, error);
+  close(descriptor);
+  return status;
+}
+
+/* Of threads that open a file at once, the first one's descriptor is kept. */
+static cpaimon_status descriptor_of(cp_stored_file *file, int *out, cpaimon_error *error) {
+  int kept = atomic_load(&file->descriptor);
+  if (kept < 0) {
+    CP_TRY(open_file(file->location, out, error));
+    if (atomic_compare_exchange_strong(&file->descriptor, &kept, *out)) return CPAIMON_OK;
+    close(*out);
+  }
+  *out = kept;
+  return CPAIMON_OK;
+}
+
+static cpaimon_status read_range(cp_store *store, cp_range_read *read, cpaimon_error *error) {
+  (void)store;
+  int descriptor;
+  size_t filled;
+  CP_TRY(descriptor_of(read->file, &descriptor, error));
+  CP_TRY(read_up_to(descriptor, read, &filled, error));
+  return filled == read->size ? CPAIMON_OK : cp_fail_short_file(error, read->file);
+}
+
+void cp_local_close(cp_stored_file *file) {
+  int descriptor = atomic_exchange(&file->descriptor, -1);
+  if (descriptor >= 0) close(descriptor);
+}
+
+static cp_file_status status_from(const struct stat *info) {
+  int64_t millis;
+  if (__builtin_mul_overflow(info->st_mtim.tv_sec, 1000, &millis) ||
+      __builtin_add_overflow(millis, info->st_mtim.tv_nsec / 1000000, &millis)) {
+    millis = 0;
+  }
+  return (cp_file_status){
+      .is_directory = S_ISDIR(info->st_mode), .size = info->st_size, .modified_millis = millis};
+}
+
+static cpaimon_status stat_file(cp_store *store, const char *path, cpaimon_monitor *monitor,
+                                cp_file_status *out, cpaimon_error *error) {
+  (void)store;
+  cp_monitor_add(monitor, CPAIMON_COUNTER_REQUESTS, 1);
+  struct stat info;
+  if (stat(path, &info) != 0) return fail_with_errno(error, path, errno);
+  *out = status_from(&info);
+  return CPAIMON_OK;
+}
+
+static cpaimon_status add_entries(DIR *stream, const char *path, cp_listing *out,
+                                  cpaimon_error *error) {
+  for (;;) {
+    errno = 0;
+    const struct dirent *entry = readdir(stream);
+    if (entry == NULL) return errno == 0 ? CPAIMON_OK : fail_with_errno(error, path, errno);
+    if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0) continue;
+
+    struct stat info;
+    if (fstatat(dirfd(stream), entry->d_name, &info, 0) == 0) {
+      CP_TRY(cp_listing_add(out, cp_bytes_of_text(entry->d_name), status_from(&info), error));
+    } else if (!means_absent(errno) && errno != ELOOP) { /* Just deleted, or a broken link. */
+      return fail_with_errno(error, path, errno);
+    }
+  }
+}
+
+static cpaimon_status list_directory(cp_store *store, const char *path, cpaimon_monitor *monitor,
+                                     cp_listing *out, cpaimon_error *error) {
+  (void)store;
+  cp_monitor_add(monitor, CPAIMON_COUNTER_REQUESTS, 1);
+  DIR *stream = opendir(path);
+  if (stream == NULL) return means_absent(errno) ? CPAIMON_OK : fail_with_errno(error, path, errno);
+  out->exists = true;
+  cpaimon_status status = add_entries(stream, path, out, error);
+  closedir(stream);
+  return status;
+}
+
+cp_store *cp_local_store(void) {
+  static const cp_store_methods methods = {
+      .read_file = read_file, .stat = stat_file, .list = list_directory, .read = read_range};
+  static cp_store store = {.methods = &methods};
+  return &store;
+}

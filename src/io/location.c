@@ -1,0 +1,109 @@
+#include "io/location.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "io/io.h"
+
+static char to_lower(char c) { return c >= 'A' && c <= 'Z' ? (char)(c - 'A' + 'a') : c; }
+static bool is_letter(char c) { return to_lower(c) >= 'a' && to_lower(c) <= 'z'; }
+
+/* A colon ends a scheme only before a slash, so that "day=12:00" stays a path. */
+static size_t scheme_size(const char *text) {
+  if (!is_letter(text[0])) return 0;
+  size_t size = 1;
+  while (is_letter(text[size]) || (text[size] != '\0' && strchr("0123456789+.-", text[size]))) {
+    size++;
+  }
+  return text[size] == ':' && text[size + 1] == '/' ? size : 0;
+}
+
+cp_location_parts cp_location_split(const char *location) {
+  cp_location_parts parts = {.scheme = cp_bytes_of(location, scheme_size(location)),
+                             .authority = cp_bytes_of(location, 0),
+                             .path = location};
+  if (parts.scheme.size == 0) return parts;
+  parts.path += parts.scheme.size + 1;
+  if (parts.path[1] == '/') {
+    parts.authority = cp_bytes_of(parts.path + 2, strcspn(parts.path + 2, "/"));
+    parts.path += 2 + parts.authority.size;
+  }
+  return parts;
+}
+
+bool cp_location_is_remote(const char *location) { return scheme_size(location) > 0; }
+
+/* Adds each segment after one slash, leaving out those that mean nothing. */
+static void add_segments(cp_text *text, const char *path) {
+  while (*path != '\0') {
+    size_t size = strcspn(path, "/");
+    if (size > 1 || (size == 1 && path[0] != '.')) {
+      cp_text_add_char(text, '/');
+      cp_text_append(text, path, size);
+    }
+    path += size + (path[size] == '/');
+  }
+}
+
+static bool starts_with_file_scheme(const char *text) {
+  for (const char *wanted = "file:"; *wanted != '\0'; wanted++, text++) {
+    if (to_lower(*text) != *wanted) return false;
+  }
+  return true;
+}
+
+static cpaimon_status add_local_path(cp_text *out, const char *text, cpaimon_error *error) {
+  const char *path = text;
+  if (starts_with_file_scheme(text)) {
+    cp_location_parts parts = cp_location_split(text);
+    if (parts.authority.size > 0 &&
+        !cp_bytes_equal(parts.authority, cp_bytes_of_text("localhost"))) {
+      return cp_fail(error, CPAIMON_INVALID,
+                     "%s: a file: location cannot name a host; write file:///PATH", text);
+    }
+    path = parts.scheme.size > 0 ? parts.path : text + strlen("file:");
+  }
+  if (path[0] == '\0') return cp_fail(error, CPAIMON_INVALID, "the location is empty");
+  if (path[0] != '/') {
+    char directory[PATH_MAX];
+    if (getcwd(directory, sizeof directory) == NULL) {
+      return cp_fail(error, CPAIMON_IO, "%s: cannot find the working directory", text);
+    }
+    add_segments(out, directory);
+  }
+  add_segments(out, path);
+  if (out->size == 0) cp_text_add_char(out, '/');
+  return CPAIMON_OK;
+}
+
+static cpaimon_status add_uri(cp_text *out, const char *text, cpaimon_error *error) {
+  cp_location_parts parts = cp_location_split(text);
+  const uint8_t *at_sign = memchr(parts.authority.data, '@', parts.authority.size);
+  if (at_sign != NULL &&
+      memchr(parts.authority.data, ':', (size_t)(at_sign - parts.authority.data)) != NULL) {
+    /* Locations appear in messages and splits. */
+    return cp_fail(error, CPAIMON_INVALID,
+                   "a location cannot hold a password; pass credentials as options");
+  }
+  for (size_t i = 0; i < parts.scheme.size; i++) cp_text_add_char(out, to_lower(text[i]));
+  cp_text_add(out, "://");
+  cp_text_append(out, parts.authority.data, parts.authority.size);
+  add_segments(out, parts.path);
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_location_normalize(cp_arena *arena, const char *text, const char **out,
+                                     cpaimon_error *error) {
+  cp_text location = {0};
+  bool is_local = starts_with_file_scheme(text) || scheme_size(text) == 0;
+  cpaimon_status status =
+      is_local ? add_local_path(&location, text, error) : add_uri(&location, text, error);
+  if (status == CPAIMON_OK) status = cp_text_check(&location, error);
+  if (status == CPAIMON_OK) {
+    *out = cp_arena_text(arena, cp_text_string(&location));
+    if (*out == NULL) status = cp_fail_no_memory(error);
+  }
+  cp_text_destroy(&location);
+  return status;
+}

@@ -1,0 +1,161 @@
+#include "io/source.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "io/fetches.h"
+#include "io/local.h"
+
+/* Immutable, but for the file's descriptor and what `fetches` guards. */
+struct cp_source {
+  cp_io *io;
+  cp_memory *memory;
+  cpaimon_monitor *monitor;
+  cp_source *root;     /* Itself, or the ancestor whose `file` and `bytes` it reads. */
+  cp_fetches *fetches; /* NULL unless it pays to ask early. */
+
+  cp_stored_file file;
+  uint8_t *bytes; /* The whole file, if it was made from bytes. */
+  char location[];
+};
+
+cpaimon_status cp_byte_ranges_add(cp_byte_ranges *ranges, int64_t offset, int64_t size,
+                                  cpaimon_error *error) {
+  CP_TRY(CP_LIST_MAKE_ROOM(ranges, error));
+  ranges->items[ranges->count++] = (cp_byte_range){offset, size};
+  return CPAIMON_OK;
+}
+
+static cp_source *create_source(const char *location, int64_t size) {
+  size_t location_size = strlen(location) + 1;
+  cp_source *source = malloc(sizeof *source + location_size);
+  if (source == NULL) return NULL;
+  *source = (cp_source){.root = source, .file = {source->location, size, -1}};
+  memcpy(source->location, location, location_size);
+  return source;
+}
+
+/* Hands `source` over, with fetches if it is remote. */
+static cpaimon_status finish_opening(cp_source *source, bool is_remote, cp_fetches *parent,
+                                     cp_source **out, cpaimon_error *error) {
+  if (is_remote) {
+    source->fetches =
+        cp_fetches_create(source->io, &source->root->file, parent, source->memory, source->monitor);
+    if (source->fetches == NULL) {
+      free(source);
+      return cp_fail_no_memory(error);
+    }
+  }
+  *out = source;
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_source_open(cp_io *io, const char *location, int64_t size, cp_memory *memory,
+                              cpaimon_monitor *monitor, cp_source **out, cpaimon_error *error) {
+  cp_store *store;
+  CP_TRY(cp_io_store(io, location, monitor, &store, error));
+  bool is_remote = store->methods->start_read != NULL;
+  cp_store_release(store);
+  if (size < 0) {
+    cp_file_status status;
+    CP_TRY(cp_io_stat(io, location, monitor, &status, error));
+    if (status.is_directory) return cp_fail(error, CPAIMON_IO, "%s: not a regular file", location);
+    size = status.size;
+  }
+  cp_source *source = create_source(location, size);
+  if (source == NULL) return cp_fail_no_memory(error);
+  source->io = io;
+  source->memory = memory;
+  source->monitor = monitor;
+  return finish_opening(source, is_remote, NULL, out, error);
+}
+
+cpaimon_status cp_source_open_child(cp_source *parent, cp_source **out, cpaimon_error *error) {
+  cp_source *source = create_source("", 0);
+  if (source == NULL) return cp_fail_no_memory(error);
+  source->io = parent->io;
+  source->memory = parent->memory;
+  source->monitor = parent->monitor;
+  source->root = parent->root;
+  return finish_opening(source, cp_source_is_remote(parent), parent->fetches, out, error);
+}
+
+cpaimon_status cp_source_from_bytes(const char *location, cp_bytes bytes, cp_source **out,
+                                    cpaimon_error *error) {
+  cp_source *source = create_source(location, (int64_t)bytes.size);
+  if (source != NULL) source->bytes = cp_alloc(NULL, bytes.size);
+  if (source == NULL || source->bytes == NULL) {
+    free(source);
+    return cp_fail_no_memory(error);
+  }
+  cp_copy(source->bytes, bytes.data, bytes.size);
+  *out = source;
+  return CPAIMON_OK;
+}
+
+void cp_source_close(cp_source *source) {
+  if (source == NULL) return;
+  cp_fetches_destroy(source->fetches);
+  cp_local_close(&source->file);
+  cp_free(source->bytes);
+  free(source);
+}
+
+const char *cp_source_location(const cp_source *source) { return source->root->location; }
+int64_t cp_source_size(const cp_source *source) { return source->root->file.size; }
+bool cp_source_is_remote(const cp_source *source) { return source->fetches != NULL; }
+
+cpaimon_status cp_source_fetch(cp_source *source, const cp_byte_range *ranges, size_t count,
+                               cpaimon_error *error) {
+  if (source->fetches == NULL) return CPAIMON_OK;
+  return cp_fetches_start(source->fetches, ranges, count, error);
+}
+
+bool cp_source_is_ready(cp_source *source, cp_waker waker) {
+  return source->fetches == NULL || cp_fetches_are_done(source->fetches, waker);
+}
+
+/* Fills `into` from what was fetched, and from storage where nothing was. */
+static cpaimon_status assemble(cp_source *source, cp_byte_range range, uint8_t *into,
+                               cpaimon_error *error) {
+  while (range.size > 0) {
+    cp_bytes stretch = cp_bytes_of(NULL, (size_t)range.size);
+    if (source->fetches != NULL) CP_TRY(cp_fetches_find(source->fetches, range, &stretch, error));
+    if (stretch.data != NULL) {
+      memcpy(into, stretch.data, stretch.size);
+    } else {
+      cp_range_read read = {&source->root->file, range.offset, stretch.size, into, source->monitor};
+      CP_TRY(cp_io_read_range(source->io, &read, error));
+    }
+    into += stretch.size;
+    range.offset += (int64_t)stretch.size;
+    range.size -= (int64_t)stretch.size;
+  }
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_source_read(cp_source *source, int64_t offset, size_t size, uint8_t **scratch,
+                              cp_bytes *out, cpaimon_error *error) {
+  int64_t file_size = cp_source_size(source);
+  if (offset < 0 || offset > file_size || size > (uint64_t)(file_size - offset)) {
+    return cp_fail(error, CPAIMON_CORRUPT,
+                   "%s: %zu bytes at offset %" PRId64 " lie outside the file's %" PRId64 " bytes",
+                   cp_source_location(source), size, offset, file_size);
+  }
+  if (source->root->bytes != NULL) {
+    *out = cp_bytes_of(source->root->bytes + offset, size);
+    return CPAIMON_OK;
+  }
+  cp_byte_range range = {offset, (int64_t)size};
+  if (source->fetches != NULL && size > 0) {
+    CP_TRY(cp_fetches_find(source->fetches, range, out, error));
+    if (out->data != NULL && out->size == size) return CPAIMON_OK;
+  }
+  CP_TRY(cp_reserve(source->memory, scratch, 0, CP_MAX(size, 1), error));
+  CP_TRY(assemble(source, range, *scratch, error));
+  *out = cp_bytes_of(*scratch, size);
+  return CPAIMON_OK;
+}
+
+void cp_source_rest(cp_source *source) { cp_local_close(&source->root->file); }

@@ -1,0 +1,74 @@
+/* What a back end implements. io/io.h and io/source.h are the wrappers that everyone else calls. */
+#ifndef CP_IO_STORE_H
+#define CP_IO_STORE_H
+
+#include "base/refcount.h"
+#include "io/io.h"
+
+/* A back end, for one scheme and authority. It leads the back end's own struct. Threads may share
+ * it. */
+typedef struct cp_store {
+  const struct cp_store_methods *methods;
+  cp_refcount owners;
+} cp_store;
+
+/* A file that is read by ranges. */
+typedef struct cp_stored_file {
+  const char *location;
+  int64_t size;
+  atomic_int descriptor; /* -1, unless local disk has opened it. */
+} cp_stored_file;
+
+/* One range, which lies within the file. */
+typedef struct cp_range_read {
+  cp_stored_file *file;
+  int64_t offset;
+  size_t size;
+  uint8_t *into;
+  cpaimon_monitor *monitor;
+
+  /* The rest is for start_read. */
+  atomic_bool is_cancelled;
+  /* Called once, on any thread; `failure` is NULL on success. `is_worth_repeating` says that a
+   * blocking read, which can renew credentials, may yet succeed. */
+  void (*done)(struct cp_range_read *read, const cpaimon_error *failure, bool is_worth_repeating);
+} cp_range_read;
+
+/* A failure names the location. Each method counts its requests and bytes. */
+typedef struct cp_store_methods {
+  cpaimon_status (*read_file)(cp_store *store, const char *location, cpaimon_monitor *monitor,
+                              uint8_t **data, size_t *size, cpaimon_error *error);
+  cpaimon_status (*stat)(cp_store *store, const char *location, cpaimon_monitor *monitor,
+                         cp_file_status *out, cpaimon_error *error);
+  /* Adds to `out` in any order, and sets its `exists`. */
+  cpaimon_status (*list)(cp_store *store, const char *directory, cpaimon_monitor *monitor,
+                         cp_listing *out, cpaimon_error *error);
+  cpaimon_status (*read)(cp_store *store, cp_range_read *read, cpaimon_error *error);
+
+  /* NULL where it does not pay to ask early. Unless it fails, `done` is called later. */
+  cpaimon_status (*start_read)(cp_store *store, cp_range_read *read, cpaimon_error *error);
+  /* Soon ends the started reads whose `is_cancelled` has been set. */
+  void (*end_cancelled_reads)(cp_store *store);
+
+  /* NULL for a store that lasts as long as the process. */
+  void (*destroy)(cp_store *store);
+} cp_store_methods;
+
+/* The store that holds `location`. The caller releases it. */
+CP_STATUS cp_io_store(cp_io *io, const char *location, cpaimon_monitor *monitor, cp_store **out,
+                      cpaimon_error *error);
+/* Blocks until the range is filled. */
+CP_STATUS cp_io_read_range(cp_io *io, cp_range_read *read, cpaimon_error *error);
+
+cp_store *cp_store_retain(cp_store *store);
+void cp_store_release(cp_store *store);
+
+/* Copies `name`, and takes the rest from `status`. */
+CP_STATUS cp_listing_add(cp_listing *listing, cp_bytes name, cp_file_status status,
+                         cpaimon_error *error);
+
+/* The failures that every back end words alike. */
+CP_STATUS cp_fail_short_file(cpaimon_error *error, const cp_stored_file *file);
+CP_STATUS cp_check_metadata_size(const char *location, int64_t size, cpaimon_error *error);
+
+#endif
