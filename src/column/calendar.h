@@ -51,8 +51,8 @@ static inline bool cp_instant_to_ticks(cp_instant instant, int64_t ticks_per_sec
   return ticks >= INT64_MIN && ticks <= INT64_MAX;
 }
 
-/* Each writes at most CP_CALENDAR_TEXT_MAX bytes, with no NUL, and returns how many. `digits` is the
- * length of the fraction, from 0 to 9. */
+/* Each writes at most CP_CALENDAR_TEXT_MAX bytes, with no NUL, and returns how many. `digits` is
+ * the length of the fraction, from 0 to 9. */
 enum { CP_CALENDAR_TEXT_MAX = 48 };
 /* 2024-02-29. A year before 0 or after 9999 has a sign. */
 size_t cp_format_date(int64_t days, char *out);
@@ -70,5 +70,12 @@ bool cp_parse_time(cp_bytes text, cp_instant *out);
 /* A date; then perhaps `T` or a space and a time; then perhaps `Z`, `UTC` or an offset (+HH,
  * +HHMM, +HH:MM), which is applied. */
 bool cp_parse_timestamp(cp_bytes text, cp_instant *out);
+
+/* Pieces for parsers of other spellings. */
+bool cp_take_char(cp_cursor *text, char wanted);
+/* Takes up to `most` digits, nine at most. False if there are too few. */
+bool cp_take_digits(cp_cursor *text, int fewest, int most, int *out);
+/* Takes up to nine digits of a fraction of a second. */
+int32_t cp_take_nanos(cp_cursor *text);
 
 #endif

@@ -23,6 +23,8 @@ enum { CP_DECIMAL_TEXT_MAX = 48 };
 size_t cp_format_decimal(cp_int128 unscaled, int scale, char *out);
 size_t cp_format_int64(int64_t value, char *out);
 
+static inline bool cp_is_digit(uint8_t byte) { return byte >= '0' && byte <= '9'; }
+
 /* A number as it was written, of any length. Borrows its digits. */
 typedef struct cp_numeral {
   bool is_negative;
@@ -30,6 +32,15 @@ typedef struct cp_numeral {
   cp_bytes fraction; /* and after it. One of the two may be empty. */
   int64_t exponent;  /* Saturates far beyond any length. */
 } cp_numeral;
+
+/* Its digits, counted across the point. */
+static inline size_t cp_numeral_length(const cp_numeral *numeral) {
+  return numeral->whole.size + numeral->fraction.size;
+}
+static inline int cp_numeral_digit(const cp_numeral *numeral, size_t at) {
+  size_t whole = numeral->whole.size;
+  return (at < whole ? numeral->whole.data[at] : numeral->fraction.data[at - whole]) - '0';
+}
 
 /* A sign, digits with perhaps a point, and perhaps an exponent, with nothing around them. */
 bool cp_parse_numeral(cp_bytes text, cp_numeral *out);

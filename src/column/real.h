@@ -10,6 +10,22 @@ typedef struct cp_real_digits {
   int exponent;
 } cp_real_digits;
 
+cp_real_digits cp_real_digits_trim(cp_real_digits number);
+/* The power of ten of the first digit. */
+int cp_real_digits_magnitude(cp_real_digits number);
+/* Writes them with a point and a digit on each side of it, but no exponent. */
+size_t cp_format_plain_digits(cp_real_digits number, char *out);
+
+/* A finite magnitude as `significand` times two to the `exponent`. */
+typedef struct cp_real_parts {
+  uint64_t significand;
+  int exponent;
+  bool starts_binade; /* The next value down is half as far as the next one up. */
+} cp_real_parts;
+
+cp_real_parts cp_double_parts(double value);
+cp_real_parts cp_float_parts(float value);
+
 /* The fewest digits that read back as the magnitude of a finite value; of those, the nearest. */
 cp_real_digits cp_double_digits(double value);
 cp_real_digits cp_float_digits(float value);
@@ -19,6 +35,7 @@ cp_real_digits cp_float_digits(float value);
 enum { CP_REAL_TEXT_MAX = 32 };
 size_t cp_format_double(double value, char *out);
 size_t cp_format_float(float value, char *out);
+size_t cp_format_not_finite(double value, char *out);
 
 /* The nearest value to a numeral of column/decimal.h, which may be an infinity; or `nan`, `inf` or
  * `infinity`, in any letter case and with any sign. */
