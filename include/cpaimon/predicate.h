@@ -32,7 +32,7 @@ typedef struct cpaimon_literal {
 CPAIMON_API cpaimon_literal cpaimon_literal_null(void);
 CPAIMON_API cpaimon_literal cpaimon_literal_boolean(bool value);
 CPAIMON_API cpaimon_literal cpaimon_literal_integer(int64_t value);
-/** Against a DECIMAL column, it stands for its shortest digits: 0.1 is one tenth. */
+/** Against a DECIMAL column, a fraction stands for its shortest digits: 0.1 is one tenth. */
 CPAIMON_API cpaimon_literal cpaimon_literal_double(double value);
 /** The two halves of a 128-bit unscaled value, and a scale from -38 to 38. */
 CPAIMON_API cpaimon_literal cpaimon_literal_decimal(int64_t high, uint64_t low, int32_t scale);
@@ -41,7 +41,7 @@ CPAIMON_API cpaimon_literal cpaimon_literal_string(const char *text, size_t size
 CPAIMON_API cpaimon_literal cpaimon_literal_binary(const void *bytes, size_t size);
 /** Days since 1970-01-01. */
 CPAIMON_API cpaimon_literal cpaimon_literal_date(int32_t days);
-/** Nanoseconds since midnight. */
+/** Nanoseconds since midnight, within the day. */
 CPAIMON_API cpaimon_literal cpaimon_literal_time(int64_t nanos);
 /** Seconds since the epoch in UTC, plus any number of nanoseconds, which may be negative. */
 CPAIMON_API cpaimon_literal cpaimon_literal_timestamp(int64_t seconds, int64_t nanos);

@@ -6,6 +6,7 @@ enum {
   CP_MAX_NESTING_DEPTH = 100,        /* Of types, filters, JSON and variants. */
   CP_MAX_METADATA_BYTES = 256 << 20, /* Of one footer, schema, snapshot or index. */
   CP_MAX_PAGE_BYTES = 512 << 20,     /* Of one page or block, decompressed. */
+  CP_MAX_FILTER_TOKENS = 4000000,    /* Names, values, keywords and signs in a filter's text. */
   CP_MAX_FILTER_BYTES = 64 << 20
 };
 

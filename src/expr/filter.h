@@ -37,10 +37,11 @@ typedef struct cp_filter {
   /* A leaf's column: a top-level field, then a field of each ROW on the way. */
   const cp_field *const *path;
   size_t depth;
-  /* None is null. For IN and NOT_IN they are sorted and distinct, and a zero is never negative. */
+  /* None is null. For IN and NOT_IN they are sorted and distinct, and a zero is never negative.
+   * For LIKE it is the pattern as written, which only `matcher` can interpret. */
   const cp_value *values;
   size_t value_count;
-  const struct cp_matcher *matcher; /* The hash set or pattern that evaluation uses. */
+  const struct cp_matcher *matcher; /* A hash set or pattern; NULL if none is needed. */
 } cp_filter;
 
 static inline bool cp_filter_is_leaf(const cp_filter *filter) {
@@ -62,6 +63,20 @@ typedef cpaimon_status (*cp_leaf_rewriter)(void *context, cp_arena *arena, const
 CP_STATUS cp_filter_rewrite(cp_arena *arena, const cp_filter *filter, cp_leaf_rewriter rewrite,
                             void *context, const cp_filter **out, cpaimon_error *error);
 const cp_filter *cp_filter_constant(bool value);
+/* The AND or OR of `terms`, flattened and with constants folded. `*out` is NULL if it is true. */
+CP_STATUS cp_filter_join(cp_arena *arena, cp_filter_op op, const cp_filter *const *terms,
+                         size_t count, const cp_filter **out, cpaimon_error *error);
+/* A leaf other than LIKE, on the column of `model`. It keeps `values`, and puts them in order. An
+ * empty list gives what it comes to. */
+CP_STATUS cp_filter_make_leaf(cp_arena *arena, const cp_filter *model, cp_filter_op op,
+                              cp_value *values, size_t count, const cp_filter **out,
+                              cpaimon_error *error);
+/* Orders two leaves by the ids of their paths; 0 if they are on one column. */
+int cp_filter_compare_columns(const cp_filter *a, const cp_filter *b);
+/* As cp_value_compare, but -0.0 equals 0.0. Neither may be null. */
+int cp_filter_compare_values(const cp_type *type, const cp_value *a, const cp_value *b);
+/* How many of a leaf's values are below `value`. */
+size_t cp_filter_values_below(const cp_filter *leaf, const cp_value *value);
 
 /* Calls `visit` for each leaf. */
 void cp_filter_visit(const cp_filter *filter, void (*visit)(void *context, const cp_filter *leaf),
@@ -71,7 +86,8 @@ void cp_filter_visit(const cp_filter *filter, void (*visit)(void *context, const
  * path is found in the batch's type by field id. */
 CP_STATUS cp_filter_evaluate(const cp_filter *filter, const cp_vector *batch, uint64_t *matches,
                              cpaimon_error *error);
-/* The same for one leaf and a vector of its type, such as a dictionary. */
+/* The same for a leaf, or a filter whose leaves are all on one column, and a vector of that
+ * column's type, such as a dictionary. */
 void cp_filter_evaluate_leaf(const cp_filter *leaf, const cp_vector *column, uint64_t *matches);
 bool cp_filter_leaf_matches(const cp_filter *leaf, const cp_value *value);
 

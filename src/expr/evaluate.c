@@ -1,0 +1,261 @@
+/* A filter is applied to one stretch of rows at a time. Each term narrows a bitmap of the rows that
+ * are still in question, so a costly term only sees what the cheap ones left. */
+#include "expr/filter.h"
+#include "expr/interval.h"
+#include "expr/matcher.h"
+
+enum { STRETCH_WORDS = 32, STRETCH_ROWS = 64 * STRETCH_WORDS };
+
+typedef struct stretch {
+  const cp_vector *input;
+  bool is_column; /* `input` is every leaf's column, and not a batch. */
+  size_t first;   /* A multiple of 64. */
+  size_t count;
+  size_t words;
+  const cp_field *missing; /* A field that the batch turned out to lack. */
+} stretch;
+
+typedef struct row_set {
+  uint64_t words[STRETCH_WORDS];
+} row_set;
+
+static bool is_empty(const stretch *s, const row_set *rows) {
+  uint64_t any = 0;
+  for (size_t i = 0; i < s->words; i++) any |= rows->words[i];
+  return any == 0;
+}
+
+static void subtract(const stretch *s, row_set *rows, const row_set *others) {
+  for (size_t i = 0; i < s->words; i++) rows->words[i] &= ~others->words[i];
+}
+
+static bool is_inequality(const cp_filter *leaf) {
+  return leaf->op >= CP_FILTER_LESS && leaf->op <= CP_FILTER_GREATER_EQUAL;
+}
+
+static bool is_negative(const cp_filter *leaf) {
+  return leaf->op == CP_FILTER_NOT_IN || leaf->op == CP_FILTER_NOT_LIKE;
+}
+
+/* Bit 1 + order is set if a value passes that is so ordered against the literal. The ops that are
+ * not inequalities look for equal values. */
+static unsigned passing_orders(cp_filter_op op) {
+  enum { BELOW = 1, EQUAL = 2, ABOVE = 4 };
+  switch (op) {
+    case CP_FILTER_LESS: return BELOW;
+    case CP_FILTER_LESS_EQUAL: return BELOW | EQUAL;
+    case CP_FILTER_GREATER: return ABOVE;
+    case CP_FILTER_GREATER_EQUAL: return ABOVE | EQUAL;
+    default: return EQUAL;
+  }
+}
+
+static bool passes(unsigned orders, int order) {
+  return orders >> (1 + (order > 0) - (order < 0)) & 1;
+}
+
+bool cp_filter_leaf_matches(const cp_filter *leaf, const cp_value *value) {
+  if (value->is_null || leaf->value_count == 0) {
+    return value->is_null == (leaf->op == CP_FILTER_IS_NULL);
+  }
+  if (leaf->op == CP_FILTER_LIKE || leaf->op == CP_FILTER_NOT_LIKE) {
+    return cp_pattern_matches(&leaf->matcher->pattern, value->bytes) != is_negative(leaf);
+  }
+  size_t at = leaf->value_count == 1 ? 0 : cp_filter_values_below(leaf, value);
+  if (at == leaf->value_count) return is_negative(leaf);
+  int order = cp_filter_compare_values(cp_filter_type(leaf), value, &leaf->values[at]);
+  return passes(passing_orders(leaf->op), order) != is_negative(leaf);
+}
+
+/* The tests that take a value at a time. */
+typedef enum test { TEST_PATTERN, TEST_PREFIX, TEST_SAME_BYTES, TEST_BYTES, TEST_DECIMAL } test;
+
+CP_INLINE bool test_row(test how, const cp_filter *leaf, const cp_value *literal, unsigned orders,
+                        const cp_vector *column, size_t row) {
+  if (how == TEST_DECIMAL) {
+    cp_int128 value;
+    memcpy(&value, (const uint8_t *)column->values + row * sizeof value, sizeof value);
+    return passes(orders, (value > literal->decimal) - (value < literal->decimal));
+  }
+  cp_bytes bytes = cp_vector_bytes(column, row);
+  switch (how) {
+    case TEST_PATTERN: return cp_pattern_matches(&leaf->matcher->pattern, bytes);
+    case TEST_PREFIX: return cp_pattern_has_prefix(&leaf->matcher->pattern, bytes);
+    case TEST_SAME_BYTES: return cp_bytes_equal(bytes, literal->bytes);
+    default: return passes(orders, cp_bytes_compare(bytes, literal->bytes));
+  }
+}
+
+/* `how` is a constant at each call, so that each gets a loop of its own. */
+CP_INLINE void keep_each(test how, const stretch *s, const cp_filter *leaf, const cp_value *literal,
+                         const cp_vector *column, row_set *rows) {
+  unsigned orders = passing_orders(leaf->op);
+  for (size_t i = 0; i < s->words; i++) {
+    uint64_t kept = 0;
+    for (uint64_t left = rows->words[i]; left != 0; left &= left - 1) {
+      size_t bit = (size_t)__builtin_ctzll(left);
+      kept |= (uint64_t)test_row(how, leaf, literal, orders, column, s->first + 64 * i + bit)
+              << bit;
+    }
+    rows->words[i] = kept;
+  }
+}
+
+/* Keeps the rows that stand to one literal as the leaf asks, were it not negative. */
+static void keep_compared(const stretch *s, const cp_filter *leaf, const cp_value *literal,
+                          const cp_vector *column, row_set *rows) {
+  const cp_type *type = column->type;
+  if (cp_type_has_ranks(type)) {
+    cp_interval_keep(cp_interval_of(type, leaf->op, literal), column, s->first, s->count,
+                     rows->words);
+  } else if (type->kind == CPAIMON_DECIMAL) {
+    keep_each(TEST_DECIMAL, s, leaf, literal, column, rows);
+  } else if (is_inequality(leaf)) {
+    keep_each(TEST_BYTES, s, leaf, literal, column, rows);
+  } else {
+    keep_each(TEST_SAME_BYTES, s, leaf, literal, column, rows);
+  }
+}
+
+static void keep_positive(const stretch *s, const cp_filter *leaf, const cp_vector *column,
+                          row_set *rows) {
+  if (leaf->op == CP_FILTER_LIKE || leaf->op == CP_FILTER_NOT_LIKE) {
+    if (leaf->matcher->pattern.shape == CP_PATTERN_PREFIX) {
+      keep_each(TEST_PREFIX, s, leaf, NULL, column, rows);
+    } else {
+      keep_each(TEST_PATTERN, s, leaf, NULL, column, rows);
+    }
+  } else if (leaf->value_count == 1) {
+    keep_compared(s, leaf, leaf->values, column, rows);
+  } else if (leaf->matcher != NULL) {
+    for (size_t i = 0; i < s->words; i++) {
+      rows->words[i] =
+          cp_value_set_find(&leaf->matcher->set, column, s->first + 64 * i, rows->words[i]);
+    }
+  } else {
+    row_set unmatched = *rows;
+    for (size_t i = 0; i < leaf->value_count; i++) {
+      row_set equal = unmatched;
+      keep_compared(s, leaf, &leaf->values[i], column, &equal);
+      subtract(s, &unmatched, &equal);
+    }
+    subtract(s, rows, &unmatched);
+  }
+}
+
+static void keep_booleans(const stretch *s, const cp_filter *leaf, const cp_vector *column,
+                          row_set *rows) {
+  uint64_t if_true = 0 - (uint64_t)cp_filter_leaf_matches(leaf, &(cp_value){.integer = 1});
+  uint64_t if_false = 0 - (uint64_t)cp_filter_leaf_matches(leaf, &(cp_value){.integer = 0});
+  const uint64_t *values = (const uint64_t *)column->values + s->first / 64;
+  for (size_t i = 0; i < s->words; i++) {
+    rows->words[i] &= (values[i] & if_true) | (~values[i] & if_false);
+  }
+}
+
+/* Finds a leaf's column, and keeps the rows where neither it nor a ROW around it is null. */
+static const cp_vector *keep_present(stretch *s, const cp_filter *leaf, row_set *rows) {
+  const cp_vector *column = s->input;
+  for (size_t step = s->is_column ? leaf->depth - 1 : 0; step < leaf->depth; step++) {
+    if (!s->is_column) {
+      int32_t position = cp_type_find_id(column->type, leaf->path[step]->id);
+      if (position < 0) {
+        s->missing = leaf->path[step];
+        return NULL;
+      }
+      column = &column->children[position];
+    }
+    if (column->null_count > 0)
+      cp_bits_and(rows->words, column->validity + s->first / 64, s->count);
+  }
+  return column;
+}
+
+static void keep_leaf(stretch *s, const cp_filter *leaf, row_set *rows) {
+  row_set others = *rows;
+  const cp_vector *column = keep_present(s, leaf, leaf->op == CP_FILTER_IS_NULL ? &others : rows);
+  if (column == NULL || leaf->op == CP_FILTER_IS_NOT_NULL) return;
+  if (leaf->op == CP_FILTER_IS_NULL) {
+    subtract(s, rows, &others);
+  } else if (column->type->kind == CPAIMON_BOOLEAN) {
+    keep_booleans(s, leaf, column, rows);
+  } else if (is_negative(leaf)) {
+    others = *rows;
+    keep_positive(s, leaf, column, &others);
+    subtract(s, rows, &others);
+  } else {
+    keep_positive(s, leaf, column, rows);
+  }
+}
+
+/* Applies the inequalities on one column that `terms` start with in one pass, and counts them. */
+static size_t keep_range(stretch *s, const cp_filter *const *terms, size_t count, row_set *rows) {
+  const cp_type *type = cp_filter_type(terms[0]);
+  cp_interval range = {0, UINT64_MAX};
+  size_t used = 0;
+  for (; used < count && is_inequality(terms[used]) &&
+         cp_filter_compare_columns(terms[0], terms[used]) == 0;
+       used++) {
+    range =
+        cp_interval_intersect(range, cp_interval_of(type, terms[used]->op, terms[used]->values));
+  }
+  const cp_vector *column = keep_present(s, terms[0], rows);
+  if (column != NULL) cp_interval_keep(range, column, s->first, s->count, rows->words);
+  return used;
+}
+
+static void keep(stretch *s, const cp_filter *filter, row_set *rows);
+
+static void keep_all(stretch *s, const cp_filter *const *terms, size_t count, row_set *rows) {
+  for (size_t i = 0; i < count && !is_empty(s, rows);) {
+    if (is_inequality(terms[i]) && cp_type_has_ranks(cp_filter_type(terms[i]))) {
+      i += keep_range(s, terms + i, count - i, rows);
+    } else {
+      keep(s, terms[i++], rows);
+    }
+  }
+}
+
+static void keep_any(stretch *s, const cp_filter *const *terms, size_t count, row_set *rows) {
+  row_set unmatched = *rows;
+  for (size_t i = 0; i < count && !is_empty(s, &unmatched); i++) {
+    row_set matched = unmatched;
+    keep(s, terms[i], &matched);
+    subtract(s, &unmatched, &matched);
+  }
+  subtract(s, rows, &unmatched);
+}
+
+static void keep(stretch *s, const cp_filter *filter, row_set *rows) {
+  if (cp_filter_is_leaf(filter)) {
+    keep_leaf(s, filter, rows);
+  } else if (filter->op == CP_FILTER_AND || filter->op == CP_FILTER_TRUE) {
+    keep_all(s, filter->children, filter->child_count, rows);
+  } else {
+    keep_any(s, filter->children, filter->child_count, rows);
+  }
+}
+
+static void evaluate(stretch *s, const cp_filter *filter, uint64_t *matches) {
+  for (; s->first < s->input->length && s->missing == NULL; s->first += STRETCH_ROWS) {
+    s->count = CP_MIN(s->input->length - s->first, (size_t)STRETCH_ROWS);
+    s->words = cp_bits_words(s->count);
+    row_set rows;
+    memset(&rows, 0xff, sizeof rows);
+    rows.words[s->words - 1] = cp_low_bits(s->count - 64 * (s->words - 1));
+    if (filter != NULL) keep(s, filter, &rows);
+    memcpy(matches + s->first / 64, rows.words, cp_bits_bytes(s->count));
+  }
+}
+
+cpaimon_status cp_filter_evaluate(const cp_filter *filter, const cp_vector *batch,
+                                  uint64_t *matches, cpaimon_error *error) {
+  stretch s = {.input = batch};
+  evaluate(&s, filter, matches);
+  if (s.missing == NULL) return CPAIMON_OK;
+  return cp_fail(error, CPAIMON_INVALID, "the filter's column '%s' was not read", s.missing->name);
+}
+
+void cp_filter_evaluate_leaf(const cp_filter *leaf, const cp_vector *column, uint64_t *matches) {
+  evaluate(&(stretch){.input = column, .is_column = true}, leaf, matches);
+}
