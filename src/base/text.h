@@ -28,6 +28,9 @@ CP_STATUS cp_text_check(const cp_text *text, cpaimon_error *error);
 size_t cp_text_copy_out(const cp_text *text, char *buffer, size_t size);
 void cp_text_destroy(cp_text *text);
 
+static inline char cp_ascii_lower(char letter) {
+  return letter >= 'A' && letter <= 'Z' ? (char)(letter - 'A' + 'a') : letter;
+}
 bool cp_starts_with(const char *text, const char *prefix);
 bool cp_ends_with(const char *text, const char *suffix);
 /* For ASCII letters. */

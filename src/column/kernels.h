@@ -20,6 +20,9 @@ size_t cp_spread_values(void *to, const void *from, size_t width, const uint64_t
 void cp_gather_values(void *to, const void *from, size_t width, const uint32_t *indices,
                       size_t count);
 
+/* Shifts each code left, and puts below it the bits of its word that `mask` has: fewer than 64. */
+void cp_pack_bits(uint64_t *codes, const uint64_t *words, uint64_t mask, size_t count);
+
 /* Copies a short or long string, in whole pieces of 32 bytes. */
 static inline void cp_copy_with_slack(uint8_t *to, const uint8_t *from, size_t size) {
   memcpy(to, from, 32);

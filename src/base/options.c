@@ -1,0 +1,178 @@
+#include "base/options.h"
+
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "base/text.h"
+
+static cpaimon_option *find(const cp_options *options, const char *key) {
+  for (size_t i = 0; i < options->count; i++) {
+    if (strcmp(options->items[i].key, key) == 0) return &options->items[i];
+  }
+  return NULL;
+}
+
+cpaimon_status cp_options_set(cp_options *options, const char *key, const char *value,
+                              cpaimon_error *error) {
+  if (key == NULL) return cp_fail(error, CPAIMON_INVALID, "an option has no name");
+  if (value == NULL) return cp_fail(error, CPAIMON_INVALID, "option '%s' has no value", key);
+  const char *value_copy = cp_arena_text(&options->text, value);
+  if (value_copy == NULL) return cp_fail_no_memory(error);
+  cpaimon_option *present = find(options, key);
+  if (present != NULL) {
+    present->value = value_copy;
+    return CPAIMON_OK;
+  }
+  const char *key_copy = cp_arena_text(&options->text, key);
+  if (key_copy == NULL) return cp_fail_no_memory(error);
+  CP_TRY(CP_LIST_MAKE_ROOM(options, error));
+  options->items[options->count++] = (cpaimon_option){key_copy, value_copy};
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_options_set_all(cp_options *options, const cpaimon_option *items, size_t count,
+                                  cpaimon_error *error) {
+  for (size_t i = 0; i < count; i++) {
+    CP_TRY(cp_options_set(options, items[i].key, items[i].value, error));
+  }
+  return CPAIMON_OK;
+}
+
+void cp_options_remove(cp_options *options, const char *key) {
+  cpaimon_option *option = find(options, key);
+  if (option == NULL) return;
+  options->count--;
+  memmove(option, option + 1, (size_t)(options->items + options->count - option) * sizeof *option);
+}
+
+void cp_options_destroy(cp_options *options) {
+  free(options->items);
+  cp_arena_destroy(&options->text);
+  *options = (cp_options){0};
+}
+
+const char *cp_options_get(const cp_options *options, const char *key) {
+  const cpaimon_option *option = find(options, key);
+  return option != NULL ? option->value : NULL;
+}
+
+bool cp_options_is(const cp_options *options, const char *key, const char *value) {
+  const char *text = cp_options_get(options, key);
+  return text != NULL && cp_equal_ignoring_case(text, value);
+}
+
+static cpaimon_status fail_malformed(const char *key, const char *text, const char *expected,
+                                     cpaimon_error *error) {
+  return cp_fail(error, CPAIMON_INVALID, "option '%s' must be %s, not '%s'", key, expected,
+                 cp_option_is_secret(key) ? "***" : text);
+}
+
+cpaimon_status cp_options_bool(const cp_options *options, const char *key, bool *value,
+                               cpaimon_error *error) {
+  const char *text = cp_options_get(options, key);
+  if (text == NULL) return CPAIMON_OK;
+  bool is_true = cp_equal_ignoring_case(text, "true");
+  if (!is_true && !cp_equal_ignoring_case(text, "false")) {
+    return fail_malformed(key, text, "true or false", error);
+  }
+  *value = is_true;
+  return CPAIMON_OK;
+}
+
+static cpaimon_status get_number(const cp_options *options, const char *key,
+                                 bool (*parse)(const char *, int64_t *), const char *expected,
+                                 int64_t *value, cpaimon_error *error) {
+  const char *text = cp_options_get(options, key);
+  if (text == NULL || parse(text, value)) return CPAIMON_OK;
+  return fail_malformed(key, text, expected, error);
+}
+
+static bool parse_integer(const char *text, int64_t *out) {
+  return cp_parse_int64(cp_bytes_of_text(text), out);
+}
+
+cpaimon_status cp_options_int(const cp_options *options, const char *key, int64_t *value,
+                              cpaimon_error *error) {
+  return get_number(options, key, parse_integer, "a whole number", value, error);
+}
+
+cpaimon_status cp_options_size(const cp_options *options, const char *key, int64_t *value,
+                               cpaimon_error *error) {
+  return get_number(options, key, cp_parse_size, "a size such as '128 mb'", value, error);
+}
+
+cpaimon_status cp_options_duration(const cp_options *options, const char *key, int64_t *value,
+                                   cpaimon_error *error) {
+  return get_number(options, key, cp_parse_duration, "a duration such as '10 s'", value, error);
+}
+
+typedef struct unit {
+  const char *spellings; /* Each between spaces. */
+  int64_t multiplier;
+  int64_t divisor;
+} unit;
+
+static bool parse_quantity(const char *text, const unit *units, size_t unit_count, int64_t *out) {
+  text += strspn(text, " \t");
+  size_t digits = strspn(text, "0123456789");
+  int64_t number;
+  if (!cp_parse_int64(cp_bytes_of(text, digits), &number)) return false;
+  text += digits + strspn(text + digits, " \t");
+
+  char word[16] = " ";
+  size_t size = strcspn(text, " \t");
+  if (size > sizeof word - 3 || text[size + strspn(text + size, " \t")] != '\0') return false;
+  for (size_t i = 0; i < size; i++) word[i + 1] = cp_ascii_lower(text[i]);
+  word[size + 1] = ' ';
+  for (size_t i = 0; i < unit_count; i++) {
+    if (strstr(units[i].spellings, word) == NULL) continue;
+    if (__builtin_mul_overflow(number, units[i].multiplier, &number)) return false;
+    *out = number / units[i].divisor;
+    return true;
+  }
+  return false;
+}
+
+bool cp_parse_size(const char *text, int64_t *bytes) {
+  static const unit units[] = {{"  b bytes ", 1, 1},
+                               {" k kb kib kibibytes ", INT64_C(1) << 10, 1},
+                               {" m mb mib mebibytes ", INT64_C(1) << 20, 1},
+                               {" g gb gib gibibytes ", INT64_C(1) << 30, 1},
+                               {" t tb tib tebibytes ", INT64_C(1) << 40, 1}};
+  return parse_quantity(text, units, CP_COUNT_OF(units), bytes);
+}
+
+bool cp_parse_duration(const char *text, int64_t *millis) {
+  static const unit units[] = {{"  ms milli millis millisecond milliseconds ", 1, 1},
+                               {" s sec secs second seconds ", 1000, 1},
+                               {" m min minute minutes ", 60000, 1},
+                               {" h hour hours ", 3600000, 1},
+                               {" d day days ", 86400000, 1},
+                               {" us \xc2\xb5s micro micros microsecond microseconds ", 1, 1000},
+                               {" ns nano nanos nanosecond nanoseconds ", 1, 1000000}};
+  return parse_quantity(text, units, CP_COUNT_OF(units), millis);
+}
+
+bool cp_option_is_secret(const char *key) {
+  /* Matched against the key in lower case and without its punctuation. */
+  static const char *const within[] = {"secret",        "password",   "passwd", "accesskey",
+                                       "accountkey",    "privatekey", "apikey", "authorization",
+                                       "encryptionkey", "jaas",       "cookie", "sastoken"};
+  static const char *const at_end[] = {"token", "credential", "credentials", "json", "sas"};
+  char plain[256];
+  size_t size = 0;
+  for (const char *at = key; *at != '\0'; at++) {
+    if (size == sizeof plain - 1) return true;
+    if (strchr(".-_", *at) == NULL) plain[size++] = cp_ascii_lower(*at);
+  }
+  plain[size] = '\0';
+  if (cp_starts_with(key, "fields.")) return false; /* What follows is a column's name. */
+  if (cp_starts_with(key, "header.") || strstr(key, ".sas.") != NULL) return true;
+  for (size_t i = 0; i < CP_COUNT_OF(within); i++) {
+    if (strstr(plain, within[i]) != NULL) return true;
+  }
+  for (size_t i = 0; i < CP_COUNT_OF(at_end); i++) {
+    if (cp_ends_with(plain, at_end[i])) return true;
+  }
+  return false;
+}

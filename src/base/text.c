@@ -1,0 +1,148 @@
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/array.h"
+
+char *cp_text_extend(cp_text *text, size_t size) {
+  if (text->failed) return NULL;
+  if (size >= text->capacity - text->size) {
+    text->failed = size >= PTRDIFF_MAX - text->size ||
+                   cp_array_reserve(&text->data, &text->capacity,
+                                    CP_MAX(text->size + size + 1, 64U), 1, NULL) != CPAIMON_OK;
+    if (text->failed) return NULL;
+  }
+  char *added = text->data + text->size;
+  text->size += size;
+  text->data[text->size] = '\0';
+  return added;
+}
+
+void cp_text_append(cp_text *text, const void *data, size_t size) {
+  char *added = cp_text_extend(text, size);
+  if (added != NULL) cp_copy(added, data, size);
+}
+
+void cp_text_add(cp_text *text, const char *addition) {
+  cp_text_append(text, addition, strlen(addition));
+}
+
+void cp_text_add_char(cp_text *text, char addition) { cp_text_append(text, &addition, 1); }
+
+void cp_text_format(cp_text *text, const char *format, ...) {
+  char small[256];
+  va_list arguments;
+  va_start(arguments, format);
+  int size = vsnprintf(small, sizeof small, format, arguments);
+  va_end(arguments);
+  if (size < 0) {
+    text->failed = true;
+  } else if ((size_t)size < sizeof small) {
+    cp_text_append(text, small, (size_t)size);
+  } else {
+    char *added = cp_text_extend(text, (size_t)size);
+    if (added == NULL) return;
+    va_start(arguments, format);
+    vsnprintf(added, (size_t)size + 1, format, arguments);
+    va_end(arguments);
+  }
+}
+
+void cp_text_truncate(cp_text *text, size_t size) {
+  if (size >= text->size) return;
+  text->size = size;
+  text->data[size] = '\0';
+}
+
+const char *cp_text_string(const cp_text *text) { return text->data != NULL ? text->data : ""; }
+
+cpaimon_status cp_text_check(const cp_text *text, cpaimon_error *error) {
+  return text->failed ? cp_fail_no_memory(error) : CPAIMON_OK;
+}
+
+size_t cp_text_copy_out(const cp_text *text, char *buffer, size_t size) {
+  size_t whole = text->failed ? 0 : text->size;
+  if (size > 0) {
+    size_t copied = CP_MIN(whole, size - 1);
+    cp_copy(buffer, text->data, copied);
+    buffer[copied] = '\0';
+  }
+  return whole;
+}
+
+void cp_text_destroy(cp_text *text) {
+  free(text->data);
+  *text = (cp_text){0};
+}
+
+bool cp_starts_with(const char *text, const char *prefix) {
+  return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool cp_ends_with(const char *text, const char *suffix) {
+  size_t size = strlen(text);
+  size_t suffix_size = strlen(suffix);
+  return size >= suffix_size && strcmp(text + size - suffix_size, suffix) == 0;
+}
+
+bool cp_equal_ignoring_case(const char *a, const char *b) {
+  for (; cp_ascii_lower(*a) == cp_ascii_lower(*b); a++, b++) {
+    if (*a == '\0') return true;
+  }
+  return false;
+}
+
+bool cp_parse_int64(cp_bytes text, int64_t *out) {
+  bool has_sign = text.size > 0 && (text.data[0] == '-' || text.data[0] == '+');
+  if (text.size == (size_t)has_sign) return false;
+  int64_t negated = 0; /* The negative range is the wider. */
+  for (size_t i = has_sign; i < text.size; i++) {
+    int digit = text.data[i] - '0';
+    if (digit < 0 || digit > 9 || __builtin_mul_overflow(negated, 10, &negated) ||
+        __builtin_sub_overflow(negated, digit, &negated)) {
+      return false;
+    }
+  }
+  bool is_negative = text.data[0] == '-';
+  if (!is_negative && negated == INT64_MIN) return false;
+  *out = is_negative ? negated : -negated;
+  return true;
+}
+
+enum { LONGEST_SUGGESTION = 127 };
+
+/* Insertions, deletions, replacements and swaps of neighbours. Letter case costs nothing. */
+static size_t edit_distance(const char *a, size_t a_size, const char *b, size_t b_size) {
+  uint8_t rows[3][LONGEST_SUGGESTION + 1];
+  for (size_t j = 0; j <= b_size; j++) rows[0][j] = (uint8_t)j;
+  for (size_t i = 1; i <= a_size; i++) {
+    uint8_t *row = rows[i % 3];
+    const uint8_t *above = rows[(i - 1) % 3];
+    char letter = cp_ascii_lower(a[i - 1]);
+    row[0] = (uint8_t)i;
+    for (size_t j = 1; j <= b_size; j++) {
+      char other = cp_ascii_lower(b[j - 1]);
+      int best = CP_MIN(CP_MIN(above[j], row[j - 1]) + 1, above[j - 1] + (letter != other));
+      if (i > 1 && j > 1 && letter == cp_ascii_lower(b[j - 2]) &&
+          other == cp_ascii_lower(a[i - 2])) {
+        best = CP_MIN(best, rows[(i - 2) % 3][j - 2] + 1);
+      }
+      row[j] = (uint8_t)best;
+    }
+  }
+  return rows[a_size % 3][b_size];
+}
+
+void cp_suggestion_offer(cp_suggestion *suggestion, const char *candidate) {
+  size_t size = strlen(suggestion->name);
+  size_t candidate_size = strlen(candidate);
+  if (size > LONGEST_SUGGESTION || candidate_size > LONGEST_SUGGESTION) return;
+  size_t distance = edit_distance(suggestion->name, size, candidate, candidate_size);
+  size_t allowed = size < 2 ? 0 : size < 6 ? 1 : size < 16 ? 2 : 3;
+  if (distance <= allowed && (suggestion->best == NULL || distance < suggestion->distance)) {
+    suggestion->best = candidate;
+    suggestion->distance = distance;
+  }
+}

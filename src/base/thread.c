@@ -1,0 +1,86 @@
+#include "base/thread.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Enough for the deepest nesting that base/limits.h allows, also under a sanitizer. */
+enum { STACK_BYTES = 4 << 20 };
+
+static _Thread_local bool is_ours;
+static atomic_uint fork_generation;
+
+typedef struct start {
+  void (*run)(void *);
+  void *context;
+} start;
+
+static void *enter_thread(void *argument) {
+  start entry = *(start *)argument;
+  free(argument);
+  is_ours = true;
+  entry.run(entry.context);
+  return NULL;
+}
+
+bool cp_thread_start(pthread_t *thread, void (*run)(void *), void *context) {
+  start *entry = malloc(sizeof *entry);
+  if (entry == NULL) return false;
+  *entry = (start){run, context};
+
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, STACK_BYTES);
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  bool has_started = pthread_create(thread, &attributes, enter_thread, entry) == 0;
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  pthread_attr_destroy(&attributes);
+  if (!has_started) free(entry);
+  return has_started;
+}
+
+bool cp_thread_is_ours(void) { return is_ours; }
+
+int cp_core_count(void) {
+#ifdef CPU_COUNT
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  long online = sysconf(_SC_NPROCESSORS_ONLN);
+  return online > 0 ? (int)online : 1;
+}
+
+static void count_fork(void) { atomic_fetch_add(&fork_generation, 1); }
+static void watch_forks(void) { pthread_atfork(NULL, NULL, count_fork); }
+
+unsigned cp_fork_generation(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, watch_forks);
+  return atomic_load(&fork_generation);
+}
+
+int64_t cp_monotonic_nanos(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+void cp_condition_init(pthread_cond_t *condition) {
+  pthread_condattr_t attributes;
+  pthread_condattr_init(&attributes);
+  pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+  pthread_cond_init(condition, &attributes);
+  pthread_condattr_destroy(&attributes);
+}
+
+void cp_condition_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t most_millis) {
+  int64_t until = cp_monotonic_nanos() + most_millis * 1000000;
+  struct timespec deadline = {until / 1000000000, until % 1000000000};
+  pthread_cond_timedwait(condition, mutex, &deadline);
+}

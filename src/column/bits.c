@@ -1,0 +1,80 @@
+#include "column/bits.h"
+
+#include "column/kernel_table.h"
+
+void cp_bits_fill(uint64_t *bits, size_t at, size_t count, bool value) {
+  for (size_t end = at + count; at < end;) {
+    size_t whole_words = at % 64 == 0 ? (end - at) / 64 : 0;
+    if (whole_words > 0) {
+      memset(&bits[at / 64], value ? 0xff : 0, whole_words * 8);
+      at += whole_words * 64;
+      continue;
+    }
+    size_t length = CP_MIN(end - at, 64 - at % 64);
+    uint64_t mask = cp_low_bits(length) << (at % 64);
+    bits[at / 64] = value ? bits[at / 64] | mask : bits[at / 64] & ~mask;
+    at += length;
+  }
+}
+
+void cp_bits_copy(uint64_t *to, size_t to_at, const uint64_t *from, size_t from_at, size_t count) {
+  size_t done = CP_MIN(count, (64 - to_at % 64) % 64);
+  if (done > 0) cp_bits_append(to, to_at, cp_bits_load(from, from_at, done), done);
+  for (; done < count; done += 64) {
+    to[(to_at + done) / 64] = cp_next_word(from, from_at, done, count);
+  }
+}
+
+size_t cp_bits_count(const uint64_t *bits, size_t at, size_t count) {
+  size_t head = CP_MIN(count, (64 - at % 64) % 64);
+  size_t words = (count - head) / 64;
+  size_t tail = (count - head) % 64;
+  uint64_t ends[] = {head > 0 ? cp_bits_load(bits, at, head) : 0,
+                     tail > 0 ? cp_bits_load(bits, at + count - tail, tail) : 0};
+  size_t (*count_words)(const uint64_t *, size_t) = cp_kernels()->count_words;
+  return count_words(ends, 2) + (words > 0 ? count_words(bits + (at + head) / 64, words) : 0);
+}
+
+size_t cp_bits_find(const uint64_t *bits, size_t at, size_t end, bool value) {
+  uint64_t flip = value ? 0 : ~UINT64_C(0);
+  for (; at < end; at += 64 - at % 64) {
+    uint64_t word = (bits[at / 64] ^ flip) >> (at % 64);
+    if (word != 0) return CP_MIN(end, at + (size_t)__builtin_ctzll(word));
+  }
+  return end;
+}
+
+size_t cp_bits_trim(const uint64_t *bits, size_t end) {
+  while (end > 0) {
+    size_t start = (end - 1) / 64 * 64;
+    uint64_t word = bits[start / 64] & cp_low_bits(end - start);
+    if (word != 0) return start + 64 - (size_t)__builtin_clzll(word);
+    end = start;
+  }
+  return 0;
+}
+
+void cp_bits_and(uint64_t *bits, const uint64_t *other, size_t count) {
+  for (size_t i = 0; i < cp_bits_words(count); i++) bits[i] &= other[i];
+}
+
+void cp_bits_or(uint64_t *bits, const uint64_t *other, size_t count) {
+  for (size_t i = 0; i < cp_bits_words(count); i++) bits[i] |= other[i];
+}
+
+void cp_bits_and_not(uint64_t *bits, const uint64_t *other, size_t count) {
+  for (size_t i = 0; i < cp_bits_words(count); i++) bits[i] &= ~other[i];
+}
+
+size_t cp_bits_to_indices(const uint64_t *bits, size_t at, size_t count, uint32_t *out) {
+  return cp_kernels()->bits_to_indices(bits, at, count, out);
+}
+
+size_t cp_bits_select(uint64_t *to, size_t to_at, const uint64_t *from, size_t from_at,
+                      const uint64_t *mask, size_t mask_at, size_t count) {
+  return cp_kernels()->select_bits(to, to_at, from, from_at, mask, mask_at, count);
+}
+
+void cp_bits_refine(uint64_t *mask, size_t count, const uint64_t *keep) {
+  cp_kernels()->refine_bits(mask, count, keep);
+}
