@@ -2,6 +2,7 @@
 #ifndef CP_META_BINARY_ROW_H
 #define CP_META_BINARY_ROW_H
 
+#include "column/calendar.h"
 #include "column/value.h"
 
 /* Borrows its bytes. */
@@ -17,6 +18,24 @@ bool cp_binary_row_open(cp_bytes serialized, cp_binary_row *out);
  * CPAIMON_CORRUPT if it is damaged; CPAIMON_BAD_VALUE if a timestamp does not fit that unit. */
 CP_STATUS cp_binary_row_get(const cp_binary_row *row, size_t position, const cp_type *type,
                             cp_value *out, cpaimon_error *error);
+
+/* The position must be below the field count. */
+static inline bool cp_binary_row_is_null(const cp_binary_row *row, size_t position) {
+  return (row->bytes.data[1 + position / 8] >> (position % 8)) & 1;
+}
+
+/* Reads a timestamp that is not null with every digit that was stored. */
+CP_STATUS cp_binary_row_instant(const cp_binary_row *row, size_t position, const cp_type *type,
+                                cp_instant *out, cpaimon_error *error);
+
+typedef enum cp_spelling {
+  CP_SPELLING_CAST,    /* As cp_value_cast_text. */
+  CP_SPELLING_INTERNAL /* As cp_value_internal_text. */
+} cp_spelling;
+
+/* Appends a field as Java prints it, and "null" for a null. */
+CP_STATUS cp_binary_row_text(const cp_binary_row *row, size_t position, const cp_type *type,
+                             cp_spelling spelling, cp_text *out, cpaimon_error *error);
 
 /* Appends the row that Java would build of one value for each field of `row`, with no count. */
 void cp_binary_row_write(const cp_type *row, const cp_value *values, cp_text *out);

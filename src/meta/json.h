@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "base/arena.h"
+#include "base/text.h"
 
 /* The text must be an object. The caller gives `*out` to json_decref. */
 CP_STATUS cp_json_parse_object(cp_bytes text, json_t **out, cpaimon_error *error);
@@ -22,5 +23,10 @@ CP_STATUS cp_json_int32(const json_t *object, const char *key, int32_t *value,
 /* Copies it into `arena`. */
 CP_STATUS cp_json_text(cp_arena *arena, const json_t *object, const char *key, const char **value,
                        cpaimon_error *error);
+/* Whether it is a string that C's text would cut short. */
+bool cp_json_holds_nul(const json_t *string);
+
+/* Appends a JSON string, escaped as Java's Jackson does. */
+void cp_json_quote(cp_bytes text, cp_text *out);
 
 #endif

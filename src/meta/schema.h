@@ -13,6 +13,7 @@ typedef struct cp_positions {
   const int32_t *items;
   size_t count;
 } cp_positions;
+bool cp_positions_hold(cp_positions positions, int32_t position);
 
 typedef struct cpaimon_schema {
   cp_refcount owners;
@@ -44,6 +45,8 @@ enum {
 CP_STATUS cp_schema_parse(cp_bytes json, cp_schema **out, cpaimon_error *error);
 /* Takes a schema file's members. `highestFieldId` may be left out. */
 CP_STATUS cp_schema_from_json(const struct json_t *json, cp_schema **out, cpaimon_error *error);
+/* Completes a schema that is made by hand, from its row, partition keys and primary keys. */
+CP_STATUS cp_schema_derive_keys(cp_schema *schema, cpaimon_error *error);
 cp_schema *cp_schema_retain(cp_schema *schema);
 void cp_schema_release(cp_schema *schema);
 

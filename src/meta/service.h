@@ -6,20 +6,9 @@
 #include "base/monitor.h"
 #include "column/vector.h"
 #include "cpaimon/scan.h"
+#include "meta/names.h"
 #include "meta/schema.h"
 #include "meta/snapshot.h"
-
-/* A zeroed one is empty. */
-typedef struct cpaimon_names {
-  const char **items;
-  size_t count;
-  size_t capacity;
-  cp_arena text;
-} cp_names;
-/* Copies `name`. */
-CP_STATUS cp_names_add(cp_names *names, const char *name, cpaimon_error *error);
-void cp_names_sort(cp_names *names);
-void cp_names_destroy(cp_names *names);
 
 /* A row of `$partitions`. Text may be NULL, and a time or count that is not known is -1. */
 typedef struct cp_partition_info {

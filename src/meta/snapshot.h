@@ -35,8 +35,19 @@ typedef struct cpaimon_snapshot {
   int64_t time_millis;
   int64_t total_record_count;
   int64_t delta_record_count;
-  int64_t watermark; /* INT64_MIN if there is none. */
+  int64_t watermark; /* CP_NO_WATERMARK if there is none. */
+  /* Each of these is -1 or NULL if the file does not say. */
+  int64_t changelog_record_count;
+  int64_t next_row_id;
+  const char *statistics; /* A file in the table's statistics folder. */
+  const char *json;       /* All of the file. Never NULL. */
 } cp_snapshot;
+
+#define CP_NO_WATERMARK INT64_MIN
+/* Ids run from 1 to this, which leaves room to count on from any of them. */
+#define CP_MAX_SNAPSHOT_ID (INT64_MAX / 2)
+
+const char *cp_commit_kind_name(cp_commit_kind kind);
 
 CP_STATUS cp_snapshot_parse(cp_bytes json, cp_snapshot **out, cpaimon_error *error);
 /* Takes the members of a snapshot or tag file. */

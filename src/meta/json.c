@@ -1,0 +1,92 @@
+#include "meta/json.h"
+
+cpaimon_status cp_json_parse_object(cp_bytes text, json_t **out, cpaimon_error *error) {
+  if (text.size == 0) return cp_fail(error, CPAIMON_CORRUPT, "expected JSON, but it is empty");
+  json_error_t problem;
+  json_t *json = json_loadb((const char *)text.data, text.size, JSON_ALLOW_NUL, &problem);
+  if (json == NULL) {
+    /* Jansson leaves the text empty for most failed allocations. */
+    if (problem.text[0] == '\0' || json_error_code(&problem) == json_error_out_of_memory) {
+      return cp_fail_no_memory(error);
+    }
+    /* Its own message quotes the input, which may hold a secret. */
+    return cp_fail(error, CPAIMON_CORRUPT, "malformed JSON at line %d, column %d", problem.line,
+                   problem.column);
+  }
+  if (!json_is_object(json)) {
+    json_decref(json);
+    return cp_fail(error, CPAIMON_CORRUPT, "expected a JSON object");
+  }
+  *out = json;
+  return CPAIMON_OK;
+}
+
+json_t *cp_json_member(const json_t *object, const char *key) {
+  json_t *member = json_object_get(object, key);
+  return json_is_null(member) ? NULL : member;
+}
+
+cpaimon_status cp_json_require(const json_t *object, const char *const *keys,
+                               cpaimon_error *error) {
+  for (; *keys != NULL; keys++) {
+    if (cp_json_member(object, *keys) == NULL) {
+      return cp_fail(error, CPAIMON_CORRUPT, "'%s' is missing", *keys);
+    }
+  }
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_json_int64(const json_t *object, const char *key, int64_t *value,
+                             cpaimon_error *error) {
+  const json_t *member = cp_json_member(object, key);
+  if (member == NULL) return CPAIMON_OK;
+  if (!json_is_integer(member)) {
+    return cp_fail(error, CPAIMON_CORRUPT, "'%s' is not an integer", key);
+  }
+  *value = json_integer_value(member);
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_json_int32(const json_t *object, const char *key, int32_t *value,
+                             cpaimon_error *error) {
+  int64_t wide = *value;
+  CP_TRY(cp_json_int64(object, key, &wide, error));
+  if (wide < INT32_MIN || wide > INT32_MAX) {
+    return cp_fail(error, CPAIMON_CORRUPT, "'%s' is out of range", key);
+  }
+  *value = (int32_t)wide;
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_json_text(cp_arena *arena, const json_t *object, const char *key,
+                            const char **value, cpaimon_error *error) {
+  const json_t *member = cp_json_member(object, key);
+  if (member == NULL) return CPAIMON_OK;
+  if (!json_is_string(member)) return cp_fail(error, CPAIMON_CORRUPT, "'%s' is not a string", key);
+  const char *copy = cp_arena_text(arena, json_string_value(member));
+  if (copy == NULL) return cp_fail_no_memory(error);
+  *value = copy;
+  return CPAIMON_OK;
+}
+
+bool cp_json_holds_nul(const json_t *string) {
+  return json_is_string(string) && strlen(json_string_value(string)) != json_string_length(string);
+}
+
+void cp_json_quote(cp_bytes text, cp_text *out) {
+  static const char SPECIAL[] = "\"\\\b\f\n\r\t";
+  static const char ESCAPES[] = "\"\\bfnrt";
+  cp_text_add_char(out, '"');
+  for (size_t i = 0; i < text.size; i++) {
+    uint8_t byte = text.data[i];
+    const char *special = memchr(SPECIAL, byte, sizeof SPECIAL - 1);
+    if (special != NULL) {
+      cp_text_format(out, "\\%c", ESCAPES[special - SPECIAL]);
+    } else if (byte < ' ') {
+      cp_text_format(out, "\\u%04X", byte);
+    } else {
+      cp_text_add_char(out, (char)byte);
+    }
+  }
+  cp_text_add_char(out, '"');
+}

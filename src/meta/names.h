@@ -1,0 +1,27 @@
+/* Lists of names, such as a database's tables or a table's tags. */
+#ifndef CP_META_NAMES_H
+#define CP_META_NAMES_H
+
+#include "base/arena.h"
+
+/* A zeroed one is empty. */
+typedef struct cpaimon_names {
+  const char **items;
+  size_t count;
+  size_t capacity;
+  cp_arena text;
+} cp_names;
+/* Copies `name`. */
+CP_STATUS cp_names_add(cp_names *names, const char *name, cpaimon_error *error);
+void cp_names_sort(cp_names *names);
+void cp_names_destroy(cp_names *names);
+
+/* For the failure in `error`, which says that there is no `missing`: goes on to suggest the nearest
+ * of `names`, or else to say which there are. `plural` is such as "tags". */
+void cp_names_explain(const cp_names *names, const char *missing, const char *plural,
+                      cpaimon_error *error);
+
+/* Fails unless a caller's `name` can be one part of a path. `what` is such as "tag". */
+CP_STATUS cp_name_check(const char *what, const char *name, cpaimon_error *error);
+
+#endif

@@ -1,0 +1,148 @@
+#include "meta/schema.h"
+
+#include <stdlib.h>
+
+#include "meta/type_json.h"
+
+static int32_t highest_id(const cp_type *type) {
+  int32_t highest = CP_NO_FIELD_ID;
+  for (size_t i = 0; i < type->child_count; i++) {
+    int32_t within = highest_id(type->children[i].type);
+    highest = CP_MAX(highest, CP_MAX(type->children[i].id, within));
+  }
+  return highest;
+}
+
+bool cp_positions_hold(cp_positions positions, int32_t position) {
+  for (size_t i = 0; i < positions.count; i++) {
+    if (positions.items[i] == position) return true;
+  }
+  return false;
+}
+
+static cpaimon_status read_keys(cp_schema *schema, const json_t *json, const char *member,
+                                cp_positions *out, cpaimon_error *error) {
+  const json_t *names = cp_json_member(json, member);
+  if (!json_is_array(names)) return cp_fail(error, CPAIMON_CORRUPT, "'%s' is not a list", member);
+  int32_t *items = CP_ARENA_NEW(&schema->arena, int32_t, json_array_size(names));
+  if (items == NULL) return cp_fail_no_memory(error);
+  for (*out = (cp_positions){items, 0}; out->count < json_array_size(names); out->count++) {
+    const char *name = json_string_value(json_array_get(names, out->count));
+    if (name == NULL) return cp_fail(error, CPAIMON_CORRUPT, "'%s' is not a list of names", member);
+    int32_t position = cp_type_find_name(schema->row, name);
+    if (position < 0 || cp_positions_hold(*out, position)) {
+      return cp_fail(error, CPAIMON_CORRUPT, "'%s' names the column '%s' %s", member, name,
+                     position < 0 ? "that the table lacks" : "twice");
+    }
+    items[out->count] = position;
+  }
+  return CPAIMON_OK;
+}
+
+static const cp_type *row_of(cp_schema *schema, cp_positions positions) {
+  cp_field *fields = CP_ARENA_NEW(&schema->arena, cp_field, positions.count);
+  if (fields == NULL) return NULL;
+  for (size_t i = 0; i < positions.count; i++) {
+    fields[i] = schema->row->children[positions.items[i]];
+  }
+  return cp_type_row(&schema->arena, fields, positions.count, false);
+}
+
+cpaimon_status cp_schema_derive_keys(cp_schema *schema, cpaimon_error *error) {
+  int32_t *items = CP_ARENA_NEW(&schema->arena, int32_t, schema->primary_keys.count);
+  if (items == NULL) return cp_fail_no_memory(error);
+  size_t count = 0;
+  for (size_t i = 0; i < schema->primary_keys.count; i++) {
+    int32_t position = schema->primary_keys.items[i];
+    if (!cp_positions_hold(schema->partition_keys, position)) items[count++] = position;
+  }
+  if (count == 0 && schema->primary_keys.count > 0) {
+    return cp_fail(error, CPAIMON_CORRUPT, "the primary key has only partition columns");
+  }
+  schema->sort_keys = (cp_positions){items, count};
+  schema->partition_type = row_of(schema, schema->partition_keys);
+  schema->key_type = row_of(schema, schema->sort_keys);
+  if (schema->partition_type == NULL || schema->key_type == NULL) return cp_fail_no_memory(error);
+  return CPAIMON_OK;
+}
+
+static cpaimon_status read_option(cp_schema *schema, const char *key, const json_t *value,
+                                  cpaimon_error *error) {
+  if (cp_json_holds_nul(value)) {
+    return cp_fail(error, CPAIMON_UNSUPPORTED, "the option '%s' holds a NUL", key);
+  }
+  const char *text = json_string_value(value);
+  if (json_is_boolean(value)) {
+    text = json_is_true(value) ? "true" : "false";
+  } else if (json_is_integer(value)) {
+    text = cp_arena_format(&schema->arena, "%lld", (long long)json_integer_value(value));
+    if (text == NULL) return cp_fail_no_memory(error);
+  }
+  if (text == NULL) return cp_fail(error, CPAIMON_CORRUPT, "the option '%s' is not text", key);
+  return cp_options_set(&schema->options, key, text, error);
+}
+
+static cpaimon_status read_options(cp_schema *schema, json_t *json, cpaimon_error *error) {
+  if (!json_is_object(json)) return cp_fail(error, CPAIMON_CORRUPT, "'options' is not an object");
+  const char *key;
+  json_t *value;
+  json_object_foreach(json, key, value) {
+    if (!json_is_null(value)) CP_TRY(read_option(schema, key, value, error));
+  }
+  /* These were the defaults when such files were written. */
+  if (schema->version <= 1 && cp_options_get(&schema->options, "bucket") == NULL) {
+    CP_TRY(cp_options_set(&schema->options, "bucket", "1", error));
+  }
+  if (schema->version <= 2 && cp_options_get(&schema->options, "file.format") == NULL) {
+    CP_TRY(cp_options_set(&schema->options, "file.format", "orc", error));
+  }
+  return CPAIMON_OK;
+}
+
+static cpaimon_status read_schema(cp_schema *schema, const json_t *json, cpaimon_error *error) {
+  CP_TRY(cp_json_require(json, (const char *[]){"id", "fields", NULL}, error));
+  schema->version = 1;
+  CP_TRY(cp_json_int32(json, "version", &schema->version, error));
+  CP_TRY(cp_json_int64(json, "id", &schema->id, error));
+  CP_TRY(cp_json_int64(json, "timeMillis", &schema->time_millis, error));
+  CP_TRY(cp_json_text(&schema->arena, json, "comment", &schema->comment, error));
+  CP_TRY(cp_fields_from_json(&schema->arena, cp_json_member(json, "fields"), &schema->row, error));
+  schema->highest_field_id = highest_id(schema->row);
+  CP_TRY(cp_json_int32(json, "highestFieldId", &schema->highest_field_id, error));
+  CP_TRY(read_keys(schema, json, "partitionKeys", &schema->partition_keys, error));
+  CP_TRY(read_keys(schema, json, "primaryKeys", &schema->primary_keys, error));
+  CP_TRY(cp_schema_derive_keys(schema, error));
+  return read_options(schema, cp_json_member(json, "options"), error);
+}
+
+cpaimon_status cp_schema_from_json(const json_t *json, cp_schema **out, cpaimon_error *error) {
+  cp_schema *schema = calloc(1, sizeof *schema);
+  if (schema == NULL) return cp_fail_no_memory(error);
+  cpaimon_status status = read_schema(schema, json, error);
+  if (status != CPAIMON_OK) {
+    cp_schema_release(schema);
+    return status;
+  }
+  *out = schema;
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_schema_parse(cp_bytes json, cp_schema **out, cpaimon_error *error) {
+  json_t *object;
+  CP_TRY(cp_json_parse_object(json, &object, error));
+  cpaimon_status status = cp_schema_from_json(object, out, error);
+  json_decref(object);
+  return status;
+}
+
+cp_schema *cp_schema_retain(cp_schema *schema) {
+  cp_refcount_retain(&schema->owners);
+  return schema;
+}
+
+void cp_schema_release(cp_schema *schema) {
+  if (schema == NULL || !cp_refcount_release(&schema->owners)) return;
+  cp_options_destroy(&schema->options);
+  cp_arena_destroy(&schema->arena);
+  free(schema);
+}
