@@ -1,0 +1,61 @@
+# The everyday commands, over CMake and scripts/. See docs/development.md.
+PREFIX ?= /usr/local
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+CMAKE_FLAGS ?=
+export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
+MAKEFLAGS += --no-print-directory
+
+PYTHON := PYTHONPATH=$(CURDIR)/build/python build/venv/bin/python
+CHECK := $(PYTHON) tests/conformance/check --jobs $(JOBS)
+
+.PHONY: all install demo suite test-setup test test-services test-sanitized lint format clean
+.NOTPARALLEL:
+
+all:
+	cmake -S . -B build --log-level=WARNING $(CMAKE_FLAGS)
+	cmake --build build
+
+install: all
+	cmake --install build --prefix "$(PREFIX)"
+
+demo:
+	scripts/install-packages build
+	$(MAKE) all
+	build/bin/cpaimon read --warehouse examples/warehouse shop.orders
+
+suite:
+	scripts/suite unpack
+
+test-setup:
+	scripts/install-packages build test
+	scripts/install-python tests/requirements.txt
+	$(MAKE) suite all CMAKE_FLAGS="-DCPAIMON_BUILD_TESTS=ON $(CMAKE_FLAGS)"
+
+test: test-setup
+	ctest --test-dir build --parallel $(JOBS) --output-on-failure --no-tests=error
+	$(PYTHON) -m pytest
+	$(CHECK)
+	$(CHECK) --reader python
+	$(CHECK) --threads 1 append merge engines
+	$(CHECK) --threads 8 append merge engines
+
+test-services: test-setup
+	$(PYTHON) -m pytest tests/services
+
+test-sanitized: test-setup
+	cmake -S . -B build/asan --log-level=WARNING -DCPAIMON_BUILD_TESTS=ON \
+	  -DCPAIMON_SANITIZE=address,undefined $(CMAKE_FLAGS)
+	cmake --build build/asan
+	ctest --test-dir build/asan --parallel $(JOBS) --output-on-failure --no-tests=error
+	$(CHECK) --bin build/asan/bin/cpaimon
+
+lint: test-setup
+	scripts/install-python scripts/lint-requirements.txt
+	scripts/lint
+
+format:
+	scripts/install-python scripts/lint-requirements.txt
+	scripts/lint --fix
+
+clean:
+	rm -rf build

@@ -1,0 +1,120 @@
+"""cpaimon's command line and Python package, both held to types, errors and batch sizes as well as rows."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import subprocess
+from dataclasses import replace
+
+import pyarrow as pa
+
+from .. import arrow
+from ..answers import Answer
+from ..cases import Case
+from ..compare import Mismatch, Result, Verdict
+from ..datatypes import parse_fields
+from ..worker import Crashed, Refused
+from .base import Reader, Settings
+from .child import ChildReader, parse_stream
+
+_ERROR_PREFIX = "cpaimon: error: "
+_MAX_BATCH_ROWS = 65_536
+_STATS_KEYS = {"rows", "manifests_read", "files_read", "bytes_read", "requests", "plan_ms", "read_ms"}
+
+
+class CommandLine(Reader):
+    def read(self, case: Case, answer: Answer | None) -> Result:
+        wants_stats = case.filter is not None and answer is not None and answer.files is not None
+        flags = ["--format", "arrow"] * (case.command != "count") + ["--stats"] * wants_stats
+        output, log = self._run(case, _arguments(case, self.settings) + flags)
+        if case.command != "count":
+            result = _checked_result(case, answer, parse_stream(output))
+        elif output.strip().isdigit():
+            result = Result(int(output))
+        else:
+            raise Mismatch(Verdict.WRONG_ROWS, f"printed {output[:80]!r}, not a number")
+        result.files_read = _files_read(log) if wants_stats else None
+        return result
+
+    def _run(self, case: Case, command: list[str]) -> tuple[bytes, str]:
+        env = {name: value for name, value in os.environ.items() if name != "CPAIMON_WAREHOUSE"} | case.env
+        try:
+            done = subprocess.run(
+                command, stdin=subprocess.DEVNULL, capture_output=True, env=env, timeout=self.settings.timeout
+            )
+        except subprocess.TimeoutExpired:
+            raise Crashed(f"no exit in {self.settings.timeout:g} s") from None
+        log = done.stderr.decode(errors="replace").strip()
+        if done.returncode == 0:
+            return done.stdout, log
+        # Sanitizers exit with 1 as well.
+        if done.returncode in (1, 2) and _ERROR_PREFIX in log and "Sanitizer:" not in log:
+            raise Refused(log[log.index(_ERROR_PREFIX) :])
+        raise Crashed(f"{'signal' if done.returncode < 0 else 'exit status'} {abs(done.returncode)}: {log}")
+
+
+class PythonPackage(ChildReader):
+    adapter = "cpaimon"
+
+    def read(self, case: Case, answer: Answer | None) -> Result:
+        table = self.ask(_in_java_spelling(case), columns=case.columns, filter=case.filter, limit=case.limit)
+        return Result(table[0][0].as_py()) if case.command == "count" else _checked_result(case, answer, table)
+
+
+def shell_command(case: Case, settings: Settings) -> str:
+    """The case as a developer would type it."""
+    variables = "".join(f"{name}={shlex.quote(value)} " for name, value in case.env.items())
+    return variables + shlex.join(_arguments(case, settings))
+
+
+def _in_java_spelling(case: Case) -> Case:
+    """`$files` spells partitions, keys and statistics as Java does only on request."""
+    if not case.table.lower().endswith("$files"):
+        return case
+    return replace(case, options=case.options | {"system-table.spelling": "java"})
+
+
+def _arguments(case: Case, settings: Settings) -> list[str]:
+    flags = [
+        ("-w", settings.warehouse(case)),
+        *(("-c", f"{name}={value}") for name, value in settings.catalog_options.items()),
+        *(("-o", f"{name}={value}") for name, value in _in_java_spelling(case).options.items()),
+        ("--columns", None if case.columns is None else ",".join(case.columns)),
+        ("--filter", case.filter),
+        ("--limit", case.limit),
+        ("--from", case.start),
+        ("--until", "latest" if case.command == "tail" else None),
+        ("--threads", settings.threads),
+    ]
+    words = [str(word) for flag in flags if flag[1] is not None for word in flag]
+    return [settings.binary, case.command, case.table, *words]
+
+
+def _checked_result(case: Case, answer: Answer | None, table: pa.Table) -> Result:
+    if answer is None:
+        return Result(table.num_rows)
+    if table.column_names != answer.names:
+        raise Mismatch(Verdict.WRONG_TYPES, f"the columns are {table.column_names}, not {answer.names}")
+    fields = parse_fields(answer.columns)
+    for actual, field in zip(table.schema, fields):
+        if problem := arrow.type_problem(actual, field.type, field.name):
+            raise Mismatch(Verdict.WRONG_TYPES, problem)
+        is_declared = not case.reads_metadata and field.name not in ("_row_kind", "_snapshot_id")
+        if is_declared and actual.nullable != field.type.nullable:
+            raise Mismatch(Verdict.WRONG_TYPES, f"{field.name} must {'not ' * actual.nullable}be nullable")
+    for batch in table.to_batches():
+        if batch.num_rows > _MAX_BATCH_ROWS:
+            raise Mismatch(Verdict.WRONG_TYPES, f"a batch has {batch.num_rows} rows")
+    return Result(table.num_rows, arrow.to_rows(table.columns, fields))
+
+
+def _files_read(log: str) -> int:
+    try:
+        stats = json.loads(log.rpartition("\n")[2])
+        if set(stats) >= _STATS_KEYS:
+            return int(stats["files_read"])
+    except (ValueError, TypeError):
+        pass
+    raise Mismatch(Verdict.NOT_PRUNED, f"standard error does not end with a full --stats line: {log[-200:]!r}")

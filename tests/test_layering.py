@@ -1,0 +1,57 @@
+"""Includes point one way: see docs/design.md."""
+
+import re
+
+import pytest
+from support.paths import ROOT
+
+LAYERS = [
+    "base",
+    "column",
+    "expr",
+    "io",
+    "format",
+    "meta",
+    "scan",
+    "merge",
+    "read",
+    "system",
+    "catalog",
+    "output",
+    "api",
+]
+INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
+
+
+def includes(folder):
+    files = sorted((ROOT / folder).rglob("*.[ch]"))
+    assert files, f"{folder} has no C files"
+    return [(path, name) for path in files for name in INCLUDE.findall(path.read_text())]
+
+
+def forbidden_includes(folder, layers):
+    return [
+        f"{path.relative_to(ROOT)} includes {name}"
+        for path, name in includes(folder)
+        if ".." in name or (name.split("/")[0] in layers and (ROOT / "src" / name).exists())
+    ]
+
+
+def test_every_folder_of_the_library_is_a_layer():
+    assert sorted(path.name for path in (ROOT / "src").iterdir()) == sorted(LAYERS)
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_layer_includes_none_that_comes_after_it(layer):
+    assert forbidden_includes(f"src/{layer}", LAYERS[LAYERS.index(layer) + 1 :]) == []
+
+
+@pytest.mark.parametrize("folder", ["include", "cli", "python", "examples"])
+def test_outside_the_library_nothing_includes_a_layer(folder):
+    assert forbidden_includes(folder, LAYERS) == []
+
+
+@pytest.mark.parametrize("folder", ["cli", "python", "examples"])
+def test_front_ends_take_the_whole_public_header(folder):
+    public = {name for _, name in includes(folder) if name.startswith("cpaimon/")}
+    assert public == {"cpaimon/cpaimon.h"}
