@@ -19,6 +19,7 @@
 #include "cpaimon/catalog.h"
 #include "cpaimon/error.h"
 #include "cpaimon/monitor.h"
+#include "cpaimon/output.h"
 #include "cpaimon/plan.h"
 #include "cpaimon/predicate.h"
 #include "cpaimon/scan.h"

@@ -1,0 +1,31 @@
+/* What the user typed. */
+#ifndef CLI_CALL_H
+#define CLI_CALL_H
+
+#include "grammar.h"
+#include "options.h"
+
+typedef struct invocation {
+  const command_spec *command; /* NULL if none was named. */
+  const char *operand;
+  /* NULL for a flag that was not given, and empty for one that takes no value. */
+  const char *values[FLAG_COUNT];
+  option_list catalog_options;
+  option_list table_options;
+} invocation;
+
+/* Flags may come before, between or after the command and its operand. On failure `out` holds what
+ * was understood until then. */
+STATUS call_parse(int word_count, char **words, invocation *out, cpaimon_error *error);
+
+static inline bool call_has(const invocation *call, flag_id id) { return call->values[id] != NULL; }
+
+/* Each leaves `*out` as it is if the flag was not given. */
+STATUS call_number(const invocation *call, flag_id id, int64_t least, int64_t most, int64_t *out,
+                   cpaimon_error *error);
+STATUS call_size(const invocation *call, flag_id id, int64_t *out, cpaimon_error *error);
+
+/* Fails for a name that is no command, with a suggestion. */
+STATUS require_command(const char *name, const command_spec **out, cpaimon_error *error);
+
+#endif

@@ -1,0 +1,22 @@
+/* The commands. Each runs once the call is parsed and the output's format is chosen. */
+#ifndef CLI_COMMANDS_COMMANDS_H
+#define CLI_COMMANDS_COMMANDS_H
+
+#include "session.h"
+
+STATUS run_ls(session *run, cpaimon_error *error);
+STATUS run_describe(session *run, cpaimon_error *error);
+STATUS run_read(session *run, cpaimon_error *error);
+STATUS run_count(session *run, cpaimon_error *error);
+STATUS run_plan(session *run, cpaimon_error *error);
+STATUS run_tail(session *run, cpaimon_error *error);
+STATUS run_completion(session *run, cpaimon_error *error);
+STATUS run_help(session *run, cpaimon_error *error);
+
+/* Of one command, or for NULL the overview. */
+void print_help(const command_spec *topic, FILE *out);
+
+/* Prints what the last of `words` could become, a word a line. The completion scripts call it. */
+void print_completions(session *run, int word_count, char **words);
+
+#endif

@@ -1,0 +1,111 @@
+/* Each shell's script hands the words so far to `cpaimon __complete`, and offers file names when
+ * that prints nothing. Names from a catalog are never evaluated by the shell. */
+#include <ctype.h>
+#include <string.h>
+
+#include "commands/commands.h"
+
+static const struct {
+  const char *shell, *script;
+} scripts[] = {
+    {"bash",
+     "_cpaimon() {\n"
+     "  local words\n"
+     "  read -ra words <<<\"${COMP_LINE:0:COMP_POINT}\"\n"
+     "  [[ ${COMP_LINE:COMP_POINT-1:1} == ' ' ]] && words+=('')\n"
+     "  mapfile -t COMPREPLY < <(\"$1\" __complete \"${words[@]:1}\" 2>/dev/null)\n"
+     "  if [[ ${COMPREPLY[0]-} == *. ]]; then compopt -o nospace; fi\n"
+     "}\n"
+     "complete -o default -F _cpaimon cpaimon\n"},
+    {"zsh",
+     "#compdef cpaimon\n"
+     "_cpaimon() {\n"
+     "  local -a found\n"
+     "  found=(${(f)\"$(${words[1]} __complete \"${(@Q)words[2,CURRENT]}\" 2>/dev/null)\"})\n"
+     "  if (( ! $#found )); then _files\n"
+     "  elif [[ $found[1] == *. ]]; then compadd -S '' -a found\n"
+     "  else compadd -a found; fi\n"
+     "}\n"
+     "if [[ $funcstack[1] == _cpaimon ]]; then _cpaimon; else compdef _cpaimon cpaimon; fi\n"},
+    {"fish",
+     "function __cpaimon_complete\n"
+     "  set -l words (commandline -opc)\n"
+     "  set -l word (commandline -ct)\n"
+     "  $words[1] __complete $words[2..] \"$word\" 2>/dev/null | string match '*'\n"
+     "  or __fish_complete_path \"$word\"\n"
+     "end\n"
+     "complete -c cpaimon -f -a '(__cpaimon_complete)'\n"},
+};
+
+cpaimon_status run_completion(session *run, cpaimon_error *error) {
+  for (size_t i = 0; i < COUNT_OF(scripts); i++) {
+    if (strcmp(run->call.operand, scripts[i].shell) != 0) continue;
+    fputs(scripts[i].script, stdout);
+    return CPAIMON_OK;
+  }
+  return fail(error, CPAIMON_INVALID, "completion takes bash, zsh or fish, not '%s'",
+              run->call.operand);
+}
+
+/* A name that a shell would take for more than a word is not offered. */
+static void offer(const char *typed, const char *candidate) {
+  for (const unsigned char *at = (const unsigned char *)candidate; *at != '\0'; at++) {
+    if (!isalnum(*at) && *at < 0xa0 && strchr("._-", *at) == NULL) return;
+  }
+  if (strncmp(candidate, typed, strlen(typed)) == 0) puts(candidate);
+}
+
+static void offer_words(const char *typed, const char *words) {
+  char *rest = keep_format("%s", words);
+  for (const char *word; (word = strsep(&rest, " ")) != NULL;) offer(typed, word);
+}
+
+static void offer_flags(const char *typed, const command_spec *named) {
+  for (flag_id id = 0; id < FLAG_COUNT; id++) {
+    if (named == NULL || command_takes(named, id))
+      offer(typed, keep_format("--%s", flags[id].name));
+  }
+}
+
+/* Databases, and once a dot is typed that database's tables. */
+static STATUS offer_names(session *run, const char *typed, bool wants_table, cpaimon_error *error) {
+  const char *dot = wants_table ? strchr(typed, '.') : NULL;
+  const char *database = dot != NULL ? keep_format("%.*s", (int)(dot - typed), typed) : NULL;
+  TRY(session_open_catalog(run, error));
+  TRY(database != NULL
+          ? cpaimon_catalog_list_tables(run->catalog, database, run->monitor, &run->names, error)
+          : cpaimon_catalog_list_databases(run->catalog, run->monitor, &run->names, error));
+  for (size_t i = 0; i < cpaimon_names_count(run->names); i++) {
+    const char *name = cpaimon_names_at(run->names, i);
+    offer(typed, database != NULL ? keep_format("%s.%s", database, name)
+                                  : keep_format("%s%s", name, wants_table ? "." : ""));
+  }
+  return CPAIMON_OK;
+}
+
+static flag_id flag_of(const char *word) {
+  if (strncmp(word, "--", 2) == 0) return find_flag(word + 2);
+  return word[0] == '-' && strlen(word) == 2 ? find_flag_by_letter(word[1]) : FLAG_COUNT;
+}
+
+void print_completions(session *run, int word_count, char **words) {
+  const char *typed = word_count > 0 ? words[word_count - 1] : "";
+  flag_id before = word_count > 1 ? flag_of(words[word_count - 2]) : FLAG_COUNT;
+  if (before != FLAG_COUNT && flags[before].value != NULL) {
+    if (flags[before].choices != NULL) offer_words(typed, flags[before].choices);
+    return;
+  }
+  /* The call is unfinished, so parsing fails, and no failure is worth a message here. */
+  cpaimon_error ignored;
+  ignored.status = call_parse(word_count - 1, words, &run->call, &ignored);
+  const command_spec *named = run->call.command;
+  if (typed[0] == '-') {
+    offer_flags(typed, named);
+  } else if (named == NULL || named->run == run_help) {
+    for (const command_spec *each = commands; each->name != NULL; each++) offer(typed, each->name);
+  } else if (named->run == run_completion) {
+    for (size_t i = 0; i < COUNT_OF(scripts); i++) offer(typed, scripts[i].shell);
+  } else if (run->call.operand == NULL && strchr(typed, '/') == NULL) {
+    ignored.status = offer_names(run, typed, named->run != run_ls, &ignored);
+  }
+}

@@ -1,0 +1,65 @@
+#include <string.h>
+
+#include "commands/commands.h"
+
+static const char table_help[] =
+    "TABLE is db.name in the catalog, or the path or URI of a table's directory.\n"
+    "A branch or a system table may follow, in quotes: 'db.name$branch_dev$files'.\n";
+
+static void print_examples(const char *lines, FILE *out) {
+  fputs("\nExamples:\n", out);
+  for (size_t length; *lines != '\0'; lines += length) {
+    length = strcspn(lines, "\n") + 1;
+    fprintf(out, "  %.*s", (int)length, lines);
+  }
+}
+
+static void print_flag(const flag *shown, FILE *out) {
+  const char *letter = shown->letter != 0 ? keep_format("-%c,", shown->letter) : "";
+  const char *spelled =
+      keep_format("--%s %s", shown->name, shown->value != NULL ? shown->value : "");
+  const char *alias = shown->alias != NULL ? keep_format("; or --%s", shown->alias) : "";
+  fprintf(out, "  %-4s%-22s%s%s\n", letter, spelled, shown->help, alias);
+}
+
+static void print_overview(FILE *out) {
+  fputs("cpaimon reads Apache Paimon tables.\n\nUsage: cpaimon COMMAND [OPERAND] [FLAGS]\n\n", out);
+  fputs("Commands:\n", out);
+  for (const command_spec *each = commands; each->name != NULL; each++) {
+    fprintf(out, "  %-19s%s\n", keep_format("%s %s", each->name, each->operand), each->summary);
+  }
+  fprintf(out, "\n%s\nCommon flags:\n", table_help);
+  static const flag_id common[] = {FLAG_WAREHOUSE, FLAG_CATALOG_OPTION, FLAG_CONFIG,
+                                   FLAG_COLUMNS,   FLAG_FILTER,         FLAG_LIMIT,
+                                   FLAG_FORMAT,    FLAG_OUTPUT,         FLAG_VERSION};
+  for (size_t i = 0; i < COUNT_OF(common); i++) print_flag(&flags[common[i]], out);
+  print_examples(
+      "export CPAIMON_WAREHOUSE=s3://lake/warehouse\n"
+      "cpaimon ls shop\n"
+      "cpaimon read shop.orders --filter 'amount > 100' --limit 10\n"
+      "cpaimon read shop.orders --output orders.parquet\n",
+      out);
+  fputs("\n'cpaimon help COMMAND' shows all of a command's flags.\n", out);
+}
+
+void print_help(const command_spec *topic, FILE *out) {
+  if (topic == NULL) {
+    print_overview(out);
+    return;
+  }
+  fprintf(out, "%s.\n\nUsage: cpaimon %s %s [FLAGS]\n\n", topic->summary, topic->name,
+          topic->operand);
+  if (strcmp(topic->operand, "TABLE") == 0) fprintf(out, "%s\n", table_help);
+  fputs("Flags:\n", out);
+  for (flag_id id = 0; id < FLAG_VERSION; id++) {
+    if (command_takes(topic, id)) print_flag(&flags[id], out);
+  }
+  print_examples(topic->examples, out);
+}
+
+cpaimon_status run_help(session *run, cpaimon_error *error) {
+  const command_spec *topic = NULL;
+  if (run->call.operand != NULL) TRY(require_command(run->call.operand, &topic, error));
+  print_help(topic, stdout);
+  return CPAIMON_OK;
+}

@@ -1,0 +1,57 @@
+#include <inttypes.h>
+
+#include "commands/commands.h"
+#include "request.h"
+
+/* Writes at most `most` rows, and says whether there were more. */
+static STATUS copy_rows(session *run, int64_t most, bool *has_more, cpaimon_error *error) {
+  while (!*has_more) {
+    struct ArrowArray batch;
+    TRY(session_next_batch(run, &batch, error));
+    if (batch.release == NULL) break;
+    struct ArrowArray shown = batch;
+    *has_more = batch.length > most;
+    if (*has_more) shown.length = most;
+    most -= shown.length;
+    cpaimon_status status = cpaimon_writer_write(run->writer, &shown, error);
+    batch.release(&batch);
+    TRY(status);
+    progress_update(&run->progress);
+  }
+  return CPAIMON_OK;
+}
+
+cpaimon_status run_read(session *run, cpaimon_error *error) {
+  cpaimon_scan_options options;
+  TRY(request_prepare(run, &options, error));
+  if (run->output.is_capped) {
+    options.has_limit = true;
+    options.limit = TERMINAL_ROWS + 1;
+  }
+  TRY(cpaimon_table_scan(run->table, &options, run->monitor, &run->scan, error));
+  TRY(cpaimon_scan_read(run->scan, run->monitor, &run->batches, error));
+
+  TRY(session_start_writing(run, FILE_REPLACE, error));
+  if (run->output.is_regular_file) progress_start(&run->progress, run->monitor);
+  bool has_more = false;
+  TRY(copy_rows(run, run->output.is_capped ? TERMINAL_ROWS : INT64_MAX, &has_more, error));
+  TRY(session_finish_writing(run, error));
+  if (has_more) {
+    fprintf(stderr, "These are the first %d rows. For more, use --limit N or --all.\n",
+            TERMINAL_ROWS);
+  }
+  return CPAIMON_OK;
+}
+
+/* A bare number is a line of a table, of CSV and of JSON alike. */
+cpaimon_status run_count(session *run, cpaimon_error *error) {
+  if (destination_is_binary(&run->output)) {
+    return fail(error, CPAIMON_INVALID, "count writes a number as text, not Arrow or Parquet");
+  }
+  int64_t rows;
+  TRY(request_scan(run, error));
+  TRY(cpaimon_scan_count(run->scan, run->monitor, &rows, error));
+  TRY(destination_open(&run->output, FILE_REPLACE, error));
+  fprintf(run->output.file, "%" PRId64 "\n", rows);
+  return destination_commit(&run->output, error);
+}

@@ -1,0 +1,188 @@
+#include "destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "signals.h"
+
+/* Each is the name of a format, and an extension. */
+static const struct {
+  const char *name;
+  cpaimon_output_format format;
+} format_names[] = {
+    {"table", CPAIMON_OUTPUT_TABLE},     {"txt", CPAIMON_OUTPUT_TABLE},
+    {"csv", CPAIMON_OUTPUT_CSV},         {"jsonl", CPAIMON_OUTPUT_JSONL},
+    {"json", CPAIMON_OUTPUT_JSONL},      {"ndjson", CPAIMON_OUTPUT_JSONL},
+    {"arrow", CPAIMON_OUTPUT_ARROW},     {"arrows", CPAIMON_OUTPUT_ARROW},
+    {"parquet", CPAIMON_OUTPUT_PARQUET},
+};
+
+static bool find_format(const char *name, cpaimon_output_format *out) {
+  for (size_t i = 0; i < COUNT_OF(format_names); i++) {
+    if (strcasecmp(name, format_names[i].name) != 0) continue;
+    *out = format_names[i].format;
+    return true;
+  }
+  return false;
+}
+
+static const char *file_name(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash != NULL ? slash + 1 : path;
+}
+
+static STATUS choose_format(destination *to, const invocation *call, cpaimon_error *error) {
+  static const char choices[] = "table, csv, jsonl, parquet or arrow";
+  cpaimon_output_format *format = &to->options.format;
+  const char *named = call->values[FLAG_FORMAT];
+  const char *dot = to->path != NULL ? strrchr(file_name(to->path), '.') : NULL;
+  if (named != NULL) {
+    if (find_format(named, format)) return CPAIMON_OK;
+    return fail(error, CPAIMON_INVALID, "--format takes %s, not '%s'", choices, named);
+  }
+  if (to->options.for_spreadsheet) *format = CPAIMON_OUTPUT_CSV;
+  if (dot == NULL || find_format(dot + 1, format)) return CPAIMON_OK;
+  return fail(error, CPAIMON_INVALID, "the extension of '%s' names no format; add --format %s",
+              to->path, choices);
+}
+
+static int write_all(void *context, const void *data, size_t size) {
+  destination *to = context;
+  if (fflush(to->file) != 0) return to->write_errno = errno;
+  for (const char *at = data; size > 0;) {
+    ssize_t written = write(fileno(to->file), at, size);
+    if (written < 0 && errno != EINTR) return to->write_errno = errno;
+    if (written < (ssize_t)size && was_interrupted()) return to->write_errno = EINTR;
+    if (written < 0) continue;
+    at += written;
+    size -= (size_t)written;
+  }
+  return 0;
+}
+
+int terminal_width(int descriptor) {
+  struct winsize size;
+  if (ioctl(descriptor, TIOCGWINSZ, &size) != 0) return 0;
+  return size.ws_col > 0 ? size.ws_col : 80;
+}
+
+cpaimon_status destination_choose(destination *out, const invocation *call, cpaimon_error *error) {
+  const char *path = call->values[FLAG_OUTPUT];
+  *out = (destination){.path = path != NULL && strcmp(path, "-") != 0 ? path : NULL,
+                       .options = {.struct_size = sizeof out->options,
+                                   .write = write_all,
+                                   .context = out,
+                                   .no_header = call_has(call, FLAG_NO_HEADER),
+                                   .for_spreadsheet = call_has(call, FLAG_SPREADSHEET)}};
+  TRY(choose_format(out, call, error));
+  if (out->options.for_spreadsheet && out->options.format != CPAIMON_OUTPUT_CSV) {
+    return fail(error, CPAIMON_INVALID, "--spreadsheet is only for the csv format");
+  }
+  if (out->path != NULL && strstr(out->path, "://") != NULL) {
+    return fail(error, CPAIMON_INVALID, "--output takes a local path, not a URI");
+  }
+  out->is_terminal = out->path == NULL && isatty(STDOUT_FILENO);
+  if (out->is_terminal && destination_is_binary(out)) {
+    return fail(error, CPAIMON_INVALID, "%s is not for a terminal; use --output FILE or a pipe",
+                call->values[FLAG_FORMAT]);
+  }
+  if (out->is_terminal && out->options.format == CPAIMON_OUTPUT_TABLE &&
+      !call_has(call, FLAG_ALL)) {
+    out->options.width = terminal_width(STDOUT_FILENO);
+    out->is_capped = !call_has(call, FLAG_LIMIT);
+  }
+  return CPAIMON_OK;
+}
+
+/* Beside the file, so that renaming is atomic, and with the permissions that it has or would get.
+ */
+static FILE *open_temporary(destination *to, const struct stat *existing) {
+  char resolved[PATH_MAX];
+  if (existing != NULL && realpath(to->path, resolved) != NULL) {
+    to->path = keep_format("%s", resolved);
+  }
+  const char *name = file_name(to->path);
+  char *temporary = keep_format("%.*s.%.200s.XXXXXX", (int)(name - to->path), to->path, name);
+  int descriptor = mkostemp(temporary, O_CLOEXEC);
+  if (descriptor < 0) return NULL;
+  to->temporary = temporary;
+  mode_t mask = umask(0);
+  umask(mask);
+  fchmod(descriptor, existing != NULL ? existing->st_mode & 0777 : 0666 & ~mask);
+  return fdopen(descriptor, "wb");
+}
+
+cpaimon_status destination_open(destination *to, file_mode mode, cpaimon_error *error) {
+  struct stat status;
+  bool exists = to->path != NULL && stat(to->path, &status) == 0;
+  /* A device or a pipe is written in place. So is /dev/stdout, whatever it leads to. */
+  bool is_special = exists && (!S_ISREG(status.st_mode) || strncmp(to->path, "/dev/std", 8) == 0);
+  if (to->path == NULL) {
+    to->file = stdout;
+  } else if (mode == FILE_REPLACE && !is_special) {
+    to->file = open_temporary(to, exists ? &status : NULL);
+  } else {
+    to->file = fopen(to->path, mode == FILE_APPEND || is_special ? "abe" : "wbe");
+  }
+  if (to->file == NULL) return fail_on_file(error, "write", to->path);
+  to->is_regular_file = fstat(fileno(to->file), &status) == 0 && S_ISREG(status.st_mode);
+  if (mode == FILE_APPEND && to->is_regular_file && status.st_size > 0) {
+    to->options.no_header = true;
+  }
+  return CPAIMON_OK;
+}
+
+static STATUS fail_on_write(destination *to, cpaimon_error *error) {
+  to->write_errno = errno;
+  return fail_on_file(error, "write", to->path != NULL ? to->path : "standard output");
+}
+
+cpaimon_status destination_sync(destination *to, cpaimon_error *error) {
+  if (fflush(to->file) != 0 || (to->is_regular_file && fdatasync(fileno(to->file)) != 0)) {
+    return fail_on_write(to, error);
+  }
+  return CPAIMON_OK;
+}
+
+cpaimon_status destination_commit(destination *to, cpaimon_error *error) {
+  if (fflush(to->file) != 0 || ferror(to->file)) return fail_on_write(to, error);
+  if (to->path == NULL) return CPAIMON_OK;
+  FILE *file = to->file;
+  to->file = NULL;
+  if (fclose(file) != 0 || (to->temporary != NULL && rename(to->temporary, to->path) != 0)) {
+    return fail_on_write(to, error);
+  }
+  to->temporary = NULL;
+  return CPAIMON_OK;
+}
+
+void destination_close(destination *to) {
+  if (to->file != NULL && to->path != NULL) fclose(to->file);
+  if (to->temporary != NULL) unlink(to->temporary);
+  to->file = NULL;
+  to->temporary = NULL;
+}
+
+cpaimon_status replace_file(const char *path, const char *text, cpaimon_error *error) {
+  /* One fixed name, so that kills do not leave a litter of temporary files. */
+  char temporary[PATH_MAX];
+  if (snprintf(temporary, sizeof temporary, "%s.tmp", path) >= (int)sizeof temporary) {
+    return fail(error, CPAIMON_INVALID, "the path '%s' is too long", path);
+  }
+  unlink(temporary);
+  destination to = {.file = fopen(temporary, "wbxe"), .path = path, .is_regular_file = true};
+  if (to.file == NULL) return fail_on_file(error, "write", path);
+  to.temporary = temporary;
+  fprintf(to.file, "%s\n", text);
+  cpaimon_status status = destination_sync(&to, error);
+  if (status == CPAIMON_OK) status = destination_commit(&to, error);
+  destination_close(&to);
+  return status;
+}

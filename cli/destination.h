@@ -1,0 +1,47 @@
+/* Where the output goes, and in which format. */
+#ifndef CLI_DESTINATION_H
+#define CLI_DESTINATION_H
+
+#include "call.h"
+
+/* On a terminal a table stops here, unless --limit or --all is given. */
+enum { TERMINAL_ROWS = 40 };
+
+typedef enum file_mode {
+  FILE_REPLACE, /* Under a temporary name, until it is committed. */
+  FILE_TRUNCATE,
+  FILE_APPEND
+} file_mode;
+
+typedef struct destination {
+  FILE *file;
+  const char *path;      /* NULL for standard output. */
+  const char *temporary; /* Renamed to `path` by a commit. */
+  cpaimon_writer_options options;
+  bool is_terminal;
+  bool is_regular_file;
+  bool is_capped;  /* At TERMINAL_ROWS. */
+  int write_errno; /* Of a failed write. */
+} destination;
+
+/* Reads the flags. It creates nothing, so it can come before work that may fail. */
+STATUS destination_choose(destination *out, const invocation *call, cpaimon_error *error);
+STATUS destination_open(destination *to, file_mode mode, cpaimon_error *error);
+
+static inline bool destination_is_binary(const destination *to) {
+  return to->options.format == CPAIMON_OUTPUT_ARROW || to->options.format == CPAIMON_OUTPUT_PARQUET;
+}
+
+/* Makes what was written survive a crash of the machine. */
+STATUS destination_sync(destination *to, cpaimon_error *error);
+STATUS destination_commit(destination *to, cpaimon_error *error);
+/* Removes a file that was not committed. */
+void destination_close(destination *to);
+
+/* Replaces a file at once and durably. */
+STATUS replace_file(const char *path, const char *text, cpaimon_error *error);
+
+/* 0 if the descriptor is no terminal. */
+int terminal_width(int descriptor);
+
+#endif

@@ -1,0 +1,112 @@
+#include "grammar.h"
+
+#include <string.h>
+
+#include "commands/commands.h"
+
+const flag flags[FLAG_COUNT] = {
+    [FLAG_WAREHOUSE] = {"warehouse", 'w', "URI", "A path or URI; default: $CPAIMON_WAREHOUSE"},
+    [FLAG_CATALOG_OPTION] = {"catalog-option", 'c', "K=V", "A catalog or storage option"},
+    [FLAG_CONFIG] = {"config", 0, "FILE", "Catalog options; default: $CPAIMON_CONFIG"},
+    [FLAG_LONG] = {"long", 'l', NULL, "Show keys, format, latest snapshot and size"},
+    [FLAG_COLUMNS] = {"columns", 0, "A,B", "These columns, in this order", .alias = "select"},
+    [FLAG_FILTER] = {"filter", 0, "SQL", "Only rows that match this condition", .alias = "where"},
+    [FLAG_LIMIT] = {"limit", 'n', "N", "At most N rows"},
+    [FLAG_KEY_ORDER] = {"key-order", 0, NULL, "The rows of each split in primary-key order"},
+    [FLAG_SNAPSHOT] = {"snapshot", 0, "ID", "As of this snapshot"},
+    [FLAG_TAG] = {"tag", 0, "NAME", "As of this tag"},
+    [FLAG_AS_OF] = {"as-of", 0, "TIME", "As of this time, in UTC unless it has an offset"},
+    [FLAG_BRANCH] = {"branch", 0, "NAME", "On this branch"},
+    [FLAG_OPTION] = {"option", 'o', "K=V", "A table option, such as incremental-between=2,5"},
+    [FLAG_FROM] = {"from", 0, "START", "latest (default), earliest, full or a snapshot id",
+                   "latest earliest full"},
+    [FLAG_UNTIL] = {"until", 0, "END", "Stop after this snapshot: latest or an id", "latest"},
+    [FLAG_POLL_INTERVAL] = {"poll-interval", 0, "TIME", "Between looks for a commit; default: 1s"},
+    [FLAG_STATE_FILE] = {"state-file", 0, "FILE", "Keep the position there, and resume from it"},
+    [FLAG_FORMAT] = {"format", 'f', "FORMAT", "table (default), csv, jsonl, parquet or arrow",
+                     "table csv jsonl parquet arrow"},
+    [FLAG_OUTPUT] = {"output", 0, "FILE", "Write there; the extension sets the format"},
+    [FLAG_ALL] = {"all", 'a', NULL, "On a terminal, show every row, uncut"},
+    [FLAG_NO_HEADER] = {"no-header", 0, NULL, "Leave out the column names"},
+    [FLAG_SPREADSHEET] = {"spreadsheet", 0, NULL, "CSV in which no text runs as a formula"},
+    [FLAG_THREADS] = {"threads", 0, "N", "Default: one for each core"},
+    [FLAG_MEMORY_LIMIT] = {"memory-limit", 0, "SIZE", "Such as 256MB; default: 1GB or more"},
+    [FLAG_STATS] = {"stats", 0, NULL, "End standard error with a JSON line of costs"},
+    [FLAG_HELP] = {"help", 'h', NULL, "Show this help"},
+    [FLAG_VERSION] = {"version", 'V', NULL, "Show the version"},
+};
+
+#define BIT(name) (UINT32_C(1) << FLAG_##name)
+enum {
+  ALWAYS = BIT(HELP) | BIT(VERSION),
+  OPENING = ALWAYS | BIT(WAREHOUSE) | BIT(CATALOG_OPTION) | BIT(CONFIG) | BIT(THREADS) |
+      BIT(MEMORY_LIMIT),
+  TRAVELLING = BIT(SNAPSHOT) | BIT(TAG) | BIT(AS_OF) | BIT(BRANCH) | BIT(OPTION),
+  SCANNING = OPENING | TRAVELLING | BIT(COLUMNS) | BIT(FILTER) | BIT(LIMIT) | BIT(STATS),
+  WRITING = BIT(FORMAT) | BIT(OUTPUT),
+  LISTING = WRITING | BIT(ALL) | BIT(NO_HEADER) | BIT(SPREADSHEET),
+  FOLLOWING = BIT(FROM) | BIT(UNTIL) | BIT(POLL_INTERVAL) | BIT(STATE_FILE)
+};
+
+#define SYSTEM_TABLE(name, summary) \
+  {name, "TABLE", summary, SCANNING | LISTING, run_read, "cpaimon " name " shop.orders\n", true}
+
+const command_spec commands[] = {
+    {"ls", "[DATABASE]", "List the databases, or one database's tables",
+     OPENING | LISTING | BIT(LONG), run_ls,
+     "cpaimon ls -w s3://lake/warehouse\n"
+     "cpaimon ls -l shop\n"},
+    {"describe", "TABLE", "Show columns, keys, options and the latest snapshot",
+     OPENING | TRAVELLING | WRITING, run_describe,
+     "cpaimon describe shop.orders\n"
+     "cpaimon describe shop.orders --snapshot 1 --format json\n"},
+    {"read", "TABLE", "Print or export rows", SCANNING | LISTING | BIT(KEY_ORDER), run_read,
+     "cpaimon read shop.orders --columns id,amount --filter 'amount > 100'\n"
+     "cpaimon read shop.orders --snapshot 1 --output orders.parquet\n"
+     "cpaimon read 'shop.orders$audit_log' -o incremental-between=1,2\n"},
+    {"count", "TABLE", "Print the number of rows", SCANNING | WRITING, run_count,
+     "cpaimon count shop.orders --filter 'amount > 100'\n"},
+    {"plan", "TABLE", "Show what a read would do, and what makes it slow", SCANNING | LISTING,
+     run_plan,
+     "cpaimon plan shop.orders --filter 'id = 7'\n"
+     "cpaimon plan shop.orders --format jsonl\n"},
+    {"tail", "TABLE", "Print changes as they are committed", SCANNING | LISTING | FOLLOWING,
+     run_tail,
+     "cpaimon tail shop.orders --from earliest --until latest\n"
+     "cpaimon tail shop.orders --format jsonl --state-file orders.position\n"},
+    SYSTEM_TABLE("snapshots", "List the commits"),
+    SYSTEM_TABLE("schemas", "List the versions of the schema"),
+    SYSTEM_TABLE("options", "List the stored options"),
+    SYSTEM_TABLE("manifests", "List a snapshot's manifest files"),
+    SYSTEM_TABLE("files", "List a snapshot's data files"),
+    SYSTEM_TABLE("partitions", "List the partitions"),
+    SYSTEM_TABLE("tags", "List the tags"),
+    SYSTEM_TABLE("branches", "List the branches"),
+    {"completion", "SHELL", "Print the completion script for bash, zsh or fish", ALWAYS,
+     run_completion, "source <(cpaimon completion bash)\n"},
+    {"help", "[COMMAND]", "Show a command's flags and examples", ALWAYS, run_help,
+     "cpaimon help read\n"},
+    {NULL},
+};
+
+flag_id find_flag(const char *name) {
+  flag_id id = 0;
+  while (id < FLAG_COUNT && strcmp(name, flags[id].name) != 0 &&
+         (flags[id].alias == NULL || strcmp(name, flags[id].alias) != 0)) {
+    id++;
+  }
+  return id;
+}
+
+flag_id find_flag_by_letter(char letter) {
+  flag_id id = 0;
+  while (id < FLAG_COUNT && (letter == 0 || flags[id].letter != letter)) id++;
+  return id;
+}
+
+const command_spec *find_command(const char *name) {
+  for (const command_spec *each = commands; each->name != NULL; each++) {
+    if (strcmp(name, each->name) == 0) return each;
+  }
+  return NULL;
+}

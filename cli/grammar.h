@@ -1,0 +1,76 @@
+/* The commands and flags. Parsing, help and completion all work from these tables. */
+#ifndef CLI_GRAMMAR_H
+#define CLI_GRAMMAR_H
+
+#include "support.h"
+
+/* In the order of the help. */
+typedef enum flag_id {
+  FLAG_WAREHOUSE,
+  FLAG_CATALOG_OPTION,
+  FLAG_CONFIG,
+  FLAG_LONG,
+  FLAG_COLUMNS,
+  FLAG_FILTER,
+  FLAG_LIMIT,
+  FLAG_KEY_ORDER,
+  FLAG_SNAPSHOT,
+  FLAG_TAG,
+  FLAG_AS_OF,
+  FLAG_BRANCH,
+  FLAG_OPTION,
+  FLAG_FROM,
+  FLAG_UNTIL,
+  FLAG_POLL_INTERVAL,
+  FLAG_STATE_FILE,
+  FLAG_FORMAT,
+  FLAG_OUTPUT,
+  FLAG_ALL,
+  FLAG_NO_HEADER,
+  FLAG_SPREADSHEET,
+  FLAG_THREADS,
+  FLAG_MEMORY_LIMIT,
+  FLAG_STATS,
+  FLAG_HELP,
+  FLAG_VERSION,
+  FLAG_COUNT
+} flag_id;
+
+typedef struct flag {
+  const char *name;
+  char letter;       /* 0 if it has no short form. */
+  const char *value; /* What the help calls it; NULL if the flag takes none. */
+  const char *help;
+  const char *choices; /* Words to complete the value with. */
+  const char *alias;
+} flag;
+
+extern const flag flags[FLAG_COUNT];
+
+/* FLAG_COUNT if there is none. `name` is without its dashes. */
+flag_id find_flag(const char *name);
+flag_id find_flag_by_letter(char letter);
+
+struct session;
+
+typedef struct command_spec {
+  const char *name;
+  const char *operand; /* In brackets if it is optional. */
+  const char *summary;
+  uint32_t flags; /* A bit for each flag_id. */
+  cpaimon_status (*run)(struct session *session, cpaimon_error *error);
+  const char *examples;
+  bool reads_system_table; /* The one that has the command's name. */
+} command_spec;
+
+/* Ends with a NULL name. */
+extern const command_spec commands[];
+
+/* NULL if there is none. */
+const command_spec *find_command(const char *name);
+
+static inline bool command_takes(const command_spec *command, flag_id id) {
+  return (command->flags >> id) & 1;
+}
+
+#endif

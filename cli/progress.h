@@ -1,0 +1,21 @@
+/* A bar on standard error, for an export that takes long enough to wonder about. */
+#ifndef CLI_PROGRESS_H
+#define CLI_PROGRESS_H
+
+#include "support.h"
+
+/* A zeroed one draws nothing. */
+typedef struct progress {
+  const cpaimon_monitor *monitor;
+  int64_t started_millis;
+  int64_t next_draw_millis;
+  bool is_shown;
+} progress;
+
+/* Does nothing unless standard error is a terminal. */
+void progress_start(progress *bar, const cpaimon_monitor *monitor);
+void progress_update(progress *bar);
+/* Frees the line for a message. The next update draws the bar again. */
+void progress_clear(progress *bar);
+
+#endif

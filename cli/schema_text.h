@@ -1,0 +1,19 @@
+/* Parts of a schema, as kept text. */
+#ifndef CLI_SCHEMA_TEXT_H
+#define CLI_SCHEMA_TEXT_H
+
+#include "support.h"
+
+typedef struct name_list {
+  const char **items;
+  size_t count;
+} name_list;
+
+name_list primary_key_names(const cpaimon_schema *schema);
+name_list partition_key_names(const cpaimon_schema *schema);
+/* NULL if there are none. */
+const char *join_names(name_list names);
+
+const char *type_text(const cpaimon_field *field);
+
+#endif

@@ -1,0 +1,155 @@
+#include "session.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "signals.h"
+
+enum { MOST_THREADS = 1024 };
+
+static bool on_poll(void *context) {
+  progress_update(&((session *)context)->progress);
+  return false;
+}
+
+static void on_warning(void *context, const char *message) {
+  progress_clear(&((session *)context)->progress);
+  fprintf(stderr, "cpaimon: warning: %s\n", printable_lines(message));
+}
+
+cpaimon_status session_start(session *run, cpaimon_error *error) {
+  cpaimon_monitor_options options = {.struct_size = sizeof options,
+                                     .context = run,
+                                     .should_cancel = on_poll,
+                                     .on_warning = on_warning};
+  TRY(cpaimon_monitor_create(&options, &run->monitor, error));
+  cancel_on_signal(run->monitor);
+  return CPAIMON_OK;
+}
+
+void session_end(session *run) {
+  progress_clear(&run->progress);
+  destination_close(&run->output);
+  cpaimon_writer_release(run->writer);
+  if (run->batches.release != NULL) run->batches.release(&run->batches);
+  cpaimon_stream_release(run->stream);
+  cpaimon_plan_release(run->plan);
+  cpaimon_scan_release(run->scan);
+  cpaimon_snapshot_release(run->snapshot);
+  cpaimon_table_release(run->table);
+  cpaimon_names_release(run->names);
+  cpaimon_catalog_release(run->catalog);
+  cancel_on_signal(NULL);
+  cpaimon_monitor_release(run->monitor);
+}
+
+/* NULL for one that is unset or empty. */
+static const char *variable(const char *name) {
+  const char *value = getenv(name);
+  return value != NULL && *value != '\0' ? value : NULL;
+}
+
+typedef struct connection {
+  const char *warehouse; /* NULL if no catalog is named. */
+  cpaimon_catalog_options options;
+} connection;
+
+/* From the weakest source to the strongest: $CPAIMON_CONFIG, other variables, --config, flags. */
+static STATUS gather_options(const invocation *given, option_list *out, cpaimon_error *error) {
+  const char *config = given->values[FLAG_CONFIG];
+  if (config == NULL && variable("CPAIMON_CONFIG") != NULL) {
+    TRY(options_add_file(out, variable("CPAIMON_CONFIG"), error));
+  }
+  TRY(options_add_variable(out, "CPAIMON_CATALOG_OPTIONS", error));
+  if (variable("CPAIMON_WAREHOUSE") != NULL) {
+    options_set(out, "warehouse", variable("CPAIMON_WAREHOUSE"));
+  }
+  if (config != NULL) TRY(options_add_file(out, config, error));
+  for (size_t i = 0; i < given->catalog_options.count; i++) {
+    options_set(out, given->catalog_options.items[i].key, given->catalog_options.items[i].value);
+  }
+  if (call_has(given, FLAG_WAREHOUSE)) options_set(out, "warehouse", given->values[FLAG_WAREHOUSE]);
+  return CPAIMON_OK;
+}
+
+static STATUS describe_connection(const invocation *given, connection *out, cpaimon_error *error) {
+  option_list list = {0};
+  int64_t threads = 0, memory_limit = 0;
+  TRY(gather_options(given, &list, error));
+  TRY(call_number(given, FLAG_THREADS, 1, MOST_THREADS, &threads, error));
+  TRY(call_size(given, FLAG_MEMORY_LIMIT, &memory_limit, error));
+  out->warehouse = options_get(&list, "warehouse");
+  /* A catalog service knows where its tables are. */
+  if (out->warehouse == NULL && options_get(&list, "uri") != NULL) out->warehouse = "";
+  out->options = (cpaimon_catalog_options){.struct_size = sizeof out->options,
+                                           .options = list.items,
+                                           .option_count = list.count,
+                                           .threads = (int32_t)threads,
+                                           .memory_limit = memory_limit};
+  return CPAIMON_OK;
+}
+
+cpaimon_status session_open_catalog(session *run, cpaimon_error *error) {
+  connection to;
+  TRY(describe_connection(&run->call, &to, error));
+  if (to.warehouse == NULL) {
+    return fail(error, CPAIMON_INVALID, "no warehouse was given; use -w or $CPAIMON_WAREHOUSE");
+  }
+  return cpaimon_catalog_open(to.warehouse, &to.options, run->monitor, &run->catalog, error);
+}
+
+static bool is_location(const char *operand) {
+  return strcmp(operand, ".") == 0 || (operand[0] != '`' && strchr(operand, '/') != NULL);
+}
+
+/* `db.table` without a warehouse is far more often a forgotten flag than a folder. */
+static bool lacks_warehouse(const char *operand) {
+  const char *folder = keep_format("%.*s", (int)strcspn(operand, "$"), operand);
+  return !is_location(operand) && access(folder, F_OK) != 0;
+}
+
+cpaimon_status session_open_table(session *run, cpaimon_error *error) {
+  const invocation *given = &run->call;
+  const char *name = given->operand;
+  if (given->command->reads_system_table) name = keep_format("%s$%s", name, given->command->name);
+  connection to;
+  TRY(describe_connection(given, &to, error));
+  if (to.warehouse != NULL && !is_location(given->operand)) {
+    TRY(cpaimon_catalog_open(to.warehouse, &to.options, run->monitor, &run->catalog, error));
+    return cpaimon_catalog_open_table(run->catalog, name, run->monitor, &run->table, error);
+  }
+  if (lacks_warehouse(given->operand)) {
+    return fail(error, CPAIMON_NOT_FOUND,
+                "there is no folder '%s', and no warehouse to find it in; use -w or "
+                "$CPAIMON_WAREHOUSE",
+                given->operand);
+  }
+  return cpaimon_table_open(name, &to.options, run->monitor, &run->table, error);
+}
+
+static STATUS fail_on_batches(session *run, cpaimon_error *error) {
+  const char *message = run->batches.get_last_error(&run->batches);
+  cpaimon_status status = cpaimon_arrow_stream_status(&run->batches);
+  return fail(error, status != CPAIMON_OK ? status : CPAIMON_IO, "%s",
+              message != NULL ? message : "the read failed");
+}
+
+cpaimon_status session_start_writing(session *run, file_mode mode, cpaimon_error *error) {
+  TRY(destination_open(&run->output, mode, error));
+  struct ArrowSchema schema;
+  if (run->batches.get_schema(&run->batches, &schema) != 0) return fail_on_batches(run, error);
+  cpaimon_status status = cpaimon_writer_create(&schema, &run->output.options, &run->writer, error);
+  schema.release(&schema);
+  return status;
+}
+
+cpaimon_status session_next_batch(session *run, struct ArrowArray *out, cpaimon_error *error) {
+  return run->batches.get_next(&run->batches, out) == 0 ? CPAIMON_OK : fail_on_batches(run, error);
+}
+
+cpaimon_status session_finish_writing(session *run, cpaimon_error *error) {
+  TRY(cpaimon_writer_finish(run->writer, error));
+  progress_clear(&run->progress);
+  return destination_commit(&run->output, error);
+}

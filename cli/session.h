@@ -1,0 +1,40 @@
+/* One run of the command: everything that it opens, so that one call releases it all. */
+#ifndef CLI_SESSION_H
+#define CLI_SESSION_H
+
+#include "call.h"
+#include "destination.h"
+#include "progress.h"
+
+/* Start from a zeroed one. */
+typedef struct session {
+  invocation call;
+  destination output;
+  progress progress;
+  cpaimon_monitor *monitor;
+  cpaimon_catalog *catalog;
+  cpaimon_names *names;
+  cpaimon_table *table;
+  cpaimon_snapshot *snapshot;
+  cpaimon_scan *scan;
+  cpaimon_plan *plan;
+  cpaimon_stream *stream;
+  struct ArrowArrayStream batches;
+  cpaimon_writer *writer;
+} session;
+
+/* Makes the monitor, which warnings and signals go through. */
+STATUS session_start(session *run, cpaimon_error *error);
+void session_end(session *run);
+
+STATUS session_open_catalog(session *run, cpaimon_error *error);
+/* The operand, in the catalog or else at its path. */
+STATUS session_open_table(session *run, cpaimon_error *error);
+
+/* Opens `output` and a writer to it, for `batches`. */
+STATUS session_start_writing(session *run, file_mode mode, cpaimon_error *error);
+/* `*out` is unreleased unless the batches have ended. */
+STATUS session_next_batch(session *run, struct ArrowArray *out, cpaimon_error *error);
+STATUS session_finish_writing(session *run, cpaimon_error *error);
+
+#endif

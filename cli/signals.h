@@ -1,0 +1,16 @@
+/* Ending in good order on Ctrl-C or a request to terminate. */
+#ifndef CLI_SIGNALS_H
+#define CLI_SIGNALS_H
+
+#include "support.h"
+
+/* The first such signal cancels `monitor`, and a second ends the program at once. Call it with NULL
+ * before the monitor is released. A closed pipe becomes an error from `write`. */
+void cancel_on_signal(cpaimon_monitor *monitor);
+
+bool was_interrupted(void);
+
+/* Dies of the signal that came, if one did, so that a shell's loop stops too. */
+void die_if_interrupted(void);
+
+#endif

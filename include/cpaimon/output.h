@@ -1,0 +1,60 @@
+/* Writing the batches of a read as text, as an Arrow IPC stream or as a Parquet file. */
+#ifndef CPAIMON_OUTPUT_H
+#define CPAIMON_OUTPUT_H
+
+#include "cpaimon/arrow_abi.h"
+#include "cpaimon/error.h"
+
+CPAIMON_BEGIN_DECLS
+
+/** One thread at a time may use it. After a failure it can only be released. */
+typedef struct cpaimon_writer cpaimon_writer;
+
+typedef enum cpaimon_output_format {
+  CPAIMON_OUTPUT_TABLE = 0, /**< Aligned columns, for people. */
+  CPAIMON_OUTPUT_CSV = 1,
+  CPAIMON_OUTPUT_JSONL = 2,
+  CPAIMON_OUTPUT_ARROW = 3, /**< An IPC stream. */
+  CPAIMON_OUTPUT_PARQUET = 4
+} cpaimon_output_format;
+
+typedef struct cpaimon_writer_options {
+  size_t struct_size;
+  /** Takes all of the bytes and returns 0, or else an errno value. Required. */
+  int (*write)(void *context, const void *data, size_t size);
+  void *context;
+  cpaimon_output_format format;
+  /** TABLE: the terminal cells that a line may take. Default: no limit, and nothing is cut. */
+  int32_t width;
+  /** TABLE and CSV: leaves out the column names. */
+  bool no_header;
+  /** CSV: starts with a byte order mark, and keeps a spreadsheet from running text as a formula. */
+  bool for_spreadsheet;
+} cpaimon_writer_options;
+#define CPAIMON_WRITER_OPTIONS_INIT \
+  {sizeof(cpaimon_writer_options), 0, 0, CPAIMON_OUTPUT_TABLE, 0, 0, 0}
+
+/** `schema` is a struct of the Arrow types that a scan returns by default. Any other type is
+ *  CPAIMON_UNSUPPORTED. */
+CPAIMON_API CPAIMON_NODISCARD cpaimon_status
+cpaimon_writer_create(const struct ArrowSchema *schema, const cpaimon_writer_options *options,
+                      cpaimon_writer **out, cpaimon_error *error);
+
+/** `batch` is borrowed. It must be a valid array of the writer's schema, and may be a slice. */
+CPAIMON_API CPAIMON_NODISCARD cpaimon_status cpaimon_writer_write(cpaimon_writer *writer,
+                                                                  const struct ArrowArray *batch,
+                                                                  cpaimon_error *error);
+
+/** Hands every row so far to `write`. A Parquet file is still unreadable until it is finished. */
+CPAIMON_API CPAIMON_NODISCARD cpaimon_status cpaimon_writer_flush(cpaimon_writer *writer,
+                                                                  cpaimon_error *error);
+
+/** Flushes, and writes the format's ending. Nothing may be written afterwards. */
+CPAIMON_API CPAIMON_NODISCARD cpaimon_status cpaimon_writer_finish(cpaimon_writer *writer,
+                                                                   cpaimon_error *error);
+
+/** Writes nothing. */
+CPAIMON_API void cpaimon_writer_release(cpaimon_writer *writer);
+
+CPAIMON_END_DECLS
+#endif

@@ -1,0 +1,151 @@
+/* Arrow's IPC stream format. A batch's buffers go out uncopied, unless it is a slice. */
+#include "base/array.h"
+#include "output/arrow/message.h"
+#include "output/writer.h"
+
+#include <stdlib.h>
+
+/* One batch's body, while it is laid out. */
+typedef struct ipc_state {
+  struct {
+    cp_bytes *items;
+    size_t count, capacity;
+  } pieces;
+  size_t body_size;
+  cp_text nodes, buffers, message;
+  cp_arena copies;
+} ipc_state;
+
+static size_t padding_after(size_t size) { return (8 - size % 8) % 8; }
+
+static void add_pair(cp_text *pairs, size_t first, size_t second) {
+  const int64_t pair[] = {(int64_t)first, (int64_t)second};
+  cp_text_append(pairs, pair, sizeof pair);
+}
+
+static CP_STATUS add_buffer(ipc_state *state, const void *data, size_t size, cpaimon_error *error) {
+  CP_TRY(CP_LIST_MAKE_ROOM(&state->pieces, error));
+  state->pieces.items[state->pieces.count++] = cp_bytes_of(data, size);
+  add_pair(&state->buffers, state->body_size, size);
+  state->body_size += size + padding_after(size);
+  return CPAIMON_OK;
+}
+
+static CP_STATUS add_bits(ipc_state *state, const uint8_t *bits, size_t at, size_t count,
+                          cpaimon_error *error) {
+  size_t size = (count + 7) / 8;
+  if (count == 0) return add_buffer(state, NULL, 0, error);
+  if (at % 8 == 0) return add_buffer(state, bits + at / 8, size, error);
+  uint8_t *shifted = CP_ARENA_NEW(&state->copies, uint8_t, size);
+  if (shifted == NULL) return cp_fail_no_memory(error);
+  for (size_t i = 0; i < count; i++) shifted[i / 8] |= cp_arrow_bit(bits, at + i) << (i % 8);
+  return add_buffer(state, shifted, size, error);
+}
+
+/* Offsets must start from zero, since what precedes the first value is left out. */
+static CP_STATUS add_offsets(ipc_state *state, cp_cell first, size_t rows, cpaimon_error *error) {
+  size_t width = first.shape->width;
+  if (rows > 0 && cp_cell_start(first) == 0) {
+    return add_buffer(state, cp_cell_data(first), (rows + 1) * width, error);
+  }
+  uint8_t *offsets = cp_arena_array(&state->copies, rows + 1, width);
+  if (offsets == NULL) return cp_fail_no_memory(error);
+  for (size_t i = 1; i <= rows; i++) {
+    uint64_t offset = cp_cell_span(first, i);
+    memcpy(offsets + i * width, &offset, width);
+  }
+  return add_buffer(state, offsets, (rows + 1) * width, error);
+}
+
+static size_t count_nulls(cp_cell first, size_t rows) {
+  const struct ArrowArray *array = first.array;
+  if (!cp_arrow_has_nulls(array)) return 0;
+  if (array->null_count > 0 && rows == (size_t)array->length) return (size_t)array->null_count;
+  size_t nulls = 0;
+  for (size_t i = 0; i < rows; i++) nulls += !cp_arrow_bit(array->buffers[0], first.at + i);
+  return nulls;
+}
+
+static CP_STATUS add_array(ipc_state *state, cp_cell first, size_t rows, cpaimon_error *error);
+
+static CP_STATUS add_fields(ipc_state *state, cp_cell first, size_t rows, cpaimon_error *error) {
+  for (size_t i = 0; i < first.shape->child_count; i++) {
+    CP_TRY(add_array(state, cp_cell_field(first, i), rows, error));
+  }
+  return CPAIMON_OK;
+}
+
+/* An array without rows may lack its buffers, so none of them is read. */
+static CP_STATUS add_array(ipc_state *state, cp_cell first, size_t rows, cpaimon_error *error) {
+  const cp_shape *shape = first.shape;
+  const void *const *buffers = first.array->buffers;
+  size_t nulls = count_nulls(first, rows);
+  add_pair(&state->nodes, rows, nulls);
+  CP_TRY(add_bits(state, buffers[0], first.at, nulls > 0 ? rows : 0, error));
+
+  if (cp_shape_is_struct(shape)) return add_fields(state, first, rows, error);
+  if (shape->kind == CPAIMON_BOOLEAN) return add_bits(state, buffers[1], first.at, rows, error);
+  if (!cp_shape_is_list(shape) && !cp_shape_is_bytes(shape)) {
+    return add_buffer(state, rows > 0 ? cp_cell_data(first) : NULL, rows * shape->width, error);
+  }
+  if (shape->kind != CPAIMON_VECTOR) CP_TRY(add_offsets(state, first, rows, error));
+  size_t start = rows > 0 ? cp_cell_start(first) : 0;
+  size_t span = rows > 0 ? cp_cell_span(first, rows) : 0;
+  if (cp_shape_is_bytes(shape)) {
+    return add_buffer(state, span > 0 ? (const uint8_t *)buffers[2] + start : NULL, span, error);
+  }
+  return add_array(state, cp_cell_at(shape->children, first.array->children[0], start), span,
+                   error);
+}
+
+static CP_STATUS start_stream(cp_writer *writer, cpaimon_error *error) {
+  cp_ipc_schema_message(&writer->row, &writer->pending);
+  return cp_text_check(&writer->pending, error);
+}
+
+static CP_STATUS write_batch(cp_writer *writer, cp_cell first, size_t rows, cpaimon_error *error) {
+  static const uint8_t zeros[8];
+  ipc_state *state = writer->state;
+  state->pieces.count = state->body_size = 0;
+  cp_text_truncate(&state->nodes, 0);
+  cp_text_truncate(&state->buffers, 0);
+  cp_arena_destroy(&state->copies);
+  state->copies = (cp_arena){0};
+
+  CP_TRY(add_fields(state, first, rows, error));
+  CP_TRY(cp_text_check(&state->nodes, error));
+  CP_TRY(cp_text_check(&state->buffers, error));
+  cp_text_truncate(&state->message, 0);
+  cp_ipc_batch_message(rows, cp_bytes_of(state->nodes.data, state->nodes.size),
+                       cp_bytes_of(state->buffers.data, state->buffers.size), state->body_size,
+                       &state->message);
+  CP_TRY(cp_text_check(&state->message, error));
+
+  CP_TRY(cp_writer_put(writer, cp_bytes_of(state->message.data, state->message.size), error));
+  for (size_t i = 0; i < state->pieces.count; i++) {
+    cp_bytes piece = state->pieces.items[i];
+    CP_TRY(cp_writer_put(writer, piece, error));
+    CP_TRY(cp_writer_put(writer, cp_bytes_of(zeros, padding_after(piece.size)), error));
+  }
+  return CPAIMON_OK;
+}
+
+static CP_STATUS finish_stream(cp_writer *writer, cpaimon_error *error) {
+  cp_ipc_end_message(&writer->pending);
+  return cp_text_check(&writer->pending, error);
+}
+
+static void destroy_state(void *opaque) {
+  ipc_state *state = opaque;
+  free(state->pieces.items);
+  cp_text_destroy(&state->nodes);
+  cp_text_destroy(&state->buffers);
+  cp_text_destroy(&state->message);
+  cp_arena_destroy(&state->copies);
+}
+
+const cp_output_format cp_output_arrow = {.state_size = sizeof(ipc_state),
+                                          .start = start_stream,
+                                          .write = write_batch,
+                                          .finish = finish_stream,
+                                          .destroy = destroy_state};

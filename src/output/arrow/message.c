@@ -1,0 +1,143 @@
+/* Field orders and numbers follow Arrow's Schema.fbs and Message.fbs. */
+#include "output/arrow/message.h"
+
+#include "output/arrow/flatbuffer.h"
+
+enum { METADATA_V5 = 4, HEADER_SCHEMA = 1, HEADER_RECORD_BATCH = 3 };
+enum { PREFIX_SIZE = 8, PAIR_SIZE = 2 * sizeof(int64_t) };
+
+typedef enum type_code {
+  TYPE_INT = 2,
+  TYPE_FLOATING_POINT = 3,
+  TYPE_BINARY = 4,
+  TYPE_UTF8 = 5,
+  TYPE_BOOL = 6,
+  TYPE_DECIMAL = 7,
+  TYPE_DATE = 8,
+  TYPE_TIME = 9,
+  TYPE_TIMESTAMP = 10,
+  TYPE_LIST = 12,
+  TYPE_STRUCT = 13,
+  TYPE_FIXED_SIZE_LIST = 16,
+  TYPE_MAP = 17,
+  TYPE_LARGE_BINARY = 19
+} type_code;
+
+/* A member of the union `Type`, none of which needs more than two fields here. */
+typedef struct arrow_type {
+  type_code code;
+  cp_flat_field fields[2];
+} arrow_type;
+
+static arrow_type type_of(const cp_shape *shape) {
+  cp_flat_field unit = {2, shape->precision / 3};
+  switch (shape->kind) {
+    case CPAIMON_BOOLEAN: return (arrow_type){TYPE_BOOL};
+    case CPAIMON_FLOAT: return (arrow_type){TYPE_FLOATING_POINT, {{2, 1}}};
+    case CPAIMON_DOUBLE: return (arrow_type){TYPE_FLOATING_POINT, {{2, 2}}};
+    case CPAIMON_VARCHAR: return (arrow_type){TYPE_UTF8};
+    case CPAIMON_VARBINARY: return (arrow_type){TYPE_BINARY};
+    case CPAIMON_BLOB: return (arrow_type){TYPE_LARGE_BINARY};
+    case CPAIMON_DECIMAL:
+      return (arrow_type){TYPE_DECIMAL, {{4, shape->precision}, {4, shape->scale}}};
+    case CPAIMON_DATE: return (arrow_type){TYPE_DATE, {{2, 0}}};
+    case CPAIMON_TIME: return (arrow_type){TYPE_TIME, {unit, {4, 32}}};
+    case CPAIMON_TIMESTAMP: return (arrow_type){TYPE_TIMESTAMP, {unit}};
+    case CPAIMON_TIMESTAMP_LTZ: return (arrow_type){TYPE_TIMESTAMP, {unit, CP_FLAT_REFERENCE}};
+    case CPAIMON_ARRAY: return (arrow_type){TYPE_LIST};
+    case CPAIMON_VECTOR: return (arrow_type){TYPE_FIXED_SIZE_LIST, {{4, shape->length}}};
+    case CPAIMON_MAP: return (arrow_type){TYPE_MAP};
+    case CPAIMON_ROW:
+    case CPAIMON_VARIANT: return (arrow_type){TYPE_STRUCT};
+    default: return (arrow_type){TYPE_INT, {{4, 8 * (int64_t)shape->width}, {1, true}}};
+  }
+}
+
+static size_t add_metadata(const cp_shape *shape, cp_text *out) {
+  size_t count = shape->metadata_count / 2;
+  size_t vector = cp_flat_vector(out, NULL, count, sizeof(uint32_t));
+  for (size_t i = 0; i < count; i++) {
+    cp_flat_field pair[] = {CP_FLAT_REFERENCE, CP_FLAT_REFERENCE};
+    cp_flat_link(out, cp_flat_item(vector, i), cp_flat_table(out, pair, CP_COUNT_OF(pair)));
+    cp_flat_link(out, pair[0].at, cp_flat_string(out, shape->metadata[2 * i]));
+    cp_flat_link(out, pair[1].at, cp_flat_string(out, shape->metadata[2 * i + 1]));
+  }
+  return vector;
+}
+
+static size_t add_children(const cp_shape *shape, cp_text *out);
+
+static size_t add_field(const cp_shape *shape, cp_text *out) {
+  enum { NAME, NULLABLE, TYPE_CODE, TYPE, DICTIONARY, CHILDREN, METADATA };
+  arrow_type type = type_of(shape);
+  cp_flat_field fields[] = {[NAME] = CP_FLAT_REFERENCE,
+                            [NULLABLE] = {1, shape->nullable},
+                            [TYPE_CODE] = {1, type.code},
+                            [TYPE] = CP_FLAT_REFERENCE,
+                            [DICTIONARY] = CP_FLAT_ABSENT,
+                            [CHILDREN] = CP_FLAT_REFERENCE,
+                            [METADATA] = {shape->metadata_count > 0 ? 4 : 0}};
+  size_t field = cp_flat_table(out, fields, CP_COUNT_OF(fields));
+  cp_flat_link(out, fields[NAME].at, cp_flat_string(out, cp_bytes_of_text(shape->name)));
+  cp_flat_link(out, fields[TYPE].at, cp_flat_table(out, type.fields, CP_COUNT_OF(type.fields)));
+  if (shape->kind == CPAIMON_TIMESTAMP_LTZ) {
+    cp_flat_link(out, type.fields[1].at, cp_flat_string(out, cp_bytes_of_text("UTC")));
+  }
+  cp_flat_link(out, fields[CHILDREN].at, add_children(shape, out));
+  if (shape->metadata_count > 0) cp_flat_link(out, fields[METADATA].at, add_metadata(shape, out));
+  return field;
+}
+
+static size_t add_children(const cp_shape *shape, cp_text *out) {
+  size_t vector = cp_flat_vector(out, NULL, shape->child_count, sizeof(uint32_t));
+  for (size_t i = 0; i < shape->child_count; i++) {
+    cp_flat_link(out, cp_flat_item(vector, i), add_field(&shape->children[i], out));
+  }
+  return vector;
+}
+
+/* A prefix is a marker and the size of what follows it. That of size 0 ends a stream. */
+void cp_ipc_end_message(cp_text *out) {
+  const int32_t prefix[] = {-1, 0};
+  cp_text_append(out, prefix, sizeof prefix);
+}
+
+/* Returns the position of the reference to the message's header. */
+static size_t begin_message(int header_code, size_t body_size, cp_text *out) {
+  cp_ipc_end_message(out);
+  size_t root = out->size;
+  cp_text_append(out, &(uint32_t){0}, sizeof(uint32_t));
+  cp_flat_field fields[] = {
+      {2, METADATA_V5}, {1, header_code}, CP_FLAT_REFERENCE, {8, (int64_t)body_size}};
+  cp_flat_link(out, root, cp_flat_table(out, fields, CP_COUNT_OF(fields)));
+  return fields[2].at;
+}
+
+static void end_message(size_t start, cp_text *out) {
+  cp_flat_align(out, 8);
+  int32_t size = (int32_t)(out->size - start - PREFIX_SIZE);
+  if (!out->failed) memcpy(out->data + start + sizeof size, &size, sizeof size);
+}
+
+void cp_ipc_schema_message(const cp_shape *row, cp_text *out) {
+  size_t start = out->size;
+  size_t header = begin_message(HEADER_SCHEMA, 0, out);
+  cp_flat_field fields[] = {CP_FLAT_ABSENT, CP_FLAT_REFERENCE, {row->metadata_count > 0 ? 4 : 0}};
+  cp_flat_link(out, header, cp_flat_table(out, fields, CP_COUNT_OF(fields)));
+  cp_flat_link(out, fields[1].at, add_children(row, out));
+  if (row->metadata_count > 0) cp_flat_link(out, fields[2].at, add_metadata(row, out));
+  end_message(start, out);
+}
+
+void cp_ipc_batch_message(size_t rows, cp_bytes nodes, cp_bytes buffers, size_t body_size,
+                          cp_text *out) {
+  size_t start = out->size;
+  size_t header = begin_message(HEADER_RECORD_BATCH, body_size, out);
+  cp_flat_field fields[] = {{8, (int64_t)rows}, CP_FLAT_REFERENCE, CP_FLAT_REFERENCE};
+  cp_flat_link(out, header, cp_flat_table(out, fields, CP_COUNT_OF(fields)));
+  cp_flat_link(out, fields[1].at,
+               cp_flat_vector(out, nodes.data, nodes.size / PAIR_SIZE, PAIR_SIZE));
+  cp_flat_link(out, fields[2].at,
+               cp_flat_vector(out, buffers.data, buffers.size / PAIR_SIZE, PAIR_SIZE));
+  end_message(start, out);
+}

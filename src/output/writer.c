@@ -1,0 +1,116 @@
+#include "output/writer.h"
+
+#include <stdlib.h>
+
+#include "base/versioned.h"
+
+enum { LEAST_UNCOPIED_BYTES = 32 << 10 };
+
+static const cp_output_format *const formats[] = {
+    [CPAIMON_OUTPUT_ARROW] = &cp_output_arrow,
+};
+
+static CP_STATUS send_bytes(cp_writer *writer, cp_bytes bytes, cpaimon_error *error) {
+  if (bytes.size == 0) return CPAIMON_OK;
+  int failure = writer->options.write(writer->options.context, bytes.data, bytes.size);
+  if (failure != 0) {
+    char reason[128];
+    return cp_fail(error, CPAIMON_IO, "cannot write the output: %s",
+                   strerror_r(failure, reason, sizeof reason));
+  }
+  writer->sent += bytes.size;
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_writer_send(cp_writer *writer, cpaimon_error *error) {
+  CP_TRY(cp_text_check(&writer->pending, error));
+  CP_TRY(send_bytes(writer, cp_bytes_of(writer->pending.data, writer->pending.size), error));
+  cp_text_truncate(&writer->pending, 0);
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_writer_put(cp_writer *writer, cp_bytes bytes, cpaimon_error *error) {
+  if (bytes.size < LEAST_UNCOPIED_BYTES) {
+    if (bytes.size > 0) cp_text_append(&writer->pending, bytes.data, bytes.size);
+    return cp_writer_send_if_full(writer, error);
+  }
+  CP_TRY(cp_writer_send(writer, error));
+  return send_bytes(writer, bytes, error);
+}
+
+static CP_STATUS start(cp_writer *writer, const struct ArrowSchema *schema,
+                       const cpaimon_writer_options *options, cpaimon_error *error) {
+  CP_TRY(cp_versioned_read(options, &writer->options, sizeof writer->options, error));
+  if (writer->options.write == NULL) {
+    return cp_fail(error, CPAIMON_INVALID, "a writer needs a `write` callback");
+  }
+  size_t format = (size_t)writer->options.format;
+  if (format >= CP_COUNT_OF(formats) || formats[format] == NULL) {
+    return cp_fail(error, CPAIMON_INVALID, "there is no output format %d", (int)format);
+  }
+  writer->format = formats[format];
+  CP_TRY(cp_shape_parse(schema, &writer->arena, &writer->row, error));
+  writer->state = cp_arena_array(&writer->arena, 1, writer->format->state_size);
+  if (writer->state == NULL) return cp_fail_no_memory(error);
+  return writer->format->start != NULL ? writer->format->start(writer, error) : CPAIMON_OK;
+}
+
+cpaimon_status cpaimon_writer_create(const struct ArrowSchema *schema,
+                                     const cpaimon_writer_options *options, cpaimon_writer **out,
+                                     cpaimon_error *error) {
+  cp_writer *writer = calloc(1, sizeof *writer);
+  if (writer == NULL) return cp_fail_no_memory(error);
+  cpaimon_status status = start(writer, schema, options, error);
+  if (status != CPAIMON_OK) {
+    cpaimon_writer_release(writer);
+    return status;
+  }
+  *out = writer;
+  return CPAIMON_OK;
+}
+
+/* Closes the writer, for the call to reopen if it succeeds. */
+static CP_STATUS enter(cp_writer *writer, cpaimon_error *error) {
+  if (writer->is_closed) {
+    return cp_fail(error, CPAIMON_INVALID, "the writer has already finished or failed");
+  }
+  writer->is_closed = true;
+  return CPAIMON_OK;
+}
+
+cpaimon_status cpaimon_writer_write(cpaimon_writer *writer, const struct ArrowArray *batch,
+                                    cpaimon_error *error) {
+  CP_TRY(enter(writer, error));
+  CP_TRY(cp_shape_check(&writer->row, batch, error));
+  if (batch->length > 0) {
+    cp_cell first = cp_cell_at(&writer->row, batch, 0);
+    CP_TRY(writer->format->write(writer, first, (size_t)batch->length, error));
+  }
+  writer->is_closed = false;
+  return CPAIMON_OK;
+}
+
+cpaimon_status cpaimon_writer_flush(cpaimon_writer *writer, cpaimon_error *error) {
+  CP_TRY(enter(writer, error));
+  if (writer->format->flush != NULL) CP_TRY(writer->format->flush(writer, error));
+  CP_TRY(cp_writer_send(writer, error));
+  writer->is_closed = false;
+  return CPAIMON_OK;
+}
+
+cpaimon_status cpaimon_writer_finish(cpaimon_writer *writer, cpaimon_error *error) {
+  CP_TRY(enter(writer, error));
+  if (writer->format->flush != NULL) CP_TRY(writer->format->flush(writer, error));
+  if (writer->format->finish != NULL) CP_TRY(writer->format->finish(writer, error));
+  return cp_writer_send(writer, error);
+}
+
+void cpaimon_writer_release(cpaimon_writer *writer) {
+  if (writer == NULL) return;
+  if (writer->state != NULL && writer->format->destroy != NULL) {
+    writer->format->destroy(writer->state);
+  }
+  cp_text_destroy(&writer->pending);
+  cp_arena_destroy(&writer->arena);
+  free(writer);
+}

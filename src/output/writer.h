@@ -1,0 +1,53 @@
+/* What the output formats share: their method table, and the buffer that they write through. */
+#ifndef CP_OUTPUT_WRITER_H
+#define CP_OUTPUT_WRITER_H
+
+#include "base/text.h"
+#include "cpaimon/output.h"
+#include "output/shape.h"
+
+typedef struct cpaimon_writer cp_writer;
+
+/* `state` is `state_size` zeroed bytes. Only `write` is required. */
+typedef struct cp_output_format {
+  size_t state_size;
+  cpaimon_status (*start)(cp_writer *writer, cpaimon_error *error);
+  /* Takes `rows` rows from `first` on, of which there is at least one. */
+  cpaimon_status (*write)(cp_writer *writer, cp_cell first, size_t rows, cpaimon_error *error);
+  /* Puts out the rows that it held back. Also called before `finish`. */
+  cpaimon_status (*flush)(cp_writer *writer, cpaimon_error *error);
+  cpaimon_status (*finish)(cp_writer *writer, cpaimon_error *error);
+  void (*destroy)(void *state);
+} cp_output_format;
+
+extern const cp_output_format cp_output_table, cp_output_csv, cp_output_jsonl, cp_output_arrow,
+    cp_output_parquet;
+
+struct cpaimon_writer {
+  const cp_output_format *format;
+  cpaimon_writer_options options;
+  cp_arena arena;
+  cp_shape row;
+  void *state;
+  cp_text pending; /* Formats append to it directly. */
+  uint64_t sent;   /* Bytes that came before `pending`. */
+  bool is_closed;  /* Finished, or failed. */
+};
+
+/* Hands `pending` to the caller. */
+CP_STATUS cp_writer_send(cp_writer *writer, cpaimon_error *error);
+
+/* Sends `pending` once it is large enough to be worth a system call. */
+static inline CP_STATUS cp_writer_send_if_full(cp_writer *writer, cpaimon_error *error) {
+  bool is_full = writer->pending.size >= (64 << 10) || writer->pending.failed;
+  return is_full ? cp_writer_send(writer, error) : CPAIMON_OK;
+}
+
+/* Appends bytes, without copying them if they are many. */
+CP_STATUS cp_writer_put(cp_writer *writer, cp_bytes bytes, cpaimon_error *error);
+
+static inline uint64_t cp_writer_position(const cp_writer *writer) {
+  return writer->sent + writer->pending.size;
+}
+
+#endif
