@@ -23,6 +23,12 @@ static inline bool cp_encoded_list_is_null(const cp_encoded_list *list) {
 /* Each takes the next item, or returns false after the last. */
 bool cp_encoded_list_next_text(cp_encoded_list *list, cp_bytes *out);
 bool cp_encoded_list_next_number(cp_encoded_list *list, int64_t *out);
+/* The first text that ends in `suffix`. */
+bool cp_encoded_list_find_suffix(cp_encoded_list list, const char *suffix, cp_bytes *out);
+
+/* Refuses a name that is empty, holds a NUL, or climbs out of its folder by "..". */
+CP_STATUS cp_file_name_check(cp_bytes name, cpaimon_error *error);
+CP_STATUS cp_manifest_version_check(int64_t version, cpaimon_error *error);
 
 /* Bounds and null counts, a column at each position. */
 typedef struct cp_manifest_stats {
@@ -33,6 +39,7 @@ typedef struct cp_manifest_stats {
 
 /* One record of a manifest list. */
 typedef struct cp_manifest {
+  int64_t version;
   cp_bytes name; /* A NUL follows it. */
   int64_t size;
   int64_t added_files;
@@ -73,6 +80,7 @@ enum { CP_POSTPONED_BUCKET = -2 };
 
 /* One record of a manifest. All of it is borrowed. */
 typedef struct cp_manifest_entry {
+  int64_t version;
   int64_t kind;
   cp_bytes partition; /* A serialized BinaryRow, as are the keys. */
   int64_t bucket;
@@ -101,7 +109,13 @@ typedef struct cp_manifest_entry {
   cp_encoded_list written_column_sequences;
 } cp_manifest_entry;
 
-/* Streams entries a block at a time. One thread at a time. */
+/* After it, the bucket, the schema id and the level fit 32 bits, and no size or count is negative.
+ */
+CP_STATUS cp_manifest_entry_check(const cp_manifest_entry *entry, cpaimon_error *error);
+/* Appends bytes that are equal for an ADD and the DELETE that cancels it. */
+void cp_manifest_entry_identify(const cp_manifest_entry *entry, cp_text *out);
+
+/* Streams checked entries a block at a time. One thread at a time. */
 typedef struct cp_entry_reader cp_entry_reader;
 
 typedef enum cp_entry_choice {

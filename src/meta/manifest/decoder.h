@@ -1,0 +1,40 @@
+/* Decodes Avro records into structs, by a flat list of steps made from a file's own schema. It
+ * lives in an arena and is immutable.
+ *
+ * CP_BLOCK_SLACK bytes past a cursor's end must be readable. */
+#ifndef CP_META_MANIFEST_DECODER_H
+#define CP_META_MANIFEST_DECODER_H
+
+#include "format/avro/schema.h"
+#include "meta/manifest/layouts.h"
+
+typedef struct cp_record_decoder {
+  const cp_avro_type *record;
+  const cp_member *layout;
+  const struct cp_decode_step *steps;
+  size_t step_count;
+  /* A record's head ends after the last required member that is in no group. */
+  size_t head_count;
+} cp_record_decoder;
+
+/* Fields are matched by name. Fails if a required one is missing or one has the wrong type. */
+CP_STATUS cp_record_decoder_create(cp_arena *arena, const cp_avro_type *schema,
+                                   const cp_member *layout, cp_record_decoder *out,
+                                   cpaimon_error *error);
+
+/* Makes every member null. Do it once before decoding, for the members that the file lacks. */
+void cp_record_clear(const cp_member *layout, void *out);
+
+/* Each returns false for damaged bytes. `out` borrows from them. */
+bool cp_record_decode(const cp_record_decoder *decoder, cp_cursor *cursor, void *out);
+/* The same in two steps, so that a record can be rejected by its head. */
+bool cp_record_decode_head(const cp_record_decoder *decoder, cp_cursor *cursor, void *out);
+bool cp_record_decode_rest(const cp_record_decoder *decoder, cp_cursor *cursor, void *out);
+bool cp_record_skip_rest(const cp_record_decoder *decoder, cp_cursor *cursor);
+
+/* Copies to `arena` all that a decoded record borrows, but for RECORDS. Bytes get a NUL after them.
+ */
+CP_STATUS cp_record_detach(const cp_member *layout, void *record, cp_arena *arena,
+                           cpaimon_error *error);
+
+#endif

@@ -1,0 +1,239 @@
+#include "meta/manifest/file.h"
+
+#include "meta/manifest/transcode.h"
+
+enum {
+  MAGIC_BYTES = 8,
+  WINDOW_BYTES = 256 << 10, /* Small enough to stay in a core's cache until it is decompressed. */
+  OVERRUN_BYTES = 24 << 10  /* A guess at how far a range's last block reaches past it. */
+};
+
+cpaimon_status cp_manifest_file_blame(const cp_manifest_file *file, cpaimon_status status,
+                                      cpaimon_error *error) {
+  if (status != CPAIMON_OK && status != CPAIMON_CANCELLED && error != NULL &&
+      strstr(error->message, file->location) == NULL) {
+    cp_error_prefix(error, "%s", file->location);
+  }
+  return status;
+}
+
+cpaimon_status cp_manifest_file_fail_damaged(const cp_manifest_file *file, cpaimon_error *error) {
+  return cp_fail(error, CPAIMON_CORRUPT, "%s: a block of records is damaged", file->location);
+}
+
+cpaimon_status cp_manifest_file_check_count(const cp_manifest_file *file,
+                                            const cp_manifest *manifest, int64_t entries,
+                                            cpaimon_error *error) {
+  int64_t expected = manifest->added_files + manifest->deleted_files;
+  if (entries == expected) return CPAIMON_OK;
+  return cp_fail(error, CPAIMON_CORRUPT, "%s: it has %lld entries, but its list says %lld",
+                 file->location, (long long)entries, (long long)expected);
+}
+
+cpaimon_status cp_manifest_file_open(cp_table *table, const char *name, int64_t size,
+                                     cpaimon_monitor *monitor, cp_manifest_file *file,
+                                     cpaimon_error *error) {
+  CP_TRY(cp_file_name_check(cp_bytes_of_text(name), error));
+  file->memory = table->runtime->memory;
+  file->location = cp_arena_format(&file->arena, "%s/manifest/%s", table->location, name);
+  if (file->location == NULL) return cp_fail_no_memory(error);
+  if (size > 0) {
+    return cp_source_open(table->io, file->location, size, file->memory, monitor, &file->source,
+                          error);
+  }
+  /* One request, where asking for the size first would take two. */
+  uint8_t *data;
+  size_t length;
+  CP_TRY(cp_io_read_file(table->io, file->location, monitor, &data, &length, error));
+  cpaimon_status status =
+      cp_source_from_bytes(file->location, cp_bytes_of(data, length), &file->source, error);
+  cp_free(data);
+  return status;
+}
+
+cpaimon_status cp_manifest_file_fetch(cp_manifest_file *file, cpaimon_error *error) {
+  if (!cp_source_is_remote(file->source)) return CPAIMON_OK;
+  return cp_source_fetch(file->source, &(cp_byte_range){0, cp_source_size(file->source)}, 1, error);
+}
+
+typedef struct arrival {
+  pthread_mutex_t lock;
+  pthread_cond_t changed;
+  bool has_happened; /* Guarded by `lock`. */
+} arrival;
+
+static void announce(void *context) {
+  arrival *event = context;
+  pthread_mutex_lock(&event->lock);
+  event->has_happened = true;
+  pthread_cond_signal(&event->changed);
+  pthread_mutex_unlock(&event->lock);
+}
+
+static bool wait_briefly(arrival *event) {
+  pthread_mutex_lock(&event->lock);
+  if (!event->has_happened) cp_condition_wait(&event->changed, &event->lock, CP_POLL_MILLIS);
+  bool has_happened = event->has_happened;
+  pthread_mutex_unlock(&event->lock);
+  return has_happened;
+}
+
+cpaimon_status cp_manifest_file_await(cp_manifest_file *file, cpaimon_monitor *monitor,
+                                      cpaimon_error *error) {
+  if (!cp_source_is_remote(file->source)) return CPAIMON_OK;
+  arrival event = {.lock = PTHREAD_MUTEX_INITIALIZER};
+  cp_condition_init(&event.changed);
+  cpaimon_status status = CPAIMON_OK;
+  if (!cp_source_is_ready(file->source, (cp_waker){announce, &event})) {
+    while (status == CPAIMON_OK && !wait_briefly(&event)) status = cp_monitor_check(monitor, error);
+  }
+  if (status != CPAIMON_OK) { /* Only closing withdraws the waker. */
+    cp_source_close(file->source);
+    file->source = NULL;
+  }
+  pthread_cond_destroy(&event.changed);
+  pthread_mutex_destroy(&event.lock);
+  return status;
+}
+
+static CP_STATUS find_format(cp_manifest_file *file, const cp_format **out, cpaimon_error *error) {
+  uint8_t *scratch = NULL;
+  cp_bytes head;
+  size_t size = (size_t)CP_MIN(cp_source_size(file->source), MAGIC_BYTES);
+  cpaimon_status status = cp_source_read(file->source, 0, size, &scratch, &head, error);
+  *out = NULL;
+  if (status == CPAIMON_OK && !cp_avro_has_magic(head)) {
+    *out = cp_format_for_content(head);
+    if (*out == NULL) status = cp_fail(error, CPAIMON_CORRUPT, "not an Avro, ORC or Parquet file");
+  }
+  cp_free(scratch);
+  return status;
+}
+
+static CP_STATUS prepare(cp_manifest_file *file, const cp_member *layout,
+                         const cp_manifest_file *like, cpaimon_error *error) {
+  const cp_format *other_format;
+  const cp_avro_type *schema;
+  CP_TRY(find_format(file, &other_format, error));
+  if (other_format != NULL) {
+    CP_TRY(cp_manifest_file_transcode(file, other_format, &schema, error));
+  } else {
+    CP_TRY(cp_avro_header_read(file->source, &file->arena, &file->header, error));
+    if (like != NULL && cp_bytes_equal(like->header.schema_json, file->header.schema_json)) {
+      file->decoder = like->decoder;
+      return CPAIMON_OK;
+    }
+    CP_TRY(cp_avro_schema_parse(&file->arena, file->header.schema_json, &schema, error));
+  }
+  return cp_record_decoder_create(&file->arena, schema, layout, &file->decoder, error);
+}
+
+cpaimon_status cp_manifest_file_prepare(cp_manifest_file *file, const cp_member *layout,
+                                        const cp_manifest_file *like, cpaimon_error *error) {
+  return cp_manifest_file_blame(file, prepare(file, layout, like, error), error);
+}
+
+void cp_manifest_file_close(cp_manifest_file *file) {
+  cp_source_close(file->source);
+  cp_arena_destroy(&file->arena);
+  *file = (cp_manifest_file){0};
+}
+
+/* Gives the bytes from `at` to the window's end: at least `size`, unless the file ends first. */
+static CP_STATUS look_at(cp_block_reader *reader, int64_t at, size_t size, cp_bytes *out,
+                         cpaimon_error *error) {
+  cp_source *source = reader->file->source;
+  int64_t left = cp_source_size(source) - at;
+  int64_t needed = CP_MIN((int64_t)size, left);
+  if (at < reader->window_at || at + needed > reader->window_at + (int64_t)reader->window.size) {
+    int64_t ahead = CP_MIN(reader->end - at, WINDOW_BYTES);
+    if (!cp_source_is_remote(source)) ahead += OVERRUN_BYTES;
+    CP_TRY(cp_source_read(source, at, (size_t)CP_MIN(CP_MAX(needed, ahead), left), &reader->stored,
+                          &reader->window, error));
+    reader->window_at = at;
+  }
+  size_t skipped = (size_t)(at - reader->window_at);
+  *out = cp_bytes_of(reader->window.data + skipped, reader->window.size - skipped);
+  return CPAIMON_OK;
+}
+
+/* Every block follows a sync marker, the first too. */
+static CP_STATUS find_block(cp_block_reader *reader, cpaimon_error *error) {
+  while (reader->at < reader->end) {
+    cp_bytes ahead;
+    CP_TRY(look_at(reader, reader->at - CP_AVRO_SYNC_SIZE, CP_AVRO_SYNC_SIZE, &ahead, error));
+    const uint8_t *sync =
+        memmem(ahead.data, ahead.size, reader->file->header.sync, CP_AVRO_SYNC_SIZE);
+    if (sync != NULL) {
+      reader->at += sync - ahead.data;
+      break;
+    }
+    reader->at += (int64_t)ahead.size - CP_AVRO_SYNC_SIZE + 1;
+  }
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_block_reader_start(cp_block_reader *reader, const cp_manifest_file *file,
+                                     cp_byte_range range, cpaimon_error *error) {
+  reader->file = file;
+  reader->at = CP_MAX(range.offset, file->header.size);
+  reader->end = CP_MIN(range.offset + range.size, cp_source_size(file->source));
+  reader->window = (cp_bytes){0};
+  reader->window_at = 0;
+  if (reader->at == file->header.size) return CPAIMON_OK;
+  return cp_manifest_file_blame(file, find_block(reader, error), error);
+}
+
+static CP_STATUS next_block(cp_block_reader *reader, cp_cursor *records, int64_t *count,
+                            cpaimon_error *error) {
+  const cp_manifest_file *file = reader->file;
+  for (*count = 0; *count == 0 && reader->at < reader->end;) {
+    cp_bytes bytes, plain;
+    cp_avro_block block;
+    CP_TRY(look_at(reader, reader->at, CP_AVRO_MAX_BLOCK_PREFIX, &bytes, error));
+    CP_TRY(cp_avro_block_measure(bytes, &block, error));
+    CP_TRY(look_at(reader, reader->at, block.size, &bytes, error));
+    if (bytes.size < block.size) return cp_fail(error, CPAIMON_CORRUPT, "a block is cut short");
+    CP_TRY(cp_avro_block_open(&file->header, &block, bytes.data, file->memory,
+                              &reader->decompressed, &plain, error));
+    if (block.records > (int64_t)plain.size || (block.records == 0 && plain.size > 0)) {
+      return cp_manifest_file_fail_damaged(file, error);
+    }
+    reader->at += (int64_t)block.size;
+    *records = cp_cursor_over(plain);
+    *count = block.records;
+  }
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_block_reader_next(cp_block_reader *reader, cp_cursor *records, int64_t *count,
+                                    cpaimon_error *error) {
+  return cp_manifest_file_blame(reader->file, next_block(reader, records, count, error), error);
+}
+
+void cp_block_reader_destroy(cp_block_reader *reader) {
+  cp_free(reader->stored);
+  cp_free(reader->decompressed);
+  *reader = (cp_block_reader){0};
+}
+
+cpaimon_status cp_record_reader_start(cp_record_reader *reader, const cp_manifest_file *file,
+                                      cpaimon_error *error) {
+  reader->left = 0;
+  return cp_block_reader_start(&reader->blocks, file, (cp_byte_range){0, INT64_MAX}, error);
+}
+
+cpaimon_status cp_record_reader_next(cp_record_reader *reader, void *record, bool *found,
+                                     cpaimon_error *error) {
+  if (reader->left == 0) {
+    CP_TRY(cp_block_reader_next(&reader->blocks, &reader->records, &reader->left, error));
+  }
+  *found = reader->left > 0;
+  if (!*found) return CPAIMON_OK;
+  const cp_manifest_file *file = reader->blocks.file;
+  if (!cp_record_decode(&file->decoder, &reader->records, record) ||
+      (--reader->left == 0 && cp_cursor_left(&reader->records) > 0)) {
+    return cp_manifest_file_fail_damaged(file, error);
+  }
+  return CPAIMON_OK;
+}

@@ -1,0 +1,74 @@
+/* A file of the manifest folder, as blocks of Avro records whatever its format. */
+#ifndef CP_META_MANIFEST_FILE_H
+#define CP_META_MANIFEST_FILE_H
+
+#include "format/avro/container.h"
+#include "meta/manifest/decoder.h"
+
+/* A zeroed one is safe to close. Threads may share one that is prepared. */
+typedef struct cp_manifest_file {
+  cp_arena arena;
+  const char *location;
+  cp_source *source;
+  cp_memory *memory;
+  cp_avro_header header;
+  cp_record_decoder decoder;
+} cp_manifest_file;
+
+/* Touches no storage if `size` is known; else reads all of it. */
+CP_STATUS cp_manifest_file_open(cp_table *table, const char *name, int64_t size,
+                                cpaimon_monitor *monitor, cp_manifest_file *file,
+                                cpaimon_error *error);
+/* Starts fetching all of a remote file. */
+CP_STATUS cp_manifest_file_fetch(cp_manifest_file *file, cpaimon_error *error);
+/* Waits for what is being fetched. */
+CP_STATUS cp_manifest_file_await(cp_manifest_file *file, cpaimon_monitor *monitor,
+                                 cpaimon_error *error);
+/* Reads the header, and rewrites an ORC or Parquet file as Avro in memory. `like` may be a prepared
+ * file that outlives this one; it lends its decoder if their schemas are the same. */
+CP_STATUS cp_manifest_file_prepare(cp_manifest_file *file, const cp_member *layout,
+                                   const cp_manifest_file *like, cpaimon_error *error);
+void cp_manifest_file_close(cp_manifest_file *file);
+
+/* Makes sure that the failure in `error` names the file, and returns `status`. */
+CP_STATUS cp_manifest_file_blame(const cp_manifest_file *file, cpaimon_status status,
+                                 cpaimon_error *error);
+CP_STATUS cp_manifest_file_fail_damaged(const cp_manifest_file *file, cpaimon_error *error);
+/* Fails unless `entries` is the number that the manifest's list states. */
+CP_STATUS cp_manifest_file_check_count(const cp_manifest_file *file, const cp_manifest *manifest,
+                                       int64_t entries, cpaimon_error *error);
+
+/* Goes through a file's blocks. A zeroed one is ready to start, and it keeps its buffers from one
+ * start to the next. */
+typedef struct cp_block_reader {
+  const cp_manifest_file *file;
+  int64_t at;
+  int64_t end;
+  cp_bytes window; /* Bytes of the file that have been read. */
+  int64_t window_at;
+  uint8_t *stored;
+  uint8_t *decompressed;
+} cp_block_reader;
+
+/* It will give the blocks that begin in `range`, which need not begin with one. */
+CP_STATUS cp_block_reader_start(cp_block_reader *reader, const cp_manifest_file *file,
+                                cp_byte_range range, cpaimon_error *error);
+/* `*count` is 0 after the last block. `records` is good until the next call. */
+CP_STATUS cp_block_reader_next(cp_block_reader *reader, cp_cursor *records, int64_t *count,
+                               cpaimon_error *error);
+void cp_block_reader_destroy(cp_block_reader *reader);
+
+/* Goes through all of a prepared file's records. A zeroed one is ready to start. */
+typedef struct cp_record_reader {
+  cp_block_reader blocks;
+  cp_cursor records;
+  int64_t left; /* In this block. */
+} cp_record_reader;
+
+CP_STATUS cp_record_reader_start(cp_record_reader *reader, const cp_manifest_file *file,
+                                 cpaimon_error *error);
+/* `record` must have been cleared since the start. It borrows until the next call. */
+CP_STATUS cp_record_reader_next(cp_record_reader *reader, void *record, bool *found,
+                                cpaimon_error *error);
+
+#endif
