@@ -18,6 +18,9 @@ typedef struct cp_groups {
   const uint32_t *starts;  /* `count + 1` positions in `records`. No group is empty. */
   const uint32_t *records; /* Each key's, oldest first. */
   const uint8_t *kinds;    /* By record. NULL if all are CP_INSERT. */
+  /* By key; may be NULL. Nonzero where the rule for lookup tables left one record of several:
+   * unlike a lone record, that still goes through the merge function. */
+  const uint8_t *was_several;
 } cp_groups;
 
 #endif

@@ -1,0 +1,200 @@
+#include "merge/ordering.h"
+
+#include "merge/merge_sorted.h"
+
+enum { MOST_SORTED_BY_INSERTION = 12 };
+
+typedef int (*record_order)(const void *context, uint32_t a, uint32_t b);
+
+CP_INLINE void insertion_sort(uint32_t *records, size_t count, record_order order,
+                              const void *context) {
+  for (size_t i = 1; i < count; i++) {
+    uint32_t moved = records[i];
+    size_t at = i;
+    for (; at > 0 && order(context, records[at - 1], moved) > 0; at--)
+      records[at] = records[at - 1];
+    records[at] = moved;
+  }
+}
+
+/* Stable, and quick on what is mostly in order. */
+static void merge_sort(uint32_t *records, size_t count, record_order order, const void *context,
+                       uint32_t *scratch) {
+  if (count <= MOST_SORTED_BY_INSERTION) {
+    insertion_sort(records, count, order, context);
+    return;
+  }
+  size_t half = count / 2;
+  merge_sort(records, half, order, context, scratch);
+  merge_sort(records + half, count - half, order, context, scratch);
+  if (order(context, records[half - 1], records[half]) <= 0) return;
+  memcpy(scratch, records, half * sizeof *records);
+  for (size_t left = 0, right = half, to = 0; left < half; to++) {
+    bool takes_right = right < count && order(context, records[right], scratch[left]) < 0;
+    records[to] = takes_right ? records[right++] : scratch[left++];
+  }
+}
+
+/* Puts each record's number below its code, so that all differ and ties keep the runs' order. */
+static bool number_codes(const cp_records *in, int number_bits, uint64_t *codes) {
+  size_t total = in->run_starts[in->run_count];
+  for (size_t i = 0; i < total; i++) codes[i] = codes[i] << number_bits | i;
+  bool is_unsorted = false;
+  for (size_t run = 0; run < in->run_count; run++) {
+    size_t end = in->run_starts[run + 1];
+    for (size_t i = in->run_starts[run] + 1; i < end; i++) is_unsorted |= codes[i] < codes[i - 1];
+  }
+  return !is_unsorted;
+}
+
+static size_t group_equal_codes(const uint64_t *sorted, size_t total, int number_bits,
+                                uint32_t *restrict records, uint32_t *restrict starts) {
+  uint64_t number_mask = cp_low_bits((size_t)number_bits);
+  uint64_t previous = ~sorted[0];
+  size_t count = 0;
+  for (size_t i = 0; i < total; i++) {
+    records[i] = (uint32_t)(sorted[i] & number_mask);
+    starts[count] = (uint32_t)i;
+    count += (sorted[i] ^ previous) > number_mask;
+    previous = sorted[i];
+  }
+  starts[count] = (uint32_t)total;
+  return count;
+}
+
+static int order_by_key(const void *keys, uint32_t a, uint32_t b) {
+  return cp_sort_compare(*(const cp_sort_columns *)keys, a, b);
+}
+
+/* Divides the groups of records whose codes are equal by their whole keys. */
+static size_t split_by_key(cp_sort_columns keys, uint32_t *records, uint32_t *starts, size_t count,
+                           uint32_t *old_starts, uint32_t *scratch) {
+  memcpy(old_starts, starts, (count + 1) * sizeof *starts);
+  size_t made = 0;
+  for (size_t group = 0; group < count; group++) {
+    uint32_t first = old_starts[group];
+    uint32_t end = old_starts[group + 1];
+    starts[made++] = first;
+    uint32_t same = first + 1;
+    while (same < end && cp_sort_compare(keys, records[first], records[same]) == 0) same++;
+    if (same == end) continue;
+    merge_sort(records + first, end - first, order_by_key, &keys, scratch);
+    for (uint32_t i = first + 1; i < end; i++) {
+      if (cp_sort_compare(keys, records[i - 1], records[i]) != 0) starts[made++] = i;
+    }
+  }
+  starts[made] = old_starts[count];
+  return made;
+}
+
+typedef struct ages {
+  const cp_records *in;
+  const uint64_t *codes; /* Of the sequence fields; NULL without any. */
+  bool is_exact;
+} ages;
+
+CP_INLINE int order_by_age(const void *context, uint32_t a, uint32_t b) {
+  const ages *by = context;
+  if (by->codes != NULL) {
+    if (by->codes[a] != by->codes[b]) return by->codes[a] < by->codes[b] ? -1 : 1;
+    int order = by->is_exact ? 0 : cp_sort_compare(by->in->sequence_fields, a, b);
+    if (order != 0) return order;
+  }
+  const int64_t *numbers = by->in->sequence_numbers;
+  if (numbers == NULL) return 0;
+  if (numbers[a] != numbers[b]) return numbers[a] < numbers[b] ? -1 : 1;
+  const uint8_t *kinds = by->in->kinds;
+  return kinds == NULL ? 0 : cp_is_retraction(kinds[b]) - cp_is_retraction(kinds[a]);
+}
+
+static void sort_by_age(const cp_records *in, uint32_t *records, const uint32_t *starts,
+                        size_t count, uint64_t *codes, uint64_t *scratch) {
+  ages by = {in, NULL, true};
+  if (in->sequence_fields.count > 0) {
+    by.codes = codes;
+    by.is_exact = cp_sort_codes(in->sequence_fields, 63, codes, scratch);
+  } else if (in->sequence_numbers == NULL) {
+    return;
+  }
+  for (size_t group = 0; group < count; group++) {
+    size_t size = starts[group + 1] - starts[group];
+    if (size <= MOST_SORTED_BY_INSERTION) {
+      insertion_sort(records + starts[group], size, order_by_age, &by);
+    } else {
+      merge_sort(records + starts[group], size, order_by_age, &by, (uint32_t *)scratch);
+    }
+  }
+}
+
+cpaimon_status cp_groups_create(const cp_records *in, cp_memory *memory, cp_groups *out,
+                                cpaimon_error *error) {
+  size_t total = in->run_starts[in->run_count];
+  cpaimon_status status = CPAIMON_OK;
+  uint64_t *codes = cp_alloc_array(memory, total, sizeof *codes);
+  uint64_t *scratch = cp_alloc_array(memory, total, sizeof *scratch);
+  uint32_t *records = cp_alloc_array(memory, total, sizeof *records);
+  uint32_t *starts = cp_alloc_array(memory, total + 1, sizeof *starts);
+  cp_groups groups = {.starts = starts, .records = records, .kinds = in->kinds};
+  if (codes == NULL || scratch == NULL || records == NULL || starts == NULL) {
+    status = cp_fail_no_memory(error);
+    goto done;
+  }
+
+  int number_bits = 64 - __builtin_clzll(total);
+  bool is_exact = cp_sort_codes(in->keys, 64 - number_bits, codes, scratch);
+  if (!number_codes(in, number_bits, codes)) {
+    status = cp_fail(error, CPAIMON_CORRUPT, "a data file's keys are not in order");
+    goto done;
+  }
+  const uint64_t *sorted = cp_merge_sorted(codes, scratch, in->run_starts, in->run_count);
+  groups.count = group_equal_codes(sorted, total, number_bits, records, starts);
+  if (!is_exact) {
+    groups.count = split_by_key(in->keys, records, starts, groups.count, (uint32_t *)codes,
+                                (uint32_t *)scratch);
+  }
+  if (groups.count < total) sort_by_age(in, records, starts, groups.count, codes, scratch);
+  *out = groups;
+  groups = (cp_groups){0};
+
+done:
+  cp_groups_destroy(&groups);
+  cp_free(scratch);
+  cp_free(codes);
+  return status;
+}
+
+void cp_groups_destroy(cp_groups *groups) {
+  cp_free((void *)groups->starts);
+  cp_free((void *)groups->records);
+  cp_free((void *)groups->was_several);
+  *groups = (cp_groups){0};
+}
+
+cpaimon_status cp_groups_keep_lowest_level(cp_groups *groups, const int32_t *levels,
+                                           cp_memory *memory, cpaimon_error *error) {
+  uint8_t *was_several = cp_alloc(memory, groups->count);
+  if (was_several == NULL) return cp_fail_no_memory(error);
+  uint32_t *starts = (uint32_t *)groups->starts;
+  uint32_t *records = (uint32_t *)groups->records;
+  uint32_t kept = 0;
+  for (size_t group = 0; group < groups->count; group++) {
+    uint32_t first = starts[group];
+    uint32_t end = starts[group + 1];
+    uint32_t lowest = end;
+    int32_t lowest_level = INT32_MAX;
+    for (uint32_t i = first; i < end; i++) {
+      int32_t level = levels[records[i]];
+      if (level <= 0 || level >= lowest_level) continue;
+      lowest = i;
+      lowest_level = level;
+    }
+    starts[group] = kept;
+    for (uint32_t i = first; i < end; i++) {
+      if (i == lowest || levels[records[i]] <= 0 || lowest == end) records[kept++] = records[i];
+    }
+    was_several[group] = end - first > 1 && kept - starts[group] == 1;
+  }
+  starts[groups->count] = kept;
+  groups->was_several = was_several;
+  return CPAIMON_OK;
+}

@@ -1,0 +1,28 @@
+/* Ordering the records of sorted runs into groups: one for each key, oldest record first. */
+#ifndef CP_MERGE_ORDERING_H
+#define CP_MERGE_ORDERING_H
+
+#include "merge/groups.h"
+#include "merge/sort_codes.h"
+
+/* A window's records, one run after another. There is at least one. */
+typedef struct cp_records {
+  cp_sort_columns keys;
+  cp_sort_columns sequence_fields; /* There may be none. */
+  const int64_t *sequence_numbers; /* NULL if each run is older than the next. */
+  const uint8_t *kinds;            /* NULL if all are CP_INSERT. */
+  const uint32_t *run_starts;      /* `run_count + 1`, from 0. */
+  size_t run_count;
+} cp_records;
+
+/* `out` borrows the kinds. Fails if a run is seen not to be sorted. */
+CP_STATUS cp_groups_create(const cp_records *records, cp_memory *memory, cp_groups *out,
+                           cpaimon_error *error);
+void cp_groups_destroy(cp_groups *groups);
+
+/* The rule for lookup tables: of a key's records above level 0, only that of the lowest level
+ * stays, since it already includes the others. `levels` is by record. */
+CP_STATUS cp_groups_keep_lowest_level(cp_groups *groups, const int32_t *levels, cp_memory *memory,
+                                      cpaimon_error *error);
+
+#endif

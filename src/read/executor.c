@@ -1,0 +1,421 @@
+#include "read/executor.h"
+
+#include <stdlib.h>
+#include <sys/queue.h>
+
+enum {
+  LEAST_CHUNKS = 2, /* So that one can be made while the other is used. */
+  READY_BYTES_PER_THREAD = 12 << 20,
+  LOCAL_REACH_PER_THREAD = 8,
+  REMOTE_REACH = 96
+};
+#define NO_FAILURE SIZE_MAX
+
+typedef struct lane {
+  cp_chunk *chunk; /* The next for it to work on. */
+  bool is_busy;
+} lane;
+
+/* A unit's place in the order. It stays until its batches have been handed over. */
+typedef struct slot {
+  TAILQ_ENTRY(slot) order;
+  cp_executor *executor;
+  cp_unit *unit; /* NULL once it has been destroyed. */
+  cp_chunk *oldest;
+  cp_chunk *newest;
+  size_t chunks_made;
+  size_t chunks_held;
+  size_t chunks_unfinished;
+  size_t failed_chunk; /* The number of the first that will never be finished. */
+  size_t running_jobs;
+  size_t lane_count;
+  bool is_stepping;
+  bool is_decoding;
+  bool is_parked;
+  bool was_woken;
+  bool has_last_step;
+  bool has_spawned;
+  lane lanes[];
+} slot;
+
+struct cp_executor {
+  cp_pool_client client;
+  cp_executor_options options;
+  int threads;
+  size_t full_reach;
+
+  pthread_mutex_t lock;
+  pthread_cond_t has_news; /* For the consumer. */
+  /* Guarded by `lock`, as are the slots. */
+  TAILQ_HEAD(, slot) slots;
+  size_t reach; /* How many slots, from the oldest on, may run. */
+  size_t ready_bytes;
+  int helpers; /* Pool threads asked for or at work. */
+  bool consumer_waits;
+  bool is_stopping;
+  slot *failed; /* The oldest that did. */
+  cpaimon_error failure;
+};
+
+typedef struct job {
+  slot *slot;
+  lane *lane; /* NULL for a step. */
+} job;
+
+void cp_chunk_destroy(cp_chunk *chunk) {
+  if (chunk == NULL) return;
+  if (chunk->release != NULL) chunk->release(chunk);
+  cp_vector_destroy(&chunk->batch);
+  free(chunk);
+}
+
+static slot *create_slot(cp_executor *executor, cp_unit *unit) {
+  slot *place = calloc(1, sizeof *place + unit->lane_count * sizeof(lane));
+  if (place == NULL) return NULL;
+  place->executor = executor;
+  place->unit = unit;
+  place->lane_count = unit->lane_count;
+  place->failed_chunk = NO_FAILURE;
+  return place;
+}
+
+static void remove_if_spent(cp_executor *executor, slot *place) {
+  if (place->unit != NULL || place->oldest != NULL || place->running_jobs > 0) return;
+  if (!place->has_spawned) executor->reach = CP_MIN(executor->reach * 2, executor->full_reach);
+  TAILQ_REMOVE(&executor->slots, place, order);
+  free(place);
+}
+
+/* Choosing what to run. */
+
+static bool may_step(const cp_executor *executor, const slot *place, bool has_room) {
+  if (place->has_last_step || place->is_stepping || place->is_parked ||
+      place->failed_chunk != NO_FAILURE) {
+    return false;
+  }
+  size_t most_unfinished =
+      executor->threads == 1 ? 1 : LEAST_CHUNKS + (size_t)executor->threads / 4;
+  if (place->chunks_unfinished >= most_unfinished) return false;
+  return has_room || (place == TAILQ_FIRST(&executor->slots) && place->chunks_held < LEAST_CHUNKS);
+}
+
+static lane *lane_furthest_behind(slot *place) {
+  lane *best = NULL;
+  for (size_t i = 0; place->chunks_unfinished > 0 && i < place->lane_count; i++) {
+    lane *next = &place->lanes[i];
+    if (next->is_busy || next->chunk == NULL || next->chunk->number >= place->failed_chunk)
+      continue;
+    if (best == NULL || next->chunk->number < best->chunk->number) best = next;
+    if (best->chunk == place->oldest) break;
+  }
+  return best;
+}
+
+static bool find_job(cp_executor *executor, job *out) {
+  if (executor->is_stopping) return false;
+  const cp_executor_options *options = &executor->options;
+  bool has_memory = cp_memory_used(options->memory) < options->runtime->memory_limit / 2;
+  bool has_room =
+      has_memory && executor->ready_bytes < (size_t)executor->threads * READY_BYTES_PER_THREAD;
+  *out = (job){0};
+  slot *place = TAILQ_FIRST(&executor->slots);
+  for (size_t i = 0; place != NULL && i < executor->reach; i++, place = TAILQ_NEXT(place, order)) {
+    if (options->is_remote && !place->is_decoding && may_step(executor, place, has_memory)) {
+      *out = (job){place, NULL};
+      return true;
+    }
+    if (out->slot == NULL) {
+      bool steps = may_step(executor, place, has_room);
+      lane *behind = steps ? NULL : lane_furthest_behind(place);
+      if (steps || behind != NULL) *out = (job){place, behind};
+    }
+    if ((out->slot != NULL && !options->is_remote) || place == executor->failed) break;
+  }
+  return out->slot != NULL;
+}
+
+/* If there is work to spare, finds a thread for it, which will do the same. */
+static void stir(cp_executor *executor) {
+  job spare;
+  bool can_add_helper = executor->helpers < executor->threads - 1;
+  if ((!executor->consumer_waits && !can_add_helper) || !find_job(executor, &spare)) return;
+  if (executor->consumer_waits) {
+    executor->consumer_waits = false;
+    pthread_cond_signal(&executor->has_news);
+  } else {
+    executor->helpers++;
+    cp_pool_request(executor->options.runtime->pool, &executor->client, 1);
+  }
+}
+
+static void wake(void *context) {
+  slot *place = context;
+  cp_executor *executor = place->executor;
+  pthread_mutex_lock(&executor->lock);
+  place->is_parked = false;
+  place->was_woken = true;
+  stir(executor);
+  pthread_mutex_unlock(&executor->lock);
+}
+
+/* Running it. These are called with the lock, and give it up while a unit works. */
+
+static void note_failure(cp_executor *executor, slot *place, size_t chunk, cpaimon_status status,
+                         const cpaimon_error *error) {
+  if (chunk >= place->failed_chunk) return;
+  place->failed_chunk = chunk;
+  slot *first = TAILQ_FIRST(&executor->slots);
+  while (first != place && first != executor->failed) first = TAILQ_NEXT(first, order);
+  if (first != place) return;
+  executor->failed = place;
+  executor->failure = *error;
+  executor->failure.status = status;
+}
+
+static void finish_chunk(cp_executor *executor, slot *place, cp_chunk *chunk,
+                         cpaimon_error *error) {
+  cp_unit *unit = place->unit;
+  pthread_mutex_unlock(&executor->lock);
+  cpaimon_status status = CPAIMON_OK;
+  if (unit->methods->finish_chunk != NULL) status = unit->methods->finish_chunk(unit, chunk, error);
+  if (chunk->release != NULL) chunk->release(chunk);
+  chunk->release = NULL;
+  size_t bytes = status == CPAIMON_OK ? cp_vector_size(&chunk->batch) : 0;
+  pthread_mutex_lock(&executor->lock);
+  if (status != CPAIMON_OK) {
+    note_failure(executor, place, chunk->number, status, error);
+    return;
+  }
+  chunk->is_finished = true;
+  chunk->bytes = bytes;
+  executor->ready_bytes += bytes;
+  place->chunks_unfinished--;
+}
+
+static void add_chunk(slot *place, cp_chunk *chunk) {
+  chunk->number = place->chunks_made++;
+  chunk->lanes_left = place->lane_count;
+  *(place->oldest == NULL ? &place->oldest : &place->newest->next) = chunk;
+  place->newest = chunk;
+  place->chunks_held++;
+  place->chunks_unfinished++;
+  for (size_t i = 0; i < place->lane_count; i++) {
+    if (place->lanes[i].chunk == NULL) place->lanes[i].chunk = chunk;
+  }
+}
+
+/* Gives slots to the spawned units, oldest first. If it fails, or the step did, none is left. */
+static cpaimon_status seat_spawned(cp_executor *executor, cp_unit *spawned, cpaimon_status status,
+                                   slot **out, cpaimon_error *error) {
+  slot *seated = NULL;
+  while (spawned != NULL) {
+    cp_unit *unit = spawned;
+    spawned = unit->spawned_before;
+    slot *place = status == CPAIMON_OK ? create_slot(executor, unit) : NULL;
+    if (place == NULL) {
+      if (status == CPAIMON_OK) status = cp_fail_no_memory(error);
+      unit->methods->destroy(unit);
+      continue;
+    }
+    TAILQ_NEXT(place, order) = seated;
+    seated = place;
+  }
+  while (status != CPAIMON_OK && seated != NULL) {
+    slot *place = seated;
+    seated = TAILQ_NEXT(place, order);
+    place->unit->methods->destroy(place->unit);
+    free(place);
+  }
+  *out = seated;
+  return status;
+}
+
+static void run_step(cp_executor *executor, slot *place, cpaimon_error *error) {
+  cp_unit *unit = place->unit;
+  place->was_woken = false;
+  pthread_mutex_unlock(&executor->lock);
+  cp_step step = {.waker = {wake, place}};
+  slot *seated;
+  cpaimon_status status = unit->methods->step(unit, &step, error);
+  status = seat_spawned(executor, step.spawned, status, &seated, error);
+  if (status != CPAIMON_OK) cp_chunk_destroy(step.chunk);
+  pthread_mutex_lock(&executor->lock);
+
+  place->is_stepping = false;
+  if (status != CPAIMON_OK) {
+    note_failure(executor, place, place->chunks_made, status, error);
+    return;
+  }
+  place->is_decoding = unit->is_decoding;
+  place->is_parked = step.progress == CP_WAITING && !place->was_woken;
+  place->has_last_step = step.progress == CP_FINISHED;
+  while (seated != NULL) {
+    slot *added = seated;
+    seated = TAILQ_NEXT(added, order);
+    TAILQ_INSERT_BEFORE(place, added, order);
+    place->has_spawned = true;
+  }
+  if (step.chunk == NULL) return;
+  add_chunk(place, step.chunk);
+  if (place->lane_count == 0) finish_chunk(executor, place, step.chunk, error);
+}
+
+static void run_lane(cp_executor *executor, slot *place, lane *running, cpaimon_error *error) {
+  cp_unit *unit = place->unit;
+  cp_chunk *chunk = running->chunk;
+  pthread_mutex_unlock(&executor->lock);
+  cpaimon_status status =
+      unit->methods->run_lane(unit, (size_t)(running - place->lanes), chunk, error);
+  pthread_mutex_lock(&executor->lock);
+  running->is_busy = false;
+  if (status != CPAIMON_OK) {
+    note_failure(executor, place, chunk->number, status, error);
+    return;
+  }
+  running->chunk = chunk->next;
+  if (--chunk->lanes_left == 0) finish_chunk(executor, place, chunk, error);
+}
+
+static bool has_news_for_consumer(const cp_executor *executor) {
+  const slot *head = TAILQ_FIRST(&executor->slots);
+  if (head == NULL) return true;
+  size_t next_chunk = head->oldest != NULL ? head->oldest->number : head->chunks_made;
+  return next_chunk >= head->failed_chunk || (head->oldest != NULL && head->oldest->is_finished);
+}
+
+static bool run_one_job(cp_executor *executor) {
+  job next;
+  if (!find_job(executor, &next)) return false;
+  slot *place = next.slot;
+  place->running_jobs++;
+  *(next.lane != NULL ? &next.lane->is_busy : &place->is_stepping) = true;
+  stir(executor);
+
+  cpaimon_error error;
+  error.message[0] = '\0';
+  if (next.lane != NULL) {
+    run_lane(executor, place, next.lane, &error);
+  } else {
+    run_step(executor, place, &error);
+  }
+  if (place->has_last_step && place->chunks_unfinished == 0 && place->running_jobs == 1) {
+    cp_unit *unit = place->unit;
+    place->unit = NULL;
+    pthread_mutex_unlock(&executor->lock);
+    unit->methods->destroy(unit);
+    pthread_mutex_lock(&executor->lock);
+  }
+  place->running_jobs--;
+  remove_if_spent(executor, place);
+  if (executor->consumer_waits && has_news_for_consumer(executor)) {
+    executor->consumer_waits = false;
+    pthread_cond_signal(&executor->has_news);
+  }
+  return true;
+}
+
+static bool help(cp_pool_client *client) {
+  cp_executor *executor = (cp_executor *)client;
+  pthread_mutex_lock(&executor->lock);
+  bool has_run = !cp_monitor_is_cancelled(executor->options.monitor) && run_one_job(executor);
+  if (!has_run) executor->helpers--;
+  pthread_mutex_unlock(&executor->lock);
+  return has_run;
+}
+
+/* The consumer's side. */
+
+cpaimon_status cp_executor_create(const cp_executor_options *options, cp_unit *root,
+                                  cp_executor **out, cpaimon_error *error) {
+  cp_executor *executor = calloc(1, sizeof *executor);
+  slot *first = executor == NULL ? NULL : create_slot(executor, root);
+  if (first == NULL) {
+    free(executor);
+    root->methods->destroy(root);
+    return cp_fail_no_memory(error);
+  }
+  executor->client.work = help;
+  executor->options = *options;
+  executor->threads = cp_pool_threads(options->runtime->pool);
+  executor->full_reach = (size_t)executor->threads * LOCAL_REACH_PER_THREAD;
+  if (options->is_remote) executor->full_reach += REMOTE_REACH;
+  executor->reach = options->may_end_early ? 1 : executor->full_reach;
+  pthread_mutex_init(&executor->lock, NULL);
+  cp_condition_init(&executor->has_news);
+  TAILQ_INIT(&executor->slots);
+  TAILQ_INSERT_TAIL(&executor->slots, first, order);
+  *out = executor;
+  return CPAIMON_OK;
+}
+
+static cp_chunk *take_chunk(cp_executor *executor, slot *head) {
+  cp_chunk *chunk = head->oldest;
+  head->oldest = chunk->next;
+  head->chunks_held--;
+  executor->ready_bytes -= chunk->bytes;
+  remove_if_spent(executor, head);
+  stir(executor);
+  return chunk;
+}
+
+/* Does one thing toward the next chunk: takes it, runs a job, or waits. */
+static cpaimon_status advance(cp_executor *executor, cp_chunk **chunk, bool *has_ended,
+                              cpaimon_error *error) {
+  slot *head = TAILQ_FIRST(&executor->slots);
+  if (!has_news_for_consumer(executor)) {
+    if (run_one_job(executor)) return CPAIMON_OK;
+    executor->consumer_waits = true;
+    cp_condition_wait(&executor->has_news, &executor->lock, CP_POLL_MILLIS / 2);
+    executor->consumer_waits = false;
+  } else if (head == NULL) {
+    *has_ended = true;
+  } else if (head->oldest != NULL && head->oldest->number < head->failed_chunk) {
+    *chunk = take_chunk(executor, head);
+  } else {
+    return cp_fail_from(error, &executor->failure);
+  }
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_executor_next(cp_executor *executor, cp_vector *out, cpaimon_error *error) {
+  for (bool has_ended = false; !has_ended;) {
+    CP_TRY(cp_monitor_check(executor->options.monitor, error));
+    cp_chunk *chunk = NULL;
+    pthread_mutex_lock(&executor->lock);
+    cpaimon_status status = advance(executor, &chunk, &has_ended, error);
+    pthread_mutex_unlock(&executor->lock);
+    CP_TRY(status);
+    if (chunk != NULL && chunk->batch.length > 0) {
+      cp_vector_move(out, &chunk->batch);
+      has_ended = true;
+    }
+    cp_chunk_destroy(chunk);
+  }
+  return CPAIMON_OK;
+}
+
+void cp_executor_destroy(cp_executor *executor) {
+  if (executor == NULL) return;
+  pthread_mutex_lock(&executor->lock);
+  executor->is_stopping = true;
+  pthread_mutex_unlock(&executor->lock);
+  cp_pool_leave(executor->options.runtime->pool, &executor->client);
+
+  /* A source may wake any slot until the last unit that shares it is gone. */
+  slot *place;
+  TAILQ_FOREACH(place, &executor->slots, order) {
+    while (place->oldest != NULL) {
+      cp_chunk *chunk = place->oldest;
+      place->oldest = chunk->next;
+      cp_chunk_destroy(chunk);
+    }
+    if (place->unit != NULL) place->unit->methods->destroy(place->unit);
+  }
+  while ((place = TAILQ_FIRST(&executor->slots)) != NULL) {
+    TAILQ_REMOVE(&executor->slots, place, order);
+    free(place);
+  }
+  pthread_cond_destroy(&executor->has_news);
+  pthread_mutex_destroy(&executor->lock);
+  free(executor);
+}
