@@ -1,0 +1,117 @@
+#include "format/parquet/binding.h"
+
+#include "base/limits.h"
+
+typedef struct binder {
+  const cp_options *options;
+  cp_arena *arena;
+  cp_pq_binding **last;
+  size_t first_unowned;
+  /* Shredding adds to a type's depth. */
+  cp_pq_tier tiers[2 * CP_MAX_NESTING_DEPTH + 3];
+} binder;
+
+static CP_STATUS bind_leaf(binder *state, size_t depth, const cp_pq_node *leaf, const cp_type *type,
+                           cpaimon_error *error) {
+  size_t tier_bytes = (depth + 1) * sizeof(cp_pq_tier);
+  cp_pq_binding *binding = cp_arena_array(state->arena, 1, sizeof *binding + tier_bytes);
+  if (binding == NULL) return cp_fail_no_memory(error);
+  binding->leaf = leaf;
+  binding->has_values = type != NULL;
+  binding->first_owned = state->first_unowned;
+  binding->tier_count = depth + 1;
+  memcpy(binding->tiers, state->tiers, tier_bytes);
+  state->first_unowned = depth + 1;
+  *state->last = binding;
+  state->last = &binding->next;
+  return type == NULL ? CPAIMON_OK
+                      : cp_pq_choose_conversion(leaf, type, &binding->conversion, error);
+}
+
+static CP_STATUS bind_value(binder *state, size_t depth, cp_pq_tier tier, cp_pq_place place,
+                            const cp_type *type, cpaimon_error *error);
+
+/* NULL for a group that has none. */
+static const cp_pq_node *first_leaf(const cp_pq_node *node) {
+  if (node->physical != CP_PQ_GROUP) return node;
+  for (size_t i = 0; i < node->child_count; i++) {
+    if (node->children[i].leaf_count > 0) return first_leaf(&node->children[i]);
+  }
+  return NULL;
+}
+
+static CP_STATUS bind_struct(binder *state, size_t depth, const cp_pq_node *group,
+                             const cp_type *type, cpaimon_error *error) {
+  if (group->physical != CP_PQ_GROUP || group->leaf_count == 0) {
+    return cp_pq_refuse_type(group, type, error);
+  }
+  if (type->child_count == 0) return bind_leaf(state, depth, first_leaf(group), NULL, error);
+  cp_pq_tier tier = state->tiers[depth];
+  for (tier.position = 0; tier.position < type->child_count; tier.position++) {
+    const cp_field *field = &type->children[tier.position];
+    const cp_pq_node *child = cp_pq_find_child(group, field->name, state->options);
+    if (child == NULL) {
+      return cp_fail(error, CPAIMON_CORRUPT, "the file lacks the nested field '%s'", field->name);
+    }
+    CP_TRY(bind_value(state, depth + 1, tier, (cp_pq_place){child}, field->type, error));
+  }
+  return CPAIMON_OK;
+}
+
+static CP_STATUS bind_list(binder *state, size_t depth, cp_pq_place place, const cp_type *type,
+                           cpaimon_error *error) {
+  const cp_pq_node *repeated = cp_pq_repeated_node(place);
+  bool is_map = type->child_count == 2;
+  if (repeated == NULL || (is_map && repeated->child_count != 2)) {
+    return cp_pq_refuse_type(place.node, type, error);
+  }
+  state->tiers[depth].is_list = true;
+  state->tiers[depth].definition = repeated->definition - 1;
+  cp_pq_tier tier = {0, repeated->repeats, repeated->definition};
+  for (; tier.position < type->child_count; tier.position++) {
+    const cp_type *child_type = type->children[tier.position].type;
+    cp_pq_place child = is_map ? (cp_pq_place){&repeated->children[tier.position]}
+                               : cp_pq_list_element(place, child_type);
+    CP_TRY(bind_value(state, depth + 1, tier, child, child_type, error));
+  }
+  return CPAIMON_OK;
+}
+
+static cpaimon_status bind_value(binder *state, size_t depth, cp_pq_tier tier, cp_pq_place place,
+                                 const cp_type *type, cpaimon_error *error) {
+  if (depth == CP_COUNT_OF(state->tiers)) {
+    return cp_fail(error, CPAIMON_OVER_LIMIT, "its type is over the nesting depth limit");
+  }
+  tier.definition = place.node->definition;
+  state->tiers[depth] = tier;
+  state->first_unowned = CP_MIN(state->first_unowned, depth);
+  cp_layout layout = cp_type_layout(type);
+  if (layout == CP_LAYOUT_LIST) return bind_list(state, depth, place, type, error);
+  if (cp_pq_is_bare_list(place)) return cp_pq_refuse_type(place.node, type, error);
+  if (layout == CP_LAYOUT_STRUCT) return bind_struct(state, depth, place.node, type, error);
+  return bind_leaf(state, depth, place.node, type, error);
+}
+
+cpaimon_status cp_pq_bind(const cp_pq_node *root, const cp_field *fields, size_t field_count,
+                          const cp_options *options, cp_arena *arena, cp_pq_binding **out,
+                          cpaimon_error *error) {
+  binder state;
+  state.options = options;
+  state.arena = arena;
+  state.last = out;
+  state.first_unowned = 0;
+  *out = NULL;
+  for (uint32_t i = 0; i < field_count; i++) {
+    const cp_pq_node *node = cp_pq_find_child(root, fields[i].name, options);
+    if (node == NULL) {
+      return cp_fail(error, CPAIMON_NOT_FOUND, "the file has no column '%s'", fields[i].name);
+    }
+    cpaimon_status status =
+        bind_value(&state, 0, (cp_pq_tier){i}, (cp_pq_place){node}, fields[i].type, error);
+    if (status != CPAIMON_OK) {
+      cp_error_prefix(error, "column '%s'", fields[i].name);
+      return status;
+    }
+  }
+  return CPAIMON_OK;
+}

@@ -1,0 +1,193 @@
+#include "format/parquet/chunk_reader.h"
+
+#include <inttypes.h>
+
+void cp_pq_chunk_reader_init(cp_pq_chunk_reader *reader, const cp_pq_column *column,
+                             cp_pq_index_use index_use) {
+  reader->column = *column;
+  reader->index_use = column->chunk->offset_index.size > 0 ? index_use : CP_PQ_INDEX_NEVER;
+  reader->window.column = &reader->column;
+  reader->next_page = column->chunk->pages.offset;
+}
+
+static void close_page(cp_pq_chunk_reader *reader) {
+  cp_pq_values_destroy(&reader->values);
+  cp_free(reader->levels.block);
+  cp_free(reader->plain);
+  reader->levels.block = NULL;
+  reader->plain = NULL;
+  reader->borrows_window = false;
+}
+
+void cp_pq_chunk_reader_rest(cp_pq_chunk_reader *reader) {
+  if (reader->slot == reader->slot_count) close_page(reader);
+  if (!reader->borrows_window) cp_pq_window_clear(&reader->window);
+}
+
+void cp_pq_chunk_reader_destroy(cp_pq_chunk_reader *reader) {
+  close_page(reader);
+  cp_pq_window_clear(&reader->window);
+  if (reader->index != NULL) cp_shared_release(&reader->index->shared);
+  if (reader->dictionary != NULL) cp_shared_release(&reader->dictionary->shared);
+}
+
+static cp_byte_range rest_of_chunk(const cp_pq_chunk_reader *reader) {
+  cp_byte_range pages = reader->column.chunk->pages;
+  return (cp_byte_range){reader->next_page, pages.offset + pages.size - reader->next_page};
+}
+
+static CP_STATUS fail_row_count(const cp_pq_chunk_reader *reader, cpaimon_error *error) {
+  return cp_fail(error, CPAIMON_CORRUPT,
+                 "the pages do not hold the %" PRId64 " rows that the footer states",
+                 reader->column.rows);
+}
+
+/* Decodes the page's levels, and gives its values. */
+static CP_STATUS unpack_page(cp_pq_chunk_reader *reader, const cp_pq_page *page, bool follows,
+                             cp_bytes *values, cpaimon_error *error) {
+  const cp_pq_column *column = &reader->column;
+  cp_bytes stored;
+  CP_TRY(cp_pq_read_page_body(&reader->window, page, &stored, error));
+  cp_cursor input = cp_cursor_over(stored);
+  bool has_plain_levels = page->type == CP_PQ_DATA_PAGE_V2;
+  if (has_plain_levels) {
+    CP_TRY(cp_pq_decode_levels(&reader->levels, column, page, &input, follows, error));
+  }
+  reader->borrows_window = !page->is_compressed;
+  if (page->is_compressed) {
+    size_t size = (size_t)page->plain_size - (size_t)(input.at - stored.data);
+    CP_TRY(cp_reserve(column->context->memory, &reader->plain, 0, size, error));
+    CP_TRY(cp_pq_decompress(column->chunk, cp_bytes_of(input.at, cp_cursor_left(&input)),
+                            reader->plain, size, error));
+    input = cp_cursor_over(cp_bytes_of(reader->plain, size));
+  }
+  if (!has_plain_levels) {
+    CP_TRY(cp_pq_decode_levels(&reader->levels, column, page, &input, follows, error));
+  }
+  *values = cp_bytes_of(input.at, cp_cursor_left(&input));
+  return CPAIMON_OK;
+}
+
+/* Opens a page that has slots, and whose rows begin at `reader->end_row`. */
+static CP_STATUS open_page(cp_pq_chunk_reader *reader, const cp_pq_page *page,
+                           cpaimon_error *error) {
+  /* Where there is an offset index, no row is divided between pages. */
+  bool follows = reader->slot_count > 0 && reader->column.chunk->offset_index.size == 0;
+  cp_bytes values;
+  CP_TRY(unpack_page(reader, page, follows, &values, error));
+  reader->slot = 0;
+  reader->slot_count = (size_t)page->slot_count;
+  reader->row = reader->end_row;
+  reader->end_row += (int64_t)reader->levels.row_count;
+  if (reader->end_row > reader->column.rows) return fail_row_count(reader, error);
+  size_t count = reader->levels.value_count;
+  if (count > 0 && cp_pq_uses_dictionary(page->encoding) && reader->dictionary == NULL) {
+    return cp_fail(error, CPAIMON_CORRUPT, "the dictionary page is missing");
+  }
+  reader->values.dictionary = reader->dictionary;
+  return cp_pq_open_values(&reader->values, &reader->column, page->encoding, values, count, error);
+}
+
+static bool has_data(const cp_pq_page *page) {
+  return (page->type == CP_PQ_DATA_PAGE || page->type == CP_PQ_DATA_PAGE_V2) &&
+         page->slot_count > 0;
+}
+
+/* It has a window of its own, so that the page which needs it stays at hand. */
+static CP_STATUS load_dictionary_by_index(cp_pq_chunk_reader *reader, cpaimon_error *error) {
+  int64_t start = reader->column.chunk->pages.offset;
+  cp_byte_range range = {start, reader->index->pages[0].bytes.offset - start};
+  if (range.size == 0) return CPAIMON_OK;
+  cp_pq_window window = {&reader->column};
+  cpaimon_status status = cp_pq_load_dictionary(&window, range, true, &reader->dictionary, error);
+  cp_pq_window_clear(&window);
+  return status;
+}
+
+static CP_STATUS open_page_by_index(cp_pq_chunk_reader *reader, int64_t row, cpaimon_error *error) {
+  if (reader->index == NULL) {
+    CP_TRY(cp_pq_load_offset_index(&reader->column, &reader->index, error));
+  }
+  const cp_pq_page_location *location =
+      &reader->index->pages[cp_pq_page_of_row(reader->index, row)];
+  cp_pq_page page;
+  CP_TRY(cp_pq_read_page_header(&reader->window, location->bytes, true, &page, error));
+  if (has_data(&page) && location->first_row >= reader->end_row) {
+    if (cp_pq_uses_dictionary(page.encoding) && reader->dictionary == NULL) {
+      CP_TRY(load_dictionary_by_index(reader, error));
+    }
+    reader->end_row = location->first_row;
+    CP_TRY(open_page(reader, &page, error));
+    if (reader->end_row == location[1].first_row) return CPAIMON_OK;
+  }
+  return cp_fail(error, CPAIMON_CORRUPT, "a page is not what the offset index says");
+}
+
+/* Moves past the next page that has slots, and gives its header; that has none at the end. */
+static CP_STATUS walk_to_page(cp_pq_chunk_reader *reader, cp_pq_page *page, cpaimon_error *error) {
+  const cp_pq_chunk *chunk = reader->column.chunk;
+  while (reader->slots_walked < chunk->slot_count && rest_of_chunk(reader).size > 0) {
+    cp_byte_range rest = rest_of_chunk(reader);
+    CP_TRY(cp_pq_read_page_header(&reader->window, rest, false, page, error));
+    reader->next_page = cp_pq_page_end(page);
+    if (has_data(page)) {
+      reader->slots_walked += page->slot_count;
+      return CPAIMON_OK;
+    }
+    if (page->type != CP_PQ_DICTIONARY_PAGE) continue;
+    if (reader->dictionary != NULL) {
+      return cp_fail(error, CPAIMON_CORRUPT, "there are two dictionary pages");
+    }
+    CP_TRY(cp_pq_load_dictionary(&reader->window, rest, false, &reader->dictionary, error));
+  }
+  page->slot_count = 0;
+  return reader->slots_walked == chunk->slot_count ? CPAIMON_OK : fail_row_count(reader, error);
+}
+
+/* Only the levels of a repeated column tell how many rows a page has. */
+static CP_STATUS open_page_by_walking(cp_pq_chunk_reader *reader, int64_t row,
+                                      cpaimon_error *error) {
+  while (row >= reader->end_row) {
+    cp_pq_page page;
+    CP_TRY(walk_to_page(reader, &page, error));
+    if (page.slot_count == 0) return fail_row_count(reader, error);
+    if (reader->column.leaf->repeats == 0 && row >= reader->end_row + page.slot_count) {
+      reader->end_row += page.slot_count;
+    } else {
+      CP_TRY(open_page(reader, &page, error));
+    }
+  }
+  return CPAIMON_OK;
+}
+
+static bool should_use_index(const cp_pq_chunk_reader *reader, int64_t row) {
+  if (reader->index != NULL || reader->index_use == CP_PQ_INDEX_ALWAYS) return true;
+  /* A row that is near is probably in the next page. */
+  return reader->index_use == CP_PQ_INDEX_TO_SKIP && row - reader->end_row >= CP_PQ_STEP;
+}
+
+cpaimon_status cp_pq_seek_row(cp_pq_chunk_reader *reader, int64_t row, cpaimon_error *error) {
+  if (row >= reader->end_row) {
+    CP_TRY(should_use_index(reader, row) ? open_page_by_index(reader, row, error)
+                                         : open_page_by_walking(reader, row, error));
+  }
+  const cp_pq_node *leaf = reader->column.leaf;
+  size_t skipped = (size_t)(row - reader->row);
+  if (leaf->repeats > 0) {
+    const uint64_t *starts = cp_pq_repeated_below(&reader->levels, 1);
+    skipped = cp_pq_best_loops()->find_rank(starts, reader->slot, skipped) - reader->slot;
+  }
+  if (skipped == 0) return CPAIMON_OK;
+  const uint64_t *present = cp_pq_defined_to(&reader->levels, leaf->definition);
+  size_t values = present == NULL ? skipped : cp_bits_count(present, reader->slot, skipped);
+  reader->slot += skipped;
+  reader->row = row;
+  return cp_pq_skip_values(&reader->values, values, error);
+}
+
+cpaimon_status cp_pq_follow_row(cp_pq_chunk_reader *reader, cpaimon_error *error) {
+  if (reader->column.chunk->offset_index.size > 0) return CPAIMON_OK;
+  cp_pq_page page;
+  CP_TRY(walk_to_page(reader, &page, error));
+  return page.slot_count == 0 ? CPAIMON_OK : open_page(reader, &page, error);
+}

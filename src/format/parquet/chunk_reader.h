@@ -1,0 +1,50 @@
+/* A position among the slots of one chunk, which only moves forward. */
+#ifndef CP_FORMAT_PARQUET_CHUNK_READER_H
+#define CP_FORMAT_PARQUET_CHUNK_READER_H
+
+#include "format/parquet/levels.h"
+#include "format/parquet/page_index.h"
+#include "format/parquet/values.h"
+
+/* When pages are found through the offset index, rather than by walking their headers. */
+typedef enum cp_pq_index_use {
+  CP_PQ_INDEX_NEVER,
+  CP_PQ_INDEX_TO_SKIP,
+  CP_PQ_INDEX_ALWAYS
+} cp_pq_index_use;
+
+/* Rows are numbered within the row group. It must not be moved. */
+typedef struct cp_pq_chunk_reader {
+  cp_pq_column column;
+  cp_pq_index_use index_use;
+  cp_pq_offset_index *index;
+  cp_pq_dictionary *dictionary;
+  cp_pq_window window;
+  int64_t next_page; /* Its offset. */
+  int64_t slots_walked;
+
+  /* The open page. */
+  uint8_t *plain;
+  bool borrows_window;
+  cp_pq_levels levels;
+  cp_pq_values values;
+  size_t slot_count;
+  int64_t end_row; /* The first that begins after it. */
+
+  size_t slot;
+  int64_t row; /* The first that begins at or after `slot`. */
+} cp_pq_chunk_reader;
+
+/* `reader` is zeroed. */
+void cp_pq_chunk_reader_init(cp_pq_chunk_reader *reader, const cp_pq_column *column,
+                             cp_pq_index_use index_use);
+void cp_pq_chunk_reader_destroy(cp_pq_chunk_reader *reader);
+
+/* Moves to the first slot of a row that is not before `reader->row`. */
+CP_STATUS cp_pq_seek_row(cp_pq_chunk_reader *reader, int64_t row, cpaimon_error *error);
+/* At the end of a page: opens the next if the last row may go on there. */
+CP_STATUS cp_pq_follow_row(cp_pq_chunk_reader *reader, cpaimon_error *error);
+/* Returns to the pool what is not needed between two reads. */
+void cp_pq_chunk_reader_rest(cp_pq_chunk_reader *reader);
+
+#endif

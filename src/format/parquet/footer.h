@@ -1,0 +1,110 @@
+/* A Parquet file's footer, parsed and checked. */
+#ifndef CP_FORMAT_PARQUET_FOOTER_H
+#define CP_FORMAT_PARQUET_FOOTER_H
+
+#include "format/file_reader.h"
+#include "format/parquet/schema.h"
+
+/* How much of a file's end is read first. A file no longer than this takes one read in all. */
+enum { CP_PQ_TAIL_BYTES = 64 << 10 };
+
+/* The format's own numbers. */
+typedef enum cp_pq_encoding {
+  CP_PQ_PLAIN = 0,
+  CP_PQ_PLAIN_DICTIONARY = 2,
+  CP_PQ_RLE = 3,
+  CP_PQ_BIT_PACKED = 4,
+  CP_PQ_DELTA_BINARY_PACKED = 5,
+  CP_PQ_DELTA_LENGTH_BYTE_ARRAY = 6,
+  CP_PQ_DELTA_BYTE_ARRAY = 7,
+  CP_PQ_RLE_DICTIONARY = 8,
+  CP_PQ_BYTE_STREAM_SPLIT = 9
+} cp_pq_encoding;
+
+typedef enum cp_pq_page_type {
+  CP_PQ_DATA_PAGE,
+  CP_PQ_INDEX_PAGE,
+  CP_PQ_DICTIONARY_PAGE,
+  CP_PQ_DATA_PAGE_V2
+} cp_pq_page_type;
+
+static inline bool cp_pq_uses_dictionary(int32_t encoding) {
+  return encoding == CP_PQ_PLAIN_DICTIONARY || encoding == CP_PQ_RLE_DICTIONARY;
+}
+
+/* One leaf's values in one row group. Its ranges lie within the file; an absent one is empty. */
+typedef struct cp_pq_chunk {
+  cp_byte_range pages;
+  int64_t dictionary_size; /* Of the page that leads them; 0 if there is none, or it is unknown. */
+  int64_t slot_count;      /* Values, nulls and empty lists. */
+  int64_t plain_size;      /* Of the pages, decompressed. */
+  int64_t string_bytes;    /* Of its byte arrays, decoded; 0 if unknown. */
+  cp_byte_range offset_index;
+  cp_byte_range column_index;
+  cp_byte_range bloom_filter; /* Older files give its offset, and no size. */
+  cp_bytes statistics;        /* Still in Thrift. */
+  int32_t codec;
+  bool is_all_dictionary; /* No data page has another encoding. */
+  bool is_elsewhere;      /* Encrypted, or in another file. */
+} cp_pq_chunk;
+
+typedef struct cp_pq_file {
+  cp_file base;
+  cp_arena arena;
+  cp_pq_node root;
+  const cp_pq_chunk **chunks; /* By part, then by leaf. */
+  const bool *is_ordered; /* By leaf: whether its bounds follow its type's order. May be NULL. */
+  cp_bytes arrow_schema;  /* The value of the key ARROW:schema, or empty. */
+  int64_t size;
+  int64_t tail_offset;
+  uint8_t *tail; /* A block with the file's bytes from there on, which the rest borrows from. */
+} cp_pq_file;
+
+CP_STATUS cp_pq_open(const cp_read_context *context, cp_file **out, cpaimon_error *error);
+
+static inline const cp_pq_file *cp_pq_file_of(const cp_file *file) {
+  return (const cp_pq_file *)file;
+}
+
+/* A chunk, with all that it takes to read it. Borrows everything. */
+typedef struct cp_pq_column {
+  const cp_pq_file *file;
+  const cp_read_context *context;
+  const cp_pq_node *leaf;
+  const cp_pq_chunk *chunk;
+  int64_t first_row; /* In the file. */
+  int64_t rows;
+} cp_pq_column;
+
+static inline cp_pq_column cp_pq_column_of(const cp_pq_file *file, const cp_read_context *context,
+                                           size_t part, const cp_pq_node *leaf) {
+  const int64_t *starts = file->base.part_starts;
+  return (cp_pq_column){file,         context,
+                        leaf,         &file->chunks[part][leaf->first_leaf],
+                        starts[part], starts[part + 1] - starts[part]};
+}
+
+/* As cp_source_read, but the file's tail is at hand. */
+CP_STATUS cp_pq_read(const cp_pq_column *column, cp_byte_range range, uint8_t **scratch,
+                     cp_bytes *out, cpaimon_error *error);
+/* Notes a range that cp_pq_read will need. */
+CP_STATUS cp_pq_plan_read(const cp_pq_column *column, cp_byte_range range, cp_byte_ranges *out,
+                          cpaimon_error *error);
+
+/* What the cache keeps of a column. */
+typedef enum cp_pq_cached {
+  CP_PQ_CACHED_DICTIONARY = 0x7100,
+  CP_PQ_CACHED_OFFSET_INDEX,
+  CP_PQ_CACHED_COLUMN_INDEX,
+  CP_PQ_CACHED_BLOOM_FILTER
+} cp_pq_cached;
+
+/* NULL on a miss. */
+cp_shared *cp_pq_cache_get(const cp_pq_column *column, cp_pq_cached what);
+void cp_pq_cache_put(const cp_pq_column *column, cp_pq_cached what, cp_shared *object,
+                     size_t bytes);
+/* As cp_pq_plan_read, unless the cache has what the range holds. */
+CP_STATUS cp_pq_plan_unless_cached(const cp_pq_column *column, cp_pq_cached what,
+                                   cp_byte_range range, cp_byte_ranges *out, cpaimon_error *error);
+
+#endif

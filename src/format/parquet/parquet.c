@@ -1,0 +1,74 @@
+#include "format/parquet/parquet.h"
+
+#include "format/parquet/cursor.h"
+
+static bool has_column(const cp_file *file, const cp_read_context *context, const char *name) {
+  return cp_pq_find_child(&cp_pq_file_of(file)->root, name, context->options) != NULL;
+}
+
+static cpaimon_status describe_column(const cp_file *file, size_t position, cp_arena *arena,
+                                      cp_field *out, cpaimon_error *error) {
+  const cp_pq_node *node = &cp_pq_file_of(file)->root.children[position];
+  *out = (cp_field){(int32_t)position, cp_arena_copy(arena, node->name)};
+  if (out->name == NULL) return cp_fail_no_memory(error);
+  return cp_pq_describe((cp_pq_place){node}, arena, &out->type, error);
+}
+
+/* The bytes of a chunk's strings, which older files do not state. */
+static double string_bytes(const cp_pq_chunk *chunk) {
+  if (chunk->string_bytes > 0) return (double)chunk->string_bytes;
+  if (chunk->dictionary_size == 0) return (double)chunk->plain_size;
+  /* Each index takes at least the bits that tell the entries apart, which bounds their number. */
+  double slots = (double)CP_MAX(chunk->slot_count, 1);
+  double index_bits = 8 * (double)CP_MAX(chunk->pages.size - chunk->dictionary_size, 0) / slots;
+  double entries = (double)(1U << (unsigned)CP_MIN(index_bits, 20));
+  double dictionary_bytes =
+      CP_MAX((double)chunk->dictionary_size, (double)chunk->plain_size - index_bits * slots / 8);
+  return CP_MAX((double)chunk->plain_size, slots * dictionary_bytes / entries);
+}
+
+/* `type` leaves out the fields that are not read; it is NULL below a list. */
+static double decoded_bytes(const cp_pq_node *node, const cp_type *type,
+                            const cp_pq_chunk *chunks) {
+  if (node->physical != CP_PQ_GROUP) {
+    const cp_pq_chunk *chunk = &chunks[node->first_leaf];
+    double slots = (double)chunk->slot_count;
+    if (node->annotation == CP_PQ_DECIMAL) return slots * sizeof(cp_int128);
+    if (node->physical == CP_PQ_BYTE_ARRAY) return slots * sizeof(int32_t) + string_bytes(chunk);
+    return slots * CP_MAX(node->width, 1);
+  }
+  bool is_row = type != NULL && type->kind == CPAIMON_ROW;
+  double bytes = 0;
+  for (size_t i = 0; i < (is_row ? type->child_count : node->child_count); i++) {
+    const cp_pq_node *child =
+        is_row ? cp_pq_find_child(node, type->children[i].name, NULL) : &node->children[i];
+    if (child != NULL)
+      bytes += decoded_bytes(child, is_row ? type->children[i].type : NULL, chunks);
+  }
+  return bytes;
+}
+
+static size_t row_bytes(const cp_file *file, const cp_read_context *context,
+                        const cp_column_request *request) {
+  const cp_pq_file *parquet = cp_pq_file_of(file);
+  double bytes = 0;
+  for (size_t i = 0; i < request->field_count; i++) {
+    const cp_field *field = &request->fields[i];
+    const cp_pq_node *node = cp_pq_find_child(&parquet->root, field->name, context->options);
+    if (node != NULL) bytes += decoded_bytes(node, field->type, parquet->chunks[request->part]);
+  }
+  int64_t rows = file->part_starts[request->part + 1] - file->part_starts[request->part];
+  return (size_t)CP_MIN(bytes / (double)rows, INT32_MAX) + 1;
+}
+
+const cp_format cp_parquet_format = {
+    .name = "Parquet",
+    .is_columnar = true,
+    .tail_bytes = CP_PQ_TAIL_BYTES,
+    .open = cp_pq_open,
+    .has_column = has_column,
+    .describe_column = describe_column,
+    .row_bytes = row_bytes,
+    .open_cursor = cp_pq_open_cursor,
+    .cursor_ranges = cp_pq_cursor_ranges,
+};
