@@ -30,9 +30,11 @@ typedef struct cpaimon_writer_options {
   bool no_header;
   /** CSV: starts with a byte order mark, and keeps a spreadsheet from running text as a formula. */
   bool for_spreadsheet;
+  /** CSV: escapes control characters as TABLE and JSONL always do, which is no longer exact. */
+  bool for_terminal;
 } cpaimon_writer_options;
 #define CPAIMON_WRITER_OPTIONS_INIT \
-  {sizeof(cpaimon_writer_options), 0, 0, CPAIMON_OUTPUT_TABLE, 0, 0, 0}
+  {sizeof(cpaimon_writer_options), 0, 0, CPAIMON_OUTPUT_TABLE, 0, 0, 0, 0}
 
 /** `schema` is a struct of the Arrow types that a scan returns by default. Any other type is
  *  CPAIMON_UNSUPPORTED. */
@@ -55,6 +57,14 @@ CPAIMON_API CPAIMON_NODISCARD cpaimon_status cpaimon_writer_finish(cpaimon_write
 
 /** Writes nothing. */
 CPAIMON_API void cpaimon_writer_release(cpaimon_writer *writer);
+
+/** The JSON of one VARIANT, from its two fields, as the text formats write it. */
+CPAIMON_API CPAIMON_NODISCARD cpaimon_status cpaimon_variant_to_json(const void *metadata,
+                                                                     size_t metadata_size,
+                                                                     const void *value,
+                                                                     size_t value_size, char **out,
+                                                                     cpaimon_error *error);
+CPAIMON_API void cpaimon_text_release(char *text);
 
 CPAIMON_END_DECLS
 #endif

@@ -1,0 +1,27 @@
+# The Python package, importable from build/python. It is left out where Python's headers are missing.
+find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
+if(NOT Python_FOUND)
+  if(SKBUILD)
+    message(FATAL_ERROR "The Python package needs Python's headers, such as python3-dev")
+  endif()
+  return()
+endif()
+
+set(package ${PROJECT_BINARY_DIR}/python/cpaimon)
+
+file(GLOB native_sources CONFIGURE_DEPENDS native/*.c)
+add_library(cpaimon_native MODULE ${native_sources})
+target_compile_definitions(cpaimon_native PRIVATE Py_LIMITED_API=0x030A0000)
+target_link_libraries(cpaimon_native PRIVATE cpaimon_static Python::Module)
+# Its copy of the library stays private, so another libcpaimon can be in the same process.
+target_link_options(cpaimon_native PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(cpaimon_native PROPERTIES
+  OUTPUT_NAME _native PREFIX "" SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package})
+
+# Links, so that an edit to the Python source needs no build.
+file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/cpaimon cpaimon/[a-z]* cpaimon/*.py*)
+list(REMOVE_ITEM entries __pycache__)
+file(MAKE_DIRECTORY ${package})
+foreach(entry ${entries})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/cpaimon/${entry} ${package}/${entry} SYMBOLIC)
+endforeach()

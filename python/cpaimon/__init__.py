@@ -1,0 +1,70 @@
+"""Reads Apache Paimon tables as Arrow, with no JVM.
+
+    catalog = cpaimon.connect("s3://lake/warehouse")
+    orders = catalog.table("shop.orders")
+    orders.scan(columns=["id", "amount"], filter="amount > 100").to_arrow()
+
+pyarrow and the other libraries are imported only by the calls that need them.
+"""
+
+from . import _native
+from ._catalog import Catalog, connect, open_table
+from ._errors import (
+    AccessDeniedError,
+    BadValueError,
+    CancelledError,
+    CorruptError,
+    Error,
+    ExpiredError,
+    InvalidArgumentError,
+    LimitError,
+    NotFoundError,
+    OutOfMemoryError,
+    ReadWarning,
+    StorageError,
+    ThrottledError,
+    UnreachableError,
+    UnsupportedError,
+)
+from ._plan import Plan, Split
+from ._records import DataFile, Field, PlanStep, Snapshot, TableSchema
+from ._scan import Scan
+from ._stream import Stream
+from ._table import Table
+
+__version__ = _native.version
+
+__all__ = [
+    "AccessDeniedError",
+    "BadValueError",
+    "CancelledError",
+    "Catalog",
+    "CorruptError",
+    "DataFile",
+    "Error",
+    "ExpiredError",
+    "Field",
+    "InvalidArgumentError",
+    "LimitError",
+    "NotFoundError",
+    "OutOfMemoryError",
+    "Plan",
+    "PlanStep",
+    "ReadWarning",
+    "Scan",
+    "Snapshot",
+    "Split",
+    "StorageError",
+    "Stream",
+    "Table",
+    "TableSchema",
+    "ThrottledError",
+    "UnreachableError",
+    "UnsupportedError",
+    "connect",
+    "open_table",
+]
+
+# Tracebacks, help() and pickles then use the public names.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

@@ -1,0 +1,80 @@
+"""Checking what callers pass, and bringing it to the library's forms."""
+
+from __future__ import annotations
+
+from ._errors import InvalidArgumentError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from datetime import date, datetime
+    from typing import Any, SupportsIndex
+
+    from ._native import FlatOptions
+
+INT64_MAX = 2**63 - 1
+
+
+def whole_number(name: str, value: SupportsIndex, least: int = 0, most: int = INT64_MAX) -> int:
+    number = value.__index__() if hasattr(value, "__index__") and not isinstance(value, bool) else None
+    if number is None or not least <= number <= most:
+        bound = "up" if most == INT64_MAX else f"to {most}"
+        raise InvalidArgumentError(f"{name} must be a whole number from {least} {bound}, not {value!r}")
+    return number
+
+
+def text(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise InvalidArgumentError(f"{name} must be a str, not {type(value).__name__}")
+    if "\0" in value:
+        raise InvalidArgumentError(f"{name} must not hold a NUL character")
+    return value
+
+
+def option_texts(options: Mapping[str, object] | None) -> dict[str, str]:
+    """Spells booleans as Paimon does, and leaves out what is None."""
+    if options is None:
+        return {}
+    if not hasattr(options, "items"):
+        raise InvalidArgumentError(f"options must be a dict, not {type(options).__name__}")
+    return {
+        text("an option's name", key): text(key, str(value).lower() if isinstance(value, bool) else str(value))
+        for key, value in options.items()
+        if value is not None
+    }
+
+
+def flatten(options: Mapping[str, str]) -> FlatOptions:
+    return sum(options.items(), ())
+
+
+def byte_size(name: str, value: int | str) -> int:
+    """Units are powers of 1024 however they are spelled, as in Paimon."""
+    if not isinstance(value, str):
+        return whole_number(name, value, 1)
+    import re
+
+    match = re.fullmatch(r"\s*(\d+\.?\d*)\s*(?:([kmgt])i?)?b?\s*", value.lower())
+    if match is None:
+        raise InvalidArgumentError(f"{name} must be a size such as '256MB', not {value!r}")
+    return whole_number(name, int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " ")), 1)
+
+
+def time_option(moment: datetime | date | str | int) -> tuple[str, str]:
+    if isinstance(moment, str):
+        return "scan.timestamp", moment
+    if hasattr(moment, "isoformat"):
+        return "scan.timestamp", moment.isoformat()
+    return "scan.timestamp-millis", str(whole_number("as_of, in milliseconds,", moment))
+
+
+def require(module: str) -> Any:
+    """Imports an optional library, or says how to get it."""
+    try:
+        return __import__(module, fromlist=["_"])
+    except ModuleNotFoundError as error:
+        package = module.partition(".")[0]
+        if error.name != package:
+            raise
+        hint = f"this call needs {package}: pip install 'cpaimon[{package}]'"
+        raise ModuleNotFoundError(hint, name=package) from None

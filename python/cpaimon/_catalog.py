@@ -1,0 +1,112 @@
+from __future__ import annotations
+
+import os
+
+from . import _native
+from ._arguments import byte_size, flatten, option_texts, text, whole_number
+from ._errors import InvalidArgumentError
+from ._table import Table
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+
+class _Connection:
+    """How to reach a catalog or a table's directory, from this process or another."""
+
+    def __init__(
+        self,
+        location: str | os.PathLike[str],
+        options: dict[str, str],
+        threads: int | None,
+        memory_limit: int | str | None,
+    ) -> None:
+        self.location = text("the location", os.fspath(location) if isinstance(location, os.PathLike) else location)
+        # A path is made absolute, so that it means the same after a chdir or on a worker.
+        if self.location and ":" not in self.location.partition("/")[0] and "uri" not in options:
+            self.location = os.path.abspath(os.path.expanduser(self.location))
+        self.options = options
+        self.threads = 0 if threads is None else whole_number("threads", threads, 1, 1024)
+        self.memory_limit = 0 if memory_limit is None else byte_size("memory_limit", memory_limit)
+
+    def open_catalog(self) -> _native.CatalogHandle:
+        return _native.open_catalog(
+            os.fsencode(self.location), flatten(self.options), self.threads, self.memory_limit, _native.new_monitor()
+        )
+
+    def table(self, location: str) -> Table:
+        handle = _native.open_table_at(
+            os.fsencode(location), flatten(self.options), self.threads, self.memory_limit, _native.new_monitor()
+        )
+        return Table(handle, self, location)
+
+
+class Catalog:
+    """Where tables are found. Threads may share it, and its tables share its threads and caches.
+
+    A pickled catalog, table or scan carries the catalog's options, so it carries any secrets among them.
+    """
+
+    def __init__(self, connection: _Connection) -> None:
+        self._connection = connection
+        self._handle = connection.open_catalog()
+
+    @property
+    def warehouse(self) -> str:
+        return self._connection.location
+
+    def list_databases(self) -> list[str]:
+        """The names, sorted."""
+        return _native.list_names(self._handle, None, _native.new_monitor())
+
+    def list_tables(self, database: str) -> list[str]:
+        """The names, sorted, without the database's."""
+        return _native.list_names(self._handle, text("database", database), _native.new_monitor())
+
+    def table(self, name: str) -> Table:
+        """Opens `db.name`, which `$branch_NAME` and then a system table such as `$files` may follow."""
+        return Table(_native.open_table(self._handle, text("name", name), _native.new_monitor()), self, name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Catalog, (self._connection,)
+
+    def __repr__(self) -> str:
+        return f"<cpaimon.Catalog {self.warehouse}>"
+
+
+def connect(
+    warehouse: str | os.PathLike[str] | None = None,
+    options: Mapping[str, object] | None = None,
+    *,
+    threads: int | None = None,
+    memory_limit: int | str | None = None,
+) -> Catalog:
+    """Opens a catalog.
+
+    Args:
+        warehouse: A path or URI, or a REST catalog's warehouse name. Default: the option `warehouse`, or else
+            `$CPAIMON_WAREHOUSE`.
+        options: Catalog and storage options under Paimon's own names, such as `metastore` or `s3.endpoint`.
+        threads: How many a read may use. Default: one for each core.
+        memory_limit: What one read may hold, in bytes or as a size such as "256MB".
+    """
+    texts = option_texts(options)
+    named = texts.pop("warehouse", None)
+    warehouse = warehouse or named or os.environ.get("CPAIMON_WAREHOUSE", "")
+    if not warehouse and "uri" not in texts:
+        raise InvalidArgumentError("no warehouse was given, and $CPAIMON_WAREHOUSE is not set")
+    return Catalog(_Connection(warehouse, texts, threads, memory_limit))
+
+
+def open_table(
+    location: str | os.PathLike[str],
+    options: Mapping[str, object] | None = None,
+    *,
+    threads: int | None = None,
+    memory_limit: int | str | None = None,
+) -> Table:
+    """Opens a table by its directory's path or URI, with no catalog. The other arguments are as for `connect`."""
+    connection = _Connection(location, option_texts(options), threads, memory_limit)
+    return connection.table(connection.location)

@@ -1,0 +1,96 @@
+"""The exceptions and the warning. The native module calls the two functions."""
+
+from __future__ import annotations
+
+import sys
+
+
+class Error(Exception):
+    """The base of every failure that cpaimon raises."""
+
+
+class InvalidArgumentError(Error, ValueError):
+    """A wrong argument, option or filter."""
+
+
+class NotFoundError(Error, LookupError):
+    """No such warehouse, table, snapshot, column or file."""
+
+
+class CorruptError(Error):
+    """A file is damaged."""
+
+
+class UnsupportedError(Error):
+    """The table uses a feature that cannot be read exactly."""
+
+
+class BadValueError(Error):
+    """A stored value cannot be cast, merged or held by Arrow."""
+
+
+class StorageError(Error, OSError):
+    """Storage or the catalog's server failed."""
+
+
+class AccessDeniedError(StorageError):
+    """Credentials are missing, wrong or not enough."""
+
+
+class ThrottledError(StorageError):
+    """The server still asked to slow down after every retry."""
+
+
+class UnreachableError(StorageError):
+    """No connection, or no reply in time."""
+
+
+class ExpiredError(Error):
+    """A stream's next snapshot is gone, so changes were missed."""
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """An allocation failed."""
+
+
+class LimitError(Error):
+    """An input exceeds one of the documented limits."""
+
+
+class CancelledError(Error):
+    """The call was cancelled."""
+
+
+class ReadWarning(UserWarning):
+    """Something that did not stop the read, such as an option that has no effect."""
+
+
+_BY_STATUS = {
+    "invalid": InvalidArgumentError,
+    "not_found": NotFoundError,
+    "corrupt": CorruptError,
+    "unsupported": UnsupportedError,
+    "bad_value": BadValueError,
+    "io": StorageError,
+    "denied": AccessDeniedError,
+    "throttled": ThrottledError,
+    "unreachable": UnreachableError,
+    "expired": ExpiredError,
+    "no_memory": OutOfMemoryError,
+    "over_limit": LimitError,
+    "cancelled": CancelledError,
+}
+
+
+def raise_error(status: str, message: str) -> None:
+    raise _BY_STATUS.get(status, Error)(message)
+
+
+def warn(message: str) -> None:
+    """Blames the nearest caller outside the package."""
+    import warnings
+
+    frame, level = sys._getframe(), 1
+    while frame.f_back is not None and frame.f_globals.get("__name__", "").partition(".")[0] == "cpaimon":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, ReadWarning, stacklevel=level)

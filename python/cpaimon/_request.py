@@ -1,0 +1,109 @@
+"""What a scan or a stream asks for, and the steps that Python adds to the library's batches."""
+
+from __future__ import annotations
+
+from . import _native
+from ._arguments import flatten, option_texts, require, text, time_option, whole_number
+from ._errors import InvalidArgumentError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Mapping
+    from datetime import date, datetime
+    from typing import Literal
+
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+
+class Request:
+    """Checked arguments. A filter is `sql`, which the library applies, or `expression`, which pyarrow does."""
+
+    __slots__ = ("batch_rows", "columns", "expression", "key_order", "limit", "options", "sql", "variants_as_json")
+
+    def __init__(
+        self,
+        columns: Iterable[str] | None,
+        filter: str | pc.Expression | None,
+        limit: int | None,
+        options: dict[str, str],
+        batch_rows: int | None,
+        key_order: bool,
+        variants: Literal["binary", "json"],
+    ) -> None:
+        if isinstance(columns, str):
+            columns = [columns]
+        self.columns = None if columns is None else tuple([text("a column's name", name) for name in columns])
+        self.sql: str | None = None
+        self.expression: pc.Expression | None = None
+        if isinstance(filter, str):
+            self.sql = text("filter", filter)
+        elif type(filter).__name__ == "Expression" and type(filter).__module__.startswith("pyarrow"):
+            self.expression = filter
+        elif filter is not None:
+            raise InvalidArgumentError(f"filter must be SQL text or a pyarrow expression, not {type(filter).__name__}")
+        self.limit = None if limit is None else whole_number("limit", limit)
+        self.options = options
+        self.batch_rows = 0 if batch_rows is None else whole_number("batch_rows", batch_rows, 1)
+        self.key_order = key_order
+        if variants not in ("binary", "json"):
+            raise InvalidArgumentError(f"variants must be 'binary' or 'json', not {variants!r}")
+        self.variants_as_json = variants == "json"
+
+    def replace(self, **changes: object) -> Request:
+        copy = Request.__new__(Request)
+        for name in self.__slots__:
+            setattr(copy, name, changes.get(name, getattr(self, name)))
+        return copy
+
+    def native(self) -> _native.NativeRequest:
+        limit = -1 if self.limit is None else self.limit
+        return self.columns, self.sql, limit, flatten(self.options), self.batch_rows, self.key_order
+
+
+def table_options(
+    options: Mapping[str, object] | None,
+    snapshot: int | None,
+    tag: str | None,
+    as_of: datetime | date | str | int | None,
+    branch: str | None,
+) -> dict[str, str]:
+    """Adds the short forms to the caller's options."""
+    texts = option_texts(options)
+    short = []
+    if snapshot is not None:
+        short.append(("scan.snapshot-id", str(whole_number("snapshot", snapshot))))
+    if tag is not None:
+        short.append(("scan.tag-name", text("tag", tag)))
+    if as_of is not None:
+        short.append(time_option(as_of))
+    if len(short) > 1:
+        raise InvalidArgumentError("give only one of snapshot, tag and as_of")
+    if branch is not None:
+        short.append(("branch", text("branch", branch)))
+    for key, value in short:
+        if texts.setdefault(key, value) != value:
+            raise InvalidArgumentError(f"{key} is given twice, as {value!r} and as {texts[key]!r}")
+    return texts
+
+
+def import_schema(capsule: object) -> pa.Schema:
+    return require("pyarrow").Schema._import_from_c_capsule(capsule)
+
+
+def import_batches(reader: _native.Reader, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    """A batch at a time rather than as a C stream, so that failures keep their Python types."""
+    import_batch = require("pyarrow").RecordBatch._import_from_c
+    while address := _native.next_batch(reader):
+        yield import_batch(address, schema)
+
+
+def limit_batches(batches: Iterable[pa.RecordBatch], limit: int | None) -> Iterator[pa.RecordBatch]:
+    if limit is None:
+        yield from batches
+    elif limit > 0:
+        for batch in batches:
+            yield batch.slice(0, limit)
+            limit -= batch.num_rows
+            if limit <= 0:
+                return

@@ -1,0 +1,219 @@
+from __future__ import annotations
+
+from . import _native
+from ._arguments import require
+from ._errors import ExpiredError, NotFoundError
+from ._plan import Plan, Split, split_handles
+from ._request import Request, import_batches, import_schema, limit_batches
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from typing import Any, TypeAlias, overload
+
+    import duckdb
+    import pandas as pd
+    import polars as pl
+    import pyarrow as pa
+    import ray.data
+
+    from ._finishing import Finishing
+    from ._table import Table
+
+    Splits: TypeAlias = Iterable[Split] | Split | None
+    # The ids of a snapshot, or 0, and of a schema.
+    State: TypeAlias = tuple[int, int]
+
+_TRAVEL_OPTIONS = {
+    "scan.mode",
+    "scan.tag-name",
+    "scan.timestamp",
+    "scan.timestamp-millis",
+    "scan.version",
+    "scan.watermark",
+}
+_COUNTERS = ("rows", "manifests_read", "files_read", "bytes_read", "requests", "plan_ms", "read_ms")
+
+
+class Scan:
+    """A request pinned to one snapshot. It can be read again and again, by many threads, and pickled.
+
+    Each method that reads takes `splits`, some of those from `plan()`. Default: all.
+    """
+
+    def __init__(self, table: Table, request: Request) -> None:
+        self._table = table
+        self._request = request
+        self._monitor = _native.new_monitor()
+        self._native_schema: pa.Schema | None = None
+        self._finishing: Finishing | None = None
+        if request.expression is None and not request.variants_as_json:
+            self._handle = _native.new_scan(table._handle, request.native(), self._monitor)
+        else:
+            from ._finishing import open_finished
+
+            self._handle, self._finishing = open_finished(
+                request,
+                lambda native: _native.new_scan(table._handle, native.native(), self._monitor),
+                _native.scan_arrow_schema,
+            )
+
+    @property
+    def table(self) -> Table:
+        return self._table
+
+    @property
+    def snapshot_id(self) -> int | None:
+        """None if the table has no snapshot."""
+        return self._state[0] or None
+
+    @property
+    def schema(self) -> pa.Schema:
+        """Of every batch."""
+        return self._batch_schema() if self._finishing is None else self._finishing.schema
+
+    @property
+    def stats(self) -> dict[str, float]:
+        """What the latest read, count or plan has cost so far, under the names of the command's `--stats`."""
+        counts = {name: _native.counter(self._monitor, index) for index, name in enumerate(_COUNTERS)}
+        return {name: count / 1e6 if name.endswith("_ms") else count for name, count in counts.items()}
+
+    def plan(self) -> Plan:
+        """The splits that a read would use."""
+        return Plan(_native.new_plan(self._handle, self._watch()))
+
+    def count(self, splits: Splits = None) -> int:
+        """The number of rows, from metadata alone wherever that is exact."""
+        if splits is None and self._request.expression is None:
+            return _native.count(self._handle, self._watch())
+        return sum(batch.num_rows for batch in self.to_batches(splits))
+
+    def to_batches(self, splits: Splits = None) -> Iterator[pa.RecordBatch]:
+        """Streams the rows, with bounded memory."""
+        batches = import_batches(self._read(splits), self._batch_schema())
+        if self._finishing is None:
+            return batches
+        finished = filter(len, map(self._finishing.apply, batches))
+        return limit_batches(finished, self._request.limit)
+
+    def to_reader(self, splits: Splits = None) -> pa.RecordBatchReader:
+        """The same as `to_batches`, as a pyarrow reader."""
+        return require("pyarrow").RecordBatchReader.from_batches(self.schema, self.to_batches(splits))
+
+    def to_arrow(self, splits: Splits = None) -> pa.Table:
+        return require("pyarrow").Table.from_batches(list(self.to_batches(splits)), self.schema)
+
+    def iter_rows(self, splits: Splits = None) -> Iterator[dict[str, Any]]:
+        """Streams the rows as dicts of Python values."""
+        return (row for batch in self.to_batches(splits) for row in batch.to_pylist())
+
+    def to_pylist(self, splits: Splits = None) -> list[dict[str, Any]]:
+        return list(self.iter_rows(splits))
+
+    def to_pandas(self, splits: Splits = None) -> pd.DataFrame:
+        """Integers and booleans get pandas' nullable types, so a null does not turn them into floats."""
+        from .engines.pandas import to_frame
+
+        return to_frame(self.to_arrow(splits))
+
+    def to_polars(self, splits: Splits = None) -> pl.LazyFrame:
+        """A lazy frame. Each query reads only the columns and rows that it needs."""
+        require("polars")
+        from .engines.polars import to_lazy_frame
+
+        return to_lazy_frame(self, _as_list(splits))
+
+    if TYPE_CHECKING:
+
+        @overload
+        def to_duckdb(
+            self, name: None = None, connection: duckdb.DuckDBPyConnection | None = None, splits: Splits = None
+        ) -> duckdb.DuckDBPyRelation: ...
+        @overload
+        def to_duckdb(
+            self, name: str, connection: duckdb.DuckDBPyConnection | None = None, splits: Splits = None
+        ) -> duckdb.DuckDBPyConnection: ...
+
+    def to_duckdb(
+        self, name: str | None = None, connection: duckdb.DuckDBPyConnection | None = None, splits: Splits = None
+    ) -> duckdb.DuckDBPyRelation | duckdb.DuckDBPyConnection:
+        """A lazy relation; or, given a `name`, the connection with a view of that name.
+
+        Each query reads only the columns and rows that it needs. The default connection is the one of `duckdb.sql`.
+        """
+        require("duckdb")
+        require("pyarrow")
+        from .engines.duckdb import attach
+
+        return attach(self, _as_list(splits), name, connection)
+
+    def to_ray(self, splits: Splits = None, **read_arguments: Any) -> ray.data.Dataset:
+        """Plans here, and reads on Ray's workers. The keywords go to `ray.data.read_datasource`."""
+        require("ray.data")
+        from .engines.ray import to_dataset
+
+        return to_dataset(self, _as_list(splits), read_arguments)
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return self.iter_rows()
+
+    def __arrow_c_schema__(self) -> object:
+        return _native.scan_arrow_schema(self._handle) if self._finishing is None else self.schema.__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        if self._finishing is None and requested_schema is None:
+            return self._read(None)
+        return self.to_reader().__arrow_c_stream__(requested_schema)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return scan_in_state, (self._table, self._request, self._state)
+
+    def __repr__(self) -> str:
+        from ._display import scan_text
+
+        return scan_text(self)
+
+    def _repr_html_(self) -> str:
+        from ._display import scan_html
+
+        return scan_html(self)
+
+    @property
+    def _state(self) -> State:
+        return _native.scan_state(self._handle)
+
+    def _watch(self) -> _native.Monitor:
+        """Each call has a monitor of its own, since one that is interrupted stays cancelled."""
+        monitor = self._monitor = _native.new_monitor()
+        return monitor
+
+    def _read(self, splits: Splits) -> _native.Reader:
+        return _native.read_scan(self._handle, split_handles(splits), self._watch())
+
+    def _batch_schema(self) -> pa.Schema:
+        if self._native_schema is None:
+            self._native_schema = import_schema(_native.scan_arrow_schema(self._handle))
+        return self._native_schema
+
+
+def _as_list(splits: Splits) -> list[Split] | None:
+    return None if splits is None else [splits] if isinstance(splits, Split) else list(splits)
+
+
+def scan_in_state(table: Table, request: Request, state: State) -> Scan:
+    """A scan of the snapshot and schema that an earlier one saw, whatever has been committed since.
+
+    Naming the snapshot is the second resort, because that also goes back to the snapshot's own schema.
+    """
+    try:
+        scan = Scan(table, request)
+        if scan._state == state:
+            return scan
+    except NotFoundError:
+        pass  # A column or a tag may have been dropped since.
+    options = {key: value for key, value in request.options.items() if key not in _TRAVEL_OPTIONS}
+    if state[0] != 0:
+        scan = Scan(table, request.replace(options=options | {"scan.snapshot-id": str(state[0])}))
+        if scan._state == state:
+            return scan
+    raise ExpiredError(f"{table.name} has changed since it was scanned, and that state cannot be opened again")

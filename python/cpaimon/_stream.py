@@ -1,0 +1,164 @@
+from __future__ import annotations
+
+from _thread import allocate_lock
+
+from . import _native
+from ._arguments import require, text, whole_number
+from ._errors import CancelledError, InvalidArgumentError
+from ._request import Request, import_batches, import_schema
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from datetime import timedelta
+
+    import pyarrow as pa
+
+    from ._finishing import Finishing
+    from ._table import Table
+
+# The values of cpaimon_stream_start.
+_STARTS = {None: 0, "latest": 1, "earliest": 2, "full": 3}
+_START_AT_SNAPSHOT = 4
+
+
+def _start_arguments(start: str | int | None) -> tuple[int, int, str | None]:
+    """The kind of start, its snapshot id and its position."""
+    if start is not None and not isinstance(start, str):
+        return _START_AT_SNAPSHOT, whole_number("start", start), None
+    if start is None or start in _STARTS:
+        return _STARTS[start], 0, None
+    if start.isascii() and start.isdigit():
+        return _start_arguments(int(start))
+    if not start.lstrip().startswith("{"):
+        raise InvalidArgumentError(
+            f"start must be 'latest', 'earliest', 'full', a snapshot id or a stream's position, not {start!r}"
+        )
+    return 0, 0, text("start", start.strip())
+
+
+def _duration_text(interval: float | timedelta | str) -> str:
+    if isinstance(interval, str):
+        return text("poll_interval", interval)
+    seconds = interval if isinstance(interval, int | float) else interval.total_seconds()
+    if not 0 < seconds < 1e12:
+        raise InvalidArgumentError(f"poll_interval must be more than zero seconds, not {interval!r}")
+    return f"{max(1, round(seconds * 1000))} ms"
+
+
+class Stream:
+    """A table's changes as pyarrow record batches, which end with the columns `_row_kind` and `_snapshot_id`.
+
+    Iterating waits for commits until the stream ends or is closed. After Ctrl-C or a failure, iterating again
+    goes on from `position`.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        request: Request,
+        start: str | int | None,
+        until: str | int | None,
+        poll_interval: float | timedelta | str | None,
+        report_progress: bool,
+    ) -> None:
+        if poll_interval is not None:
+            request.options["continuous.discovery-interval"] = _duration_text(poll_interval)
+        if request.expression is not None and request.limit is not None:
+            raise InvalidArgumentError("a stream takes a limit only with a filter in SQL")
+        if isinstance(until, str) and until != "latest":
+            raise InvalidArgumentError(f"until must be 'latest' or a snapshot id, not {until!r}")
+        last = 0 if until is None else -1 if isinstance(until, str) else whole_number("until", until, 1)
+        first = _start_arguments(start)
+
+        def open_native(native: Request) -> _native.StreamHandle:
+            monitor = _native.new_monitor()
+            return _native.new_stream(table._handle, native.native(), *first, last, 0, report_progress, monitor)
+
+        self._name = table.name
+        self._reports_progress = report_progress
+        self._finishing: Finishing | None = None
+        if request.expression is None and not request.variants_as_json:
+            self._handle = open_native(request)
+        else:
+            from ._finishing import open_finished
+
+            self._handle, self._finishing = open_finished(request, open_native, _native.stream_arrow_schema)
+        self._is_closed = False
+        self._monitor = _native.new_monitor()
+        self._lock = allocate_lock()  # Guards `_batches`.
+        self._batches: Iterator[pa.RecordBatch] | None = None
+
+    @property
+    def schema(self) -> pa.Schema:
+        """Of every batch."""
+        return self._batch_schema() if self._finishing is None else self._finishing.schema
+
+    @property
+    def position(self) -> str:
+        """The place just after the last batch, as one line of text. `table.stream(start=position)` resumes there."""
+        return _native.stream_position(self._handle)[0]
+
+    @property
+    def next_snapshot_id(self) -> int:
+        """The first snapshot that has not been wholly handed over."""
+        return _native.stream_position(self._handle)[1]
+
+    def close(self) -> None:
+        """Ends the iteration, at once if another thread is waiting in it."""
+        self._is_closed = True
+        _native.cancel(self._monitor)
+        if self._lock.acquire(blocking=False):
+            self._batches = None
+            self._lock.release()
+
+    def to_reader(self) -> pa.RecordBatchReader:
+        return require("pyarrow").RecordBatchReader.from_batches(self.schema, self)
+
+    def __iter__(self) -> Stream:
+        return self
+
+    def __next__(self) -> pa.RecordBatch:
+        with self._lock:
+            try:
+                return self._next_batch()
+            except StopIteration:
+                self._is_closed = True
+                self._batches = None
+                raise
+            except BaseException as error:
+                self._batches = None
+                if self._is_closed and isinstance(error, CancelledError):
+                    raise StopIteration from None
+                raise
+
+    def _next_batch(self) -> pa.RecordBatch:
+        if self._batches is None:
+            self._monitor = _native.new_monitor()
+        # Checked after the monitor is replaced, so that `close` either is seen here or cancels the new one.
+        if self._is_closed:
+            raise StopIteration
+        if self._batches is None:
+            schema = self._batch_schema()
+            self._batches = import_batches(_native.read_stream(self._handle, None, self._monitor), schema)
+        while True:
+            batch = next(self._batches)
+            if self._finishing is not None:
+                batch = self._finishing.apply(batch)
+            if batch.num_rows > 0 or self._reports_progress:
+                return batch
+
+    def _batch_schema(self) -> pa.Schema:
+        return import_schema(_native.stream_arrow_schema(self._handle))
+
+    def __enter__(self) -> Stream:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.to_reader().__arrow_c_stream__(requested_schema)
+
+    def __repr__(self) -> str:
+        return f"<cpaimon.Stream of {self._name}, before snapshot {self.next_snapshot_id}>"

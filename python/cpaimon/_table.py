@@ -1,0 +1,173 @@
+from __future__ import annotations
+
+from . import _native
+from ._arguments import text, whole_number
+from ._errors import InvalidArgumentError
+from ._records import Field, Snapshot, TableSchema, make_schema, make_snapshot
+from ._request import Request, import_schema, table_options
+from ._scan import Scan
+from ._stream import Stream
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+    from datetime import date, datetime, timedelta
+    from typing import Any, Literal
+
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    from ._catalog import Catalog, _Connection
+
+_LATEST, _EARLIEST = -1, -2
+
+
+def _reopen(source: Catalog | _Connection, name: str) -> Table:
+    return source.table(name)
+
+
+class Table:
+    """An open table or system table. Threads may share it, and each scan looks for the latest snapshot anew.
+
+    Attributes:
+        name: As it was opened.
+        location: Its directory, as an absolute path or a URI.
+    """
+
+    def __init__(self, handle: _native.TableHandle, source: Catalog | _Connection, opened_as: str) -> None:
+        self._handle = handle
+        self._source = source
+        self._opened_as = opened_as
+        self.name, self.location, self._system_name = _native.table_names(handle)
+
+    @property
+    def schema(self) -> pa.Schema:
+        """The columns when the table was opened, as Arrow types."""
+        return import_schema(self.__arrow_c_schema__())
+
+    @property
+    def paimon_schema(self) -> TableSchema:
+        """The schema when the table was opened, in Paimon's own terms."""
+        return make_schema(_native.table_schema(self._handle))
+
+    @property
+    def fields(self) -> list[Field]:
+        return self.paimon_schema.fields
+
+    @property
+    def primary_keys(self) -> list[str]:
+        return self.paimon_schema.primary_keys
+
+    @property
+    def partition_keys(self) -> list[str]:
+        return self.paimon_schema.partition_keys
+
+    @property
+    def options(self) -> dict[str, str]:
+        return self.paimon_schema.options
+
+    def load_schema(self, id: int | None = None) -> TableSchema:
+        """Any version of the schema. Default: the newest."""
+        number = _LATEST if id is None else whole_number("id", id)
+        return make_schema(_native.load_schema(self._handle, number, _native.new_monitor()))
+
+    def snapshot(
+        self, id: int | Literal["latest", "earliest"] = "latest", *, tag: str | None = None
+    ) -> Snapshot | None:
+        """A snapshot by its id or tag. A table that was never written to has no latest or earliest one."""
+        if tag is not None and id != "latest":
+            raise InvalidArgumentError("give only one of id and tag")
+        number = _LATEST if id == "latest" else _EARLIEST if id == "earliest" else whole_number("id", id)
+        name = None if tag is None else text("tag", tag)
+        found = _native.load_snapshot(self._handle, number, name, _native.new_monitor())
+        return None if found is None else make_snapshot(found)
+
+    def system_table(self, name: str) -> Table:
+        """Opens one of this table's system tables, such as "snapshots" or "files"."""
+        return self._source.table(f"{self._opened_as}${text('name', name).removeprefix('$')}")
+
+    def scan(
+        self,
+        columns: Iterable[str] | None = None,
+        filter: str | pc.Expression | None = None,
+        limit: int | None = None,
+        options: Mapping[str, object] | None = None,
+        *,
+        snapshot: int | None = None,
+        tag: str | None = None,
+        as_of: datetime | date | str | int | None = None,
+        branch: str | None = None,
+        batch_rows: int | None = None,
+        key_order: bool = False,
+        variants: Literal["binary", "json"] = "binary",
+    ) -> Scan:
+        """Chooses a snapshot and checks the request. It reads no rows.
+
+        Args:
+            columns: The ones to return, in this order. `a.b` is a field of a ROW. Default: all.
+            filter: The text of an SQL WHERE clause, or a pyarrow expression. Exactly the matching rows come back.
+            limit: Each read returns this many rows, or all when there are fewer.
+            options: Table options under Paimon's own names, such as `incremental-between`.
+            snapshot: Reads as of this snapshot id.
+            tag: Reads as of this tag.
+            as_of: Reads as of this time, which is UTC unless it has a zone. An int is milliseconds since 1970.
+            branch: Reads this branch.
+            batch_rows: The most rows in one batch. Default: 65,536.
+            key_order: Returns the rows of each split in primary-key order.
+            variants: With "json", a VARIANT comes back as JSON text.
+        """
+        texts = table_options(options, snapshot, tag, as_of, branch)
+        return Scan(self, Request(columns, filter, limit, texts, batch_rows, key_order, variants))
+
+    def stream(
+        self,
+        columns: Iterable[str] | None = None,
+        filter: str | pc.Expression | None = None,
+        limit: int | None = None,
+        options: Mapping[str, object] | None = None,
+        *,
+        start: str | int | None = None,
+        until: Literal["latest"] | int | None = None,
+        poll_interval: float | timedelta | str | None = None,
+        report_progress: bool = False,
+        snapshot: int | None = None,
+        tag: str | None = None,
+        as_of: datetime | date | str | int | None = None,
+        branch: str | None = None,
+        batch_rows: int | None = None,
+        key_order: bool = False,
+        variants: Literal["binary", "json"] = "binary",
+    ) -> Stream:
+        """Follows the table's changes. Takes the arguments of `scan`, and these.
+
+        Args:
+            start: "latest", "earliest", "full" (the current state, then changes), a snapshot id, or a stream's
+                `position`. Default: as the options say, or else "latest".
+            until: "latest" or a snapshot id, after which the stream ends. Default: it never does.
+            poll_interval: Between two looks for a commit, in seconds or as text such as "500ms". Default: 1 s.
+            report_progress: Yields an empty batch when the position passes commits that changed no row, so that
+                a saved position does not expire while nothing is missed.
+        """
+        texts = table_options(options, snapshot, tag, as_of, branch)
+        request = Request(columns, filter, limit, texts, batch_rows, key_order, variants)
+        return Stream(self, request, start, until, poll_interval, report_progress)
+
+    def __arrow_c_schema__(self) -> object:
+        return _native.table_arrow_schema(self._handle)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """The latest snapshot's rows."""
+        return self.scan().__arrow_c_stream__(requested_schema)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reopen, (self._source, self._opened_as)
+
+    def __repr__(self) -> str:
+        from ._display import table_text
+
+        return table_text(self)
+
+    def _repr_html_(self) -> str:
+        from ._display import table_html
+
+        return table_html(self)
