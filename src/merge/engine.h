@@ -22,8 +22,9 @@ cp_positions cp_engine_control_fields(const cp_engine *engine);
 
 /* The first member of what an engine has decided about a window. */
 typedef struct cp_decision {
-  size_t rows;          /* Keys that yield a row, in their order. */
-  const uint8_t *kinds; /* Of those rows. NULL if all are CP_INSERT. */
+  size_t rows;            /* Keys that yield a row, in their order. */
+  const uint8_t *kinds;   /* Of those rows. NULL if all are CP_INSERT. */
+  const uint32_t *newest; /* For each row, the record whose sequence number it has. */
 } cp_decision;
 
 /* `control` has a vector for each control field. A key whose result is a retraction yields no row,

@@ -1,0 +1,124 @@
+#include "merge/aggregate/aggregate.h"
+
+static cpaimon_status option_key(const cp_aggregate *aggregate, const char *name, const char **out,
+                                 cpaimon_error *error) {
+  *out = cp_arena_format(aggregate->arena, "fields.%s.%s", aggregate->field->name, name);
+  return *out != NULL ? CPAIMON_OK : cp_fail_no_memory(error);
+}
+
+cpaimon_status cp_aggregate_option(const cp_aggregate *aggregate, const char *name,
+                                   const char **value, cpaimon_error *error) {
+  CP_TRY(option_key(aggregate, name, &name, error));
+  *value = cp_options_get(aggregate->options, name);
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_aggregate_bool_option(const cp_aggregate *aggregate, const char *name,
+                                        bool *value, cpaimon_error *error) {
+  CP_TRY(option_key(aggregate, name, &name, error));
+  return cp_options_bool(aggregate->options, name, value, error);
+}
+
+cpaimon_status cp_aggregate_int_option(const cp_aggregate *aggregate, const char *name,
+                                       int64_t *value, cpaimon_error *error) {
+  CP_TRY(option_key(aggregate, name, &name, error));
+  return cp_options_int(aggregate->options, name, value, error);
+}
+
+/* Ends `name` in place, where it needs trimming to be a field's. */
+static int32_t find_field(const cp_type *row, char *name) {
+  int32_t position = cp_type_find_name(row, name);
+  if (position >= 0) return position;
+  name += strspn(name, " \t\r\n");
+  for (size_t size = strlen(name); size > 0 && (uint8_t)name[size - 1] <= ' ';) name[--size] = 0;
+  return cp_type_find_name(row, name);
+}
+
+cpaimon_status cp_find_listed_fields(cp_arena *arena, const cp_type *row, const char *option,
+                                     cp_bytes names, cp_positions *out, cpaimon_error *error) {
+  char *list = cp_arena_copy(arena, names), *rest;
+  int32_t *positions = CP_ARENA_NEW(arena, int32_t, CP_MIN(row->child_count, names.size));
+  if (list == NULL || positions == NULL) return cp_fail_no_memory(error);
+  size_t count = 0;
+  for (char *name = strtok_r(list, ",", &rest); name != NULL; name = strtok_r(NULL, ",", &rest)) {
+    int32_t position = find_field(row, name);
+    if (position < 0) {
+      return cp_fail(error, CPAIMON_INVALID, "option '%s' names '%s', and there is no such field",
+                     option, name);
+    }
+    size_t at = 0;
+    while (at < count && positions[at] != position) at++;
+    if (at == count) positions[count++] = position;
+  }
+  *out = (cp_positions){positions, count};
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_aggregate_choose(cp_aggregate *aggregate, const char *function,
+                                   cpaimon_error *error) {
+  for (int action = 0; action < CP_ACTION_COUNT; action++) aggregate->actions[action] = action;
+  aggregate->actions[CP_ACTION_RETRACT_OLDER] = CP_ACTION_RETRACT;
+  return cp_aggregate_function_find(function, &aggregate->function, error);
+}
+
+static cpaimon_status refuse_type(const cp_aggregate *aggregate, cpaimon_error *error) {
+  cp_text type = {0};
+  cp_type_format(aggregate->field->type, &type);
+  cp_error_set(error, CPAIMON_UNSUPPORTED, "the aggregate function '%s' does not take %s",
+               aggregate->function->name, cp_text_string(&type));
+  cp_text_destroy(&type);
+  return CPAIMON_UNSUPPORTED;
+}
+
+cpaimon_status cp_aggregate_configure(cp_aggregate *aggregate, const char *name,
+                                      cpaimon_error *error) {
+  CP_TRY(cp_aggregate_choose(aggregate, name, error));
+  const cp_aggregate_function *function = aggregate->function;
+  if (function->takes != NULL && !function->takes(aggregate->field->type)) {
+    return refuse_type(aggregate, error);
+  }
+  CP_TRY(cp_aggregate_bool_option(aggregate, "ignore-retract", &aggregate->ignores_retractions,
+                                  error));
+  if (aggregate->ignores_retractions) {
+    if (cp_options_is(aggregate->options, CP_REMOVE_ON_DELETE, "true")) {
+      return cp_fail(error, CPAIMON_INVALID,
+                     "options 'fields.%s.ignore-retract' and '" CP_REMOVE_ON_DELETE "' conflict",
+                     aggregate->field->name);
+    }
+    aggregate->actions[CP_ACTION_RETRACT] = CP_ACTION_SKIP;
+    aggregate->actions[CP_ACTION_RETRACT_OLDER] = CP_ACTION_SKIP;
+  }
+  return function->configure != NULL ? function->configure(aggregate, error) : CPAIMON_OK;
+}
+
+static cpaimon_status merge_as_given(const cp_aggregate *aggregate, const cp_steps *steps,
+                                     const cp_vector *records, cp_vector *out,
+                                     cpaimon_error *error) {
+  const cp_aggregate_function *function = aggregate->function;
+  if (!function->can_retract && steps->plain == NULL &&
+      memchr(steps->actions, CP_ACTION_RETRACT, steps->count) != NULL) {
+    return cp_fail(error, CPAIMON_BAD_VALUE,
+                   "the aggregate function '%s' cannot take a retraction: set "
+                   "'fields.%s.ignore-retract' to pass over them",
+                   function->name, aggregate->field->name);
+  }
+  return function->merge(aggregate, steps, records, out, error);
+}
+
+cpaimon_status cp_aggregate_merge(const cp_aggregate *aggregate, const cp_steps *steps,
+                                  const cp_vector *records, cp_vector *out, cpaimon_error *error) {
+  bool differs = false;
+  for (unsigned action = 0; action < CP_ACTION_COUNT; action++) {
+    differs |= ((steps->action_set >> action) & 1) && aggregate->actions[action] != action;
+  }
+  if (!differs) return merge_as_given(aggregate, steps, records, out, error);
+
+  uint8_t *actions = cp_alloc(out->memory, steps->count);
+  if (actions == NULL) return cp_fail_no_memory(error);
+  cp_steps own = *steps;
+  for (size_t i = 0; i < own.count; i++) actions[i] = aggregate->actions[own.actions[i]];
+  own.actions = actions;
+  cpaimon_status status = merge_as_given(aggregate, &own, records, out, error);
+  cp_free(actions);
+  return status;
+}

@@ -1,0 +1,60 @@
+/* Aggregate functions. To add one, define a cp_aggregate_function and list it in functions.c. */
+#ifndef CP_MERGE_AGGREGATE_AGGREGATE_H
+#define CP_MERGE_AGGREGATE_AGGREGATE_H
+
+#include "column/vector.h"
+#include "merge/steps.h"
+#include "meta/schema.h"
+
+#define CP_DEFAULT_AGGREGATE "last_non_null_value"
+#define CP_REMOVE_ON_DELETE "aggregation.remove-record-on-delete"
+
+/* A function, as one column uses it. Immutable once configured, so threads may share it. */
+typedef struct cp_aggregate {
+  const cp_field *field;
+  const cp_options *options; /* The table's. */
+  cp_arena *arena;           /* For use while it is configured. */
+  const struct cp_aggregate_function *function;
+  const void *settings; /* The function's own. */
+  bool ignores_retractions;
+  uint8_t actions[CP_ACTION_COUNT]; /* What each action means for this column. */
+} cp_aggregate;
+
+typedef struct cp_aggregate_function {
+  const char *name;
+  bool can_retract;
+  bool (*takes)(const cp_type *type); /* NULL takes every type. */
+  /* Reads the column's options. May be NULL. */
+  cpaimon_status (*configure)(cp_aggregate *aggregate, cpaimon_error *error);
+  /* Appends a value for each row to the empty `out`. */
+  cpaimon_status (*merge)(const cp_aggregate *aggregate, const cp_steps *steps,
+                          const cp_vector *records, cp_vector *out, cpaimon_error *error);
+  const void *variant; /* Tells apart the functions that share a `merge`. */
+} cp_aggregate_function;
+
+/* Refuses a name that is not known. */
+CP_STATUS cp_aggregate_function_find(const char *name, const cp_aggregate_function **out,
+                                     cpaimon_error *error);
+
+/* Both need the field, the options and the arena set. The first is for the engines' own use of a
+ * function, and reads no option. Messages leave the column for the caller to name. */
+CP_STATUS cp_aggregate_choose(cp_aggregate *aggregate, const char *function, cpaimon_error *error);
+CP_STATUS cp_aggregate_configure(cp_aggregate *aggregate, const char *function,
+                                 cpaimon_error *error);
+
+CP_STATUS cp_aggregate_merge(const cp_aggregate *aggregate, const cp_steps *steps,
+                             const cp_vector *records, cp_vector *out, cpaimon_error *error);
+
+/* The option `fields.COLUMN.NAME`. Text is NULL if it is not set; the others stay as they are. */
+CP_STATUS cp_aggregate_option(const cp_aggregate *aggregate, const char *name, const char **value,
+                              cpaimon_error *error);
+CP_STATUS cp_aggregate_bool_option(const cp_aggregate *aggregate, const char *name, bool *value,
+                                   cpaimon_error *error);
+CP_STATUS cp_aggregate_int_option(const cp_aggregate *aggregate, const char *name, int64_t *value,
+                                  cpaimon_error *error);
+
+/* The distinct fields of a ROW that an option lists, with commas between. */
+CP_STATUS cp_find_listed_fields(cp_arena *arena, const cp_type *row, const char *option,
+                                cp_bytes names, cp_positions *out, cpaimon_error *error);
+
+#endif

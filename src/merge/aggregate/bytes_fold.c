@@ -1,0 +1,58 @@
+#include "merge/aggregate/bytes_fold.h"
+
+typedef struct fold {
+  const cp_aggregate *aggregate;
+  const cp_bytes_function *function;
+  cp_text texts[2]; /* The value so far may lie in one while the next is made in the other. */
+  size_t spare;
+} fold;
+
+static bool is_absent(const fold *self, const cp_value *value) {
+  return value->is_null ||
+         (self->function->is_void != NULL && self->function->is_void(value->bytes));
+}
+
+static cpaimon_status combine(fold *self, cp_value earlier, cp_value later, cp_value *out,
+                              cpaimon_error *error) {
+  if (is_absent(self, &later)) {
+    *out = earlier;
+  } else if (is_absent(self, &earlier)) {
+    *out = later;
+  } else {
+    cp_text *text = &self->texts[self->spare];
+    self->spare = 1 - self->spare;
+    cp_text_truncate(text, 0);
+    CP_TRY(self->function->join(self->aggregate, earlier.bytes, later.bytes, text, error));
+    CP_TRY(cp_text_check(text, error));
+    *out = (cp_value){.bytes = cp_bytes_of(text->data, text->size)};
+  }
+  return CPAIMON_OK;
+}
+
+static cpaimon_status fold_rows(fold *self, const cp_steps *steps, const cp_vector *records,
+                                cp_vector *out, cpaimon_error *error) {
+  for (size_t row = 0; row < steps->row_count; row++) {
+    cp_value value = {.is_null = true};
+    for (size_t i = steps->starts[row]; i < steps->starts[row + 1]; i++) {
+      cp_value input = {.is_null = cp_vector_is_null(records, steps->records[i]),
+                        .bytes = cp_vector_bytes(records, steps->records[i])};
+      switch (steps->actions[i]) {
+        case CP_ACTION_SET: value = input; break;
+        case CP_ACTION_ADD: CP_TRY(combine(self, value, input, &value, error)); break;
+        case CP_ACTION_ADD_OLDER: CP_TRY(combine(self, input, value, &value, error)); break;
+        default: break;
+      }
+    }
+    CP_TRY(cp_vector_append_value(out, &value, 1, error));
+  }
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_fold_bytes(const cp_aggregate *aggregate, const cp_steps *steps,
+                             const cp_vector *records, cp_vector *out, cpaimon_error *error) {
+  fold self = {.aggregate = aggregate, .function = aggregate->function->variant};
+  cpaimon_status status = fold_rows(&self, steps, records, out, error);
+  cp_text_destroy(&self.texts[0]);
+  cp_text_destroy(&self.texts[1]);
+  return status;
+}

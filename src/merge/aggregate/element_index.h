@@ -1,0 +1,32 @@
+/* Finds the elements of a list that are equal in some columns. A zeroed one is empty. */
+#ifndef CP_MERGE_AGGREGATE_ELEMENT_INDEX_H
+#define CP_MERGE_AGGREGATE_ELEMENT_INDEX_H
+
+#include "column/vector.h"
+#include "meta/schema.h"
+
+/* What elements are told apart by: some fields of `column`, or with none, all of it. */
+typedef struct cp_element_key {
+  const cp_vector *column;
+  cp_positions fields;
+} cp_element_key;
+
+typedef struct cp_element_slot {
+  uint32_t element;
+  uint32_t note; /* The caller's. It starts as 0, and a slot that stays so is free. */
+} cp_element_slot;
+
+typedef struct cp_element_index {
+  cp_element_key key;
+  cp_element_slot *slots; /* A block, which the owner frees. */
+  size_t mask;
+} cp_element_index;
+
+/* Empties it, and makes room for `count` elements. */
+CP_STATUS cp_element_index_reset(cp_element_index *index, size_t count, cpaimon_error *error);
+
+/* The note for all elements equal to this one. A null equals a null, NaN equals NaN, and the order
+ * of a map's entries does not count. */
+uint32_t *cp_element_index_note(cp_element_index *index, uint32_t element);
+
+#endif

@@ -1,0 +1,56 @@
+/* For functions of arrays and maps. They shuffle the numbers of elements, and the elements that
+ * remain are gathered once, at the end. */
+#ifndef CP_MERGE_AGGREGATE_LIST_FOLD_H
+#define CP_MERGE_AGGREGATE_LIST_FOLD_H
+
+#include "merge/aggregate/aggregate.h"
+#include "merge/aggregate/element_index.h"
+
+/* An array or a map. An item is the number of an element among those of all records. Where fields
+ * are picked, the number of the element that gives each field follows it. */
+typedef struct cp_items {
+  bool is_null;
+  size_t count;
+  size_t width; /* Numbers in an item. */
+  uint32_t *numbers;
+} cp_items;
+
+static inline uint32_t *cp_item(const cp_items *list, size_t position) {
+  return list->numbers + position * list->width;
+}
+static inline void cp_items_add(cp_items *list, const uint32_t *item) {
+  memcpy(cp_item(list, list->count++), item, list->width * sizeof *item);
+}
+/* Makes an empty `list` a copy, which may be null. */
+void cp_items_copy(cp_items *list, const cp_items *from);
+
+/* One call of a function. */
+typedef struct cp_list_step {
+  const void *settings;
+  const cp_vector *children; /* The elements, or the keys and the values. */
+  const cp_items *earlier;
+  const cp_items *later;
+  cp_items *out;           /* Empty, not null, and with room for the items of both. */
+  cp_element_index *index; /* Empty, and with as much room. It looks at the first child. */
+} cp_list_step;
+
+typedef struct cp_list_function {
+  cpaimon_status (*add)(const cp_list_step *step, cpaimon_error *error);
+  /* Neither list is null. May be NULL. */
+  cpaimon_status (*retract)(const cp_list_step *step, cpaimon_error *error);
+  cp_positions key_fields; /* For the index. */
+  bool picks_fields;       /* Of elements that are rows. */
+} cp_list_function;
+
+CP_STATUS cp_fold_lists(const cp_list_function *function, const void *settings,
+                        const cp_steps *steps, const cp_vector *records, cp_vector *out,
+                        cpaimon_error *error);
+
+/* With the index's notes as positions in `out`: the item that has this element's key, or NULL. */
+uint32_t *cp_list_step_find(const cp_list_step *step, uint32_t element);
+/* Adds the item, or puts it in the place of the one that has its key. */
+void cp_list_step_put(const cp_list_step *step, const uint32_t *item);
+/* Takes away the item that has this element's key, if there is one. */
+void cp_list_step_remove(const cp_list_step *step, uint32_t element);
+
+#endif

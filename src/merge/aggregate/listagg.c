@@ -1,0 +1,109 @@
+/* listagg: the strings that are not blank, with a delimiter between. */
+#include <stdlib.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "merge/aggregate/bytes_fold.h"
+
+typedef struct settings {
+  cp_bytes delimiter;
+  bool is_distinct;
+} settings;
+
+static cpaimon_status configure(cp_aggregate *aggregate, cpaimon_error *error) {
+  settings *made = CP_ARENA_NEW(aggregate->arena, settings, 1);
+  if (made == NULL) return cp_fail_no_memory(error);
+  aggregate->settings = made;
+  const char *delimiter;
+  CP_TRY(cp_aggregate_option(aggregate, "list-agg-delimiter", &delimiter, error));
+  made->delimiter = cp_bytes_of_text(delimiter != NULL ? delimiter : ",");
+  return cp_aggregate_bool_option(aggregate, "distinct", &made->is_distinct, error);
+}
+
+/* Java's Character.isWhitespace, which leaves out the spaces that do not break. */
+static bool is_whitespace(uint32_t code) {
+  return (code >= 0x09 && code <= 0x0d) || (code >= 0x1c && code <= 0x20) || code == 0x1680 ||
+         (code >= 0x2000 && code <= 0x200a && code != 0x2007) || code == 0x2028 || code == 0x2029 ||
+         code == 0x205f || code == 0x3000;
+}
+
+static bool is_blank(cp_bytes text) {
+  for (size_t at = 0; at < text.size; at++) {
+    const uint8_t *bytes = text.data + at;
+    uint32_t code = bytes[0];
+    if (code >= 0xe1 && code <= 0xe3 && text.size - at >= 3 && bytes[1] >> 6 == 2 &&
+        bytes[2] >> 6 == 2) {
+      code = (code & 0x0f) << 12 | (bytes[1] & 0x3fU) << 6 | (bytes[2] & 0x3fU);
+      at += 2;
+    }
+    if (!is_whitespace(code)) return false;
+  }
+  return true;
+}
+
+/* False after the last. */
+static bool next_piece(cp_cursor *rest, cp_bytes delimiter, cp_bytes *out) {
+  size_t left = cp_cursor_left(rest);
+  if (left == 0) return false;
+  const uint8_t *found = memmem(rest->at, left, delimiter.data, delimiter.size);
+  *out = cp_bytes_of(rest->at, found != NULL ? (size_t)(found - rest->at) : left);
+  rest->at = found != NULL ? found + delimiter.size : rest->end;
+  return true;
+}
+
+static size_t count_pieces(cp_bytes text, cp_bytes delimiter) {
+  size_t count = 0;
+  cp_bytes piece;
+  for (cp_cursor rest = cp_cursor_over(text); next_piece(&rest, delimiter, &piece);) count++;
+  return count;
+}
+
+/* Whether it was new to a hash table that has room. */
+static bool remember(cp_bytes *slots, size_t slot_count, cp_bytes piece) {
+  size_t at = XXH3_64bits(piece.data, piece.size) % slot_count;
+  for (; slots[at].data != NULL; at = (at + 1) % slot_count) {
+    if (cp_bytes_equal(slots[at], piece)) return false;
+  }
+  slots[at] = piece;
+  return true;
+}
+
+static cpaimon_status append_new_pieces(cp_bytes delimiter, cp_bytes earlier, cp_bytes later,
+                                        cp_text *out, cpaimon_error *error) {
+  cp_bytes split_at = delimiter.size > 0 ? delimiter : cp_bytes_of_text(" "), piece;
+  size_t slot_count = 2 * (count_pieces(earlier, split_at) + count_pieces(later, split_at)) + 1;
+  cp_bytes *slots = calloc(slot_count, sizeof *slots);
+  if (slots == NULL) return cp_fail_no_memory(error);
+  for (cp_cursor rest = cp_cursor_over(earlier); next_piece(&rest, split_at, &piece);) {
+    remember(slots, slot_count, piece);
+  }
+  for (cp_cursor rest = cp_cursor_over(later); next_piece(&rest, split_at, &piece);) {
+    if (is_blank(piece) || !remember(slots, slot_count, piece)) continue;
+    cp_text_append(out, delimiter.data, delimiter.size);
+    cp_text_append(out, piece.data, piece.size);
+  }
+  free(slots);
+  return CPAIMON_OK;
+}
+
+static cpaimon_status join(const cp_aggregate *aggregate, cp_bytes earlier, cp_bytes later,
+                           cp_text *out, cpaimon_error *error) {
+  const settings *how = aggregate->settings;
+  cp_text_append(out, earlier.data, earlier.size);
+  if (how->is_distinct) return append_new_pieces(how->delimiter, earlier, later, out, error);
+  cp_text_append(out, how->delimiter.data, how->delimiter.size);
+  cp_text_append(out, later.data, later.size);
+  return CPAIMON_OK;
+}
+
+/* Java 2.1 wants STRING, but any length merges alike. */
+static bool is_varchar(const cp_type *type) { return type->kind == CPAIMON_VARCHAR; }
+
+const cp_aggregate_function cp_aggregate_listagg = {
+    .name = "listagg",
+    .takes = is_varchar,
+    .configure = configure,
+    .merge = cp_fold_bytes,
+    .variant = &(const cp_bytes_function){join, is_blank},
+};

@@ -1,0 +1,221 @@
+#include "merge/engine_rules.h"
+
+#define GROUP_PREFIX "fields."
+#define GROUP_SUFFIX ".sequence-group"
+#define REMOVE_ON_GROUP "partial-update.remove-record-on-sequence-group"
+
+/* A field's place in the sequence groups. */
+typedef struct membership {
+  const char *option; /* That defines its group; NULL if it has none. */
+  cp_positions ordering;
+  bool is_ordering;
+  size_t track; /* In the first ordering field: the group's, once it has one. */
+} membership;
+
+typedef struct rule_reader {
+  cp_arena *arena;
+  const cp_schema *schema;
+  const cp_options *options;
+  membership *fields;
+  int32_t *control_fields;
+  cp_engine_rules *rules;
+} rule_reader;
+
+static bool contains(cp_positions positions, int32_t position) {
+  for (size_t i = 0; i < positions.count; i++) {
+    if (positions.items[i] == position) return true;
+  }
+  return false;
+}
+
+static const char *name_of(const rule_reader *reader, int32_t position) {
+  return reader->schema->row->children[position].name;
+}
+
+static cpaimon_status find_fields(const rule_reader *reader, const char *option, cp_bytes names,
+                                  cp_positions *out, cpaimon_error *error) {
+  return cp_find_listed_fields(reader->arena, reader->schema->row, option, names, out, error);
+}
+
+static cpaimon_status join_group(rule_reader *reader, cp_positions fields, membership group,
+                                 cpaimon_error *error) {
+  for (size_t i = 0; i < fields.count; i++) {
+    int32_t position = fields.items[i];
+    membership *field = &reader->fields[position];
+    if (contains(reader->schema->primary_keys, position)) {
+      return cp_fail(error, CPAIMON_INVALID, "option '%s' names the primary-key column '%s'",
+                     group.option, name_of(reader, position));
+    }
+    /* Java lets groups share an ordering column, with results that follow a hash map's order. */
+    if (field->option != NULL && field->option != group.option) {
+      return cp_fail(error, CPAIMON_UNSUPPORTED,
+                     "column '%s' is in two sequence groups: '%s' and '%s'",
+                     name_of(reader, position), field->option, group.option);
+    }
+    *field = group;
+  }
+  return CPAIMON_OK;
+}
+
+static cpaimon_status read_sequence_groups(rule_reader *reader, cpaimon_error *error) {
+  const size_t prefix = strlen(GROUP_PREFIX), affixes = prefix + strlen(GROUP_SUFFIX);
+  for (size_t i = 0; i < reader->options->count; i++) {
+    const char *key = reader->options->items[i].key, *value = reader->options->items[i].value;
+    if (!cp_starts_with(key, GROUP_PREFIX) || !cp_ends_with(key, GROUP_SUFFIX)) continue;
+    cp_bytes names = cp_bytes_of(key + prefix, CP_MAX(strlen(key), affixes) - affixes);
+    membership group = {.option = key};
+    cp_positions members;
+    CP_TRY(find_fields(reader, key, names, &group.ordering, error));
+    CP_TRY(find_fields(reader, key, cp_bytes_of_text(value), &members, error));
+    if (group.ordering.count == 0) {
+      return cp_fail(error, CPAIMON_INVALID, "option '%s' names no ordering column", key);
+    }
+    CP_TRY(join_group(reader, members, group, error));
+    group.is_ordering = true;
+    CP_TRY(join_group(reader, group.ordering, group, error));
+    reader->rules->has_sequence_groups = true;
+  }
+  return CPAIMON_OK;
+}
+
+/* The track of a field's sequence group, which it gets on first use. */
+static size_t use_group(rule_reader *reader, int32_t position) {
+  cp_engine_rules *rules = reader->rules;
+  cp_positions ordering = reader->fields[position].ordering;
+  size_t *track = &reader->fields[ordering.items[0]].track;
+  if (*track == 0) {
+    rules->groups[rules->group_count] =
+        (cp_sequence_group){rules->control_fields.count, ordering.count, false};
+    for (size_t i = 0; i < ordering.count; i++) {
+      reader->control_fields[rules->control_fields.count++] = ordering.items[i];
+    }
+    *track = ++rules->group_count;
+  }
+  return *track;
+}
+
+static cpaimon_status read_removing_groups(rule_reader *reader, cpaimon_error *error) {
+  const char *names = cp_options_get(reader->options, REMOVE_ON_GROUP);
+  if (names == NULL) return CPAIMON_OK;
+  cp_positions fields;
+  CP_TRY(find_fields(reader, REMOVE_ON_GROUP, cp_bytes_of_text(names), &fields, error));
+  for (size_t i = 0; i < fields.count; i++) {
+    if (!reader->fields[fields.items[i]].is_ordering) {
+      return cp_fail(error, CPAIMON_INVALID,
+                     "option '" REMOVE_ON_GROUP "' names '%s', which orders no sequence group",
+                     name_of(reader, fields.items[i]));
+    }
+    reader->rules->groups[use_group(reader, fields.items[i]) - 1].removes_row = true;
+  }
+  return CPAIMON_OK;
+}
+
+static cpaimon_status read_ignore_delete(const cp_options *options, bool *out,
+                                         cpaimon_error *error) {
+  static const char *const NAMES[] = {"ignore-delete", "first-row.ignore-delete",
+                                      "deduplicate.ignore-delete", "partial-update.ignore-delete"};
+  for (size_t i = 0; i < CP_COUNT_OF(NAMES); i++) {
+    if (cp_options_get(options, NAMES[i]) == NULL) continue;
+    return cp_options_bool(options, NAMES[i], out, error);
+  }
+  return CPAIMON_OK;
+}
+
+static cpaimon_status read_partial_update(rule_reader *reader, cpaimon_error *error) {
+  static const char REMOVE[] = "partial-update.remove-record-on-delete";
+  cp_engine_rules *rules = reader->rules;
+  CP_TRY(read_ignore_delete(reader->options, &rules->ignores_deletes, error));
+  CP_TRY(cp_options_bool(reader->options, REMOVE, &rules->removes_on_delete, error));
+  CP_TRY(read_sequence_groups(reader, error));
+  CP_TRY(read_removing_groups(reader, error));
+  if (rules->ignores_deletes && (rules->removes_on_delete || rules->group_count > 0)) {
+    return cp_fail(error, CPAIMON_INVALID, "options 'ignore-delete' and '%s' conflict",
+                   rules->removes_on_delete ? REMOVE : REMOVE_ON_GROUP);
+  }
+  if (rules->removes_on_delete && rules->has_sequence_groups) {
+    return cp_fail(error, CPAIMON_INVALID, "option '%s' conflicts with sequence groups", REMOVE);
+  }
+  return CPAIMON_OK;
+}
+
+static cpaimon_status read_updated_column(rule_reader *reader, int32_t position,
+                                          const char *function, cp_column_rule *rule,
+                                          cpaimon_error *error) {
+  const membership *field = &reader->fields[position];
+  cp_aggregate *aggregate = &rule->aggregate;
+  if (field->option == NULL) {
+    if (function != NULL && strcmp(function, CP_DEFAULT_AGGREGATE) != 0) {
+      return cp_fail(error, CPAIMON_INVALID,
+                     "partial-update can apply '%s' only inside a sequence group", function);
+    }
+    return cp_aggregate_choose(aggregate, CP_DEFAULT_AGGREGATE, error);
+  }
+  rule->track = use_group(reader, position);
+  if (function != NULL && !field->is_ordering) {
+    return cp_aggregate_configure(aggregate, function, error);
+  }
+  CP_TRY(cp_aggregate_choose(aggregate, field->is_ordering ? "primary-key" : "last_value", error));
+  aggregate->actions[CP_ACTION_ADD_OLDER] = CP_ACTION_SKIP;
+  aggregate->actions[CP_ACTION_RETRACT_OLDER] = CP_ACTION_SKIP;
+  return CPAIMON_OK;
+}
+
+static cpaimon_status read_column(rule_reader *reader, int32_t position, cp_positions sequence,
+                                  cpaimon_error *error) {
+  cp_column_rule *rule = &reader->rules->columns[position];
+  rule->is_key = contains(reader->schema->primary_keys, position);
+  if (rule->is_key) return CPAIMON_OK;
+  rule->aggregate = (cp_aggregate){.field = &reader->schema->row->children[position],
+                                   .options = reader->options,
+                                   .arena = reader->arena};
+  const char *function;
+  CP_TRY(cp_aggregate_option(&rule->aggregate, "aggregate-function", &function, error));
+  if (function == NULL) {
+    function = cp_options_get(reader->options, "fields.default-aggregate-function");
+  }
+  if (reader->rules->is_partial_update) {
+    return read_updated_column(reader, position, function, rule, error);
+  }
+  if (contains(sequence, position)) function = "last_value";
+  return cp_aggregate_configure(&rule->aggregate, function ? function : CP_DEFAULT_AGGREGATE,
+                                error);
+}
+
+cpaimon_status cp_engine_rules_read(cp_arena *arena, const cp_scan *scan, cp_positions wanted,
+                                    cp_engine_rules *out, cpaimon_error *error) {
+  size_t count = scan->schema->row->child_count;
+  rule_reader reader = {.arena = arena,
+                        .schema = scan->schema,
+                        .options = &scan->options,
+                        .fields = CP_ARENA_NEW(arena, membership, count),
+                        .control_fields = CP_ARENA_NEW(arena, int32_t, count),
+                        .rules = out};
+  *out = (cp_engine_rules){.is_partial_update = scan->engine == CP_ENGINE_PARTIAL_UPDATE,
+                           .keeps_retractions = scan->keeps_retractions,
+                           .groups = CP_ARENA_NEW(arena, cp_sequence_group, count),
+                           .control_fields.items = reader.control_fields,
+                           .columns = CP_ARENA_NEW(arena, cp_column_rule, count)};
+  if (!reader.fields || !reader.control_fields || !out->groups || !out->columns) {
+    return cp_fail_no_memory(error);
+  }
+
+  cp_positions sequence = {0};
+  const char *sequence_names = cp_options_get(reader.options, "sequence.field");
+  if (out->is_partial_update) {
+    CP_TRY(read_partial_update(&reader, error));
+  } else {
+    CP_TRY(cp_options_bool(reader.options, CP_REMOVE_ON_DELETE, &out->removes_on_delete, error));
+    if (sequence_names != NULL) {
+      cp_bytes names = cp_bytes_of_text(sequence_names);
+      CP_TRY(find_fields(&reader, "sequence.field", names, &sequence, error));
+    }
+  }
+  for (size_t i = 0; i < wanted.count; i++) {
+    cpaimon_status status = read_column(&reader, wanted.items[i], sequence, error);
+    if (status != CPAIMON_OK) {
+      cp_error_prefix(error, "column '%s'", name_of(&reader, wanted.items[i]));
+      return status;
+    }
+  }
+  return CPAIMON_OK;
+}
