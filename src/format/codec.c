@@ -22,6 +22,7 @@ static const cp_decompressor *const decompressors[] = {
     [CP_CODEC_LZ4_BLOCK] = &cp_lz4_block_decompressor,
     [CP_CODEC_LZ4_HADOOP] = &cp_lz4_hadoop_decompressor,
     [CP_CODEC_BROTLI] = &cp_brotli_decompressor,
+    [CP_CODEC_LZO] = &cp_lzo_decompressor,
     [CP_CODEC_BZIP2] = &cp_bzip2_decompressor,
     [CP_CODEC_XZ] = &cp_xz_decompressor,
 };

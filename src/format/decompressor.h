@@ -22,5 +22,6 @@ extern const cp_decompressor cp_zstd_decompressor, cp_deflate_decompressor, cp_z
     cp_gzip_decompressor, cp_lz4_block_decompressor, cp_lz4_hadoop_decompressor;
 extern const cp_decompressor cp_snappy_decompressor, cp_brotli_decompressor, cp_bzip2_decompressor,
     cp_xz_decompressor;
+extern const cp_decompressor cp_lzo_decompressor;
 
 #endif

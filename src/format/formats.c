@@ -1,5 +1,6 @@
 /* The formats that data files can have, and how each is recognised. */
 #include "format/file_reader.h"
+#include "format/orc/orc.h"
 #include "format/parquet/parquet.h"
 
 static const struct {
@@ -8,6 +9,7 @@ static const struct {
   const cp_format *format;
 } formats[] = {
     {"parquet", "PAR1", &cp_parquet_format},
+    {"orc", "ORC", &cp_orc_format},
 };
 
 static const struct {
