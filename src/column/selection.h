@@ -3,6 +3,7 @@
 #define CP_COLUMN_SELECTION_H
 
 #include "base/status.h"
+#include "column/bits.h"
 
 /* Some of `span` consecutive rows, about a batch of them. Borrows its bits. */
 typedef struct cp_selection {
@@ -21,6 +22,15 @@ typedef struct cp_row_range {
   int64_t first;
   int64_t end;
 } cp_row_range;
+
+/* Moves `run`, which starts zeroed, on to the next selected rows in a row. False after the last. */
+static inline bool cp_selection_next_run(const cp_selection *rows, cp_row_range *run) {
+  size_t first = run->end > rows->first ? (size_t)(run->end - rows->first) : 0;
+  if (rows->bits != NULL) first = cp_bits_find(rows->bits, first, rows->span, true);
+  size_t end = rows->bits != NULL ? cp_bits_find(rows->bits, first, rows->span, false) : rows->span;
+  *run = (cp_row_range){rows->first + (int64_t)first, rows->first + (int64_t)end};
+  return first < end;
+}
 
 /* A coarse set of rows, as pruning gives: sorted ranges with gaps between. A zeroed one is
  * empty. */

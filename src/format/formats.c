@@ -1,4 +1,5 @@
 /* The formats that data files can have, and how each is recognised. */
+#include "format/avro/data_file.h"
 #include "format/file_reader.h"
 #include "format/orc/orc.h"
 #include "format/parquet/parquet.h"
@@ -10,6 +11,7 @@ static const struct {
 } formats[] = {
     {"parquet", "PAR1", &cp_parquet_format},
     {"orc", "ORC", &cp_orc_format},
+    {"avro", "Obj\x01", &cp_avro_format},
 };
 
 static const struct {
