@@ -4,6 +4,7 @@
 
 #include "cpaimon/error.h"
 #include "cpaimon/monitor.h"
+#include "cpaimon/storage.h"
 
 CPAIMON_BEGIN_DECLS
 
@@ -20,8 +21,10 @@ typedef struct cpaimon_catalog_options {
   /** Bytes that one read may hold, not counting batches already handed over. Default: 1 GiB, or
    *  128 MiB a thread if that is more. */
   int64_t memory_limit;
+  /** Storage of the caller's own, which the catalog keeps alive. Default: none. */
+  cpaimon_storage *storage;
 } cpaimon_catalog_options;
-#define CPAIMON_CATALOG_OPTIONS_INIT {sizeof(cpaimon_catalog_options), 0, 0, 0, 0}
+#define CPAIMON_CATALOG_OPTIONS_INIT {sizeof(cpaimon_catalog_options), 0, 0, 0, 0, 0}
 
 /** A sorted list of names. Immutable. */
 typedef struct cpaimon_names cpaimon_names;
@@ -38,9 +41,11 @@ CPAIMON_API void cpaimon_catalog_release(cpaimon_catalog *catalog);
 
 CPAIMON_API CPAIMON_NODISCARD cpaimon_status cpaimon_catalog_list_databases(
     cpaimon_catalog *catalog, cpaimon_monitor *monitor, cpaimon_names **out, cpaimon_error *error);
-CPAIMON_API CPAIMON_NODISCARD cpaimon_status
-cpaimon_catalog_list_tables(cpaimon_catalog *catalog, const char *database,
-                            cpaimon_monitor *monitor, cpaimon_names **out, cpaimon_error *error);
+CPAIMON_API CPAIMON_NODISCARD cpaimon_status cpaimon_catalog_list_tables(cpaimon_catalog *catalog,
+                                                                         const char *database,
+                                                                         cpaimon_monitor *monitor,
+                                                                         cpaimon_names **out,
+                                                                         cpaimon_error *error);
 
 CPAIMON_END_DECLS
 #endif

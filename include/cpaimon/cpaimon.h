@@ -24,6 +24,7 @@
 #include "cpaimon/predicate.h"
 #include "cpaimon/scan.h"
 #include "cpaimon/schema.h"
+#include "cpaimon/storage.h"
 #include "cpaimon/stream.h"
 #include "cpaimon/table.h"
 

@@ -20,12 +20,11 @@ typedef struct part {
   part_state state; /* Guarded by the owner's lock. */
 } part;
 
-/* Adjacent bytes in one block. */
+/* Adjacent bytes in one block, which is that of the first part. */
 typedef struct extent {
   cp_byte_range range;
   cp_fetches *owner;
   cp_store *store;
-  uint8_t *block;
   size_t part_count;
   part parts[];
 } extent;
@@ -94,7 +93,7 @@ static void cancel_and_wait(cp_fetches *fetches) {
 
 static void destroy_extent(extent *fetched) {
   cp_store_release(fetched->store);
-  cp_free(fetched->block);
+  cp_free(fetched->parts[0].read.into);
   free(fetched);
 }
 
@@ -180,7 +179,7 @@ static extent *create_extent(cp_fetches *fetches, cp_store *store, cp_byte_range
     cp_free(block);
     return NULL;
   }
-  *made = (extent){range, fetches, cp_store_retain(store), block, part_count};
+  *made = (extent){range, fetches, cp_store_retain(store), part_count};
   size_t part_size = (size - 1) / part_count + 1;
   for (size_t i = 0; i < part_count; i++) {
     size_t start = i * part_size;
@@ -209,10 +208,10 @@ static cpaimon_status keep_extent(cp_fetches *fetches, extent *made, cpaimon_err
   return status;
 }
 
-static cpaimon_status start_extent(cp_fetches *fetches, cp_store *store, cp_byte_range range,
-                                   cpaimon_error *error) {
-  extent *made = create_extent(fetches, store, range);
+/* Takes over `made`, which is NULL if there was no memory for it. */
+static cpaimon_status start_extent(cp_fetches *fetches, extent *made, cpaimon_error *error) {
   if (made == NULL) return cp_fail_no_memory(error);
+  cp_store *store = made->store;
   cpaimon_status status = keep_extent(fetches, made, error);
   if (status != CPAIMON_OK) {
     destroy_extent(made);
@@ -233,7 +232,7 @@ static cpaimon_status start_missing(cp_fetches *fetches, cp_store *store, cp_byt
   while (range.size > 0) {
     cp_byte_range stretch = range;
     if (find_extent(fetches, &stretch) == NULL) {
-      CP_TRY(start_extent(fetches, store, stretch, error));
+      CP_TRY(start_extent(fetches, create_extent(fetches, store, stretch), error));
     }
     range = (cp_byte_range){end_of(stretch), range.size - stretch.size};
   }
@@ -296,6 +295,19 @@ done:
   return status;
 }
 
+cpaimon_status cp_fetches_start_whole(cp_fetches *fetches, cpaimon_error *error) {
+  cp_store *store;
+  CP_TRY(cp_io_store(fetches->io, fetches->file->location, fetches->monitor, &store, error));
+  extent *made = malloc(sizeof *made + sizeof(part));
+  if (made != NULL) {
+    *made = (extent){{0, INT64_MAX}, fetches, cp_store_retain(store), 1};
+    made->parts[0] = (part){.read = {fetches->file, .monitor = fetches->monitor, .done = end_part},
+                            .owner = fetches};
+  }
+  cp_store_release(store);
+  return start_extent(fetches, made, error);
+}
+
 bool cp_fetches_are_done(cp_fetches *fetches, cp_waker waker) {
   if (is_orphaned(fetches)) return true;
   pthread_mutex_lock(&fetches->lock);
@@ -311,7 +323,11 @@ static void repeat_part(part *failed) {
   failed->state = PART_PENDING;
   pthread_mutex_unlock(&fetches->lock);
   cpaimon_error failure;
-  cpaimon_status status = cp_io_read_range(fetches->io, &failed->read, &failure);
+  cp_range_read *read = &failed->read;
+  cpaimon_status status = read->into != NULL
+                              ? cp_io_read_range(fetches->io, read, &failure)
+                              : cp_io_read_file(fetches->io, read->file->location, read->monitor,
+                                                &read->into, &read->size, &failure);
   pthread_mutex_lock(&fetches->lock);
   settle_part(failed, status == CPAIMON_OK ? NULL : &failure, false);
   pthread_cond_broadcast(&fetches->changed);
@@ -348,6 +364,13 @@ cpaimon_status cp_fetches_find(cp_fetches *fetches, cp_byte_range range, cp_byte
     status = await_part(&found->parts[i], error);
   }
   pthread_mutex_unlock(&found->owner->lock);
-  out->data = found->block + (range.offset - found->range.offset);
+  if (status == CPAIMON_OK)
+    out->data = found->parts[0].read.into + (range.offset - found->range.offset);
   return status;
+}
+
+cpaimon_status cp_fetches_find_whole(cp_fetches *fetches, cp_bytes *out, cpaimon_error *error) {
+  CP_TRY(cp_fetches_find(fetches, (cp_byte_range){0, 1}, out, error));
+  out->size = fetches->extents.items[0]->parts[0].read.size;
+  return CPAIMON_OK;
 }

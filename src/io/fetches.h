@@ -24,4 +24,8 @@ bool cp_fetches_are_done(cp_fetches *fetches, cp_waker waker);
 CP_STATUS cp_fetches_find(cp_fetches *fetches, cp_byte_range range, cp_bytes *out,
                           cpaimon_error *error);
 
+/* For a file of unknown size, in place of cp_fetches_start and cp_fetches_find. */
+CP_STATUS cp_fetches_start_whole(cp_fetches *fetches, cpaimon_error *error);
+CP_STATUS cp_fetches_find_whole(cp_fetches *fetches, cp_bytes *out, cpaimon_error *error);
+
 #endif

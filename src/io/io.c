@@ -2,49 +2,7 @@
 
 #include <stdlib.h>
 
-#include "io/local.h"
-
-struct cp_io {
-  cp_refcount owners;
-  cp_options options;
-};
-
-cpaimon_status cp_io_create(const cp_options *options, cp_io **out, cpaimon_error *error) {
-  cp_io *io = calloc(1, sizeof *io);
-  if (io == NULL) return cp_fail_no_memory(error);
-  cpaimon_status status = CPAIMON_OK;
-  if (options != NULL) {
-    status = cp_options_set_all(&io->options, options->items, options->count, error);
-  }
-  if (status == CPAIMON_OK) {
-    *out = io;
-  } else {
-    cp_io_release(io);
-  }
-  return status;
-}
-
-cp_io *cp_io_retain(cp_io *io) {
-  cp_refcount_retain(&io->owners);
-  return io;
-}
-
-void cp_io_release(cp_io *io) {
-  if (io == NULL || !cp_refcount_release(&io->owners)) return;
-  cp_options_destroy(&io->options);
-  free(io);
-}
-
-cpaimon_status cp_io_store(cp_io *io, const char *location, cpaimon_monitor *monitor,
-                           cp_store **out, cpaimon_error *error) {
-  (void)io;
-  (void)monitor;
-  if (cp_location_is_remote(location)) {
-    return cp_fail(error, CPAIMON_UNSUPPORTED, "%s: no storage for this scheme", location);
-  }
-  *out = cp_local_store();
-  return CPAIMON_OK;
-}
+#include "io/store.h"
 
 cpaimon_status cp_io_read_file(cp_io *io, const char *location, cpaimon_monitor *monitor,
                                uint8_t **data, size_t *size, cpaimon_error *error) {

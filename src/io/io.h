@@ -10,12 +10,24 @@
 #include "base/memory.h"
 #include "base/monitor.h"
 #include "base/options.h"
+#include "cpaimon/storage.h"
+#include "io/lease.h"
 
 /* The back ends for one set of options, each made on first use. Threads may share it. */
 typedef struct cp_io cp_io;
 
 /* Copies `options`. */
 CP_STATUS cp_io_create(const cp_options *options, cp_io **out, cpaimon_error *error);
+/* Adds a caller's own storage, which may be NULL. Only before the first use. */
+void cp_io_set_storage(cp_io *io, cpaimon_storage *storage);
+
+/* For options that expire. The fetch of `renewal` gives leases from cp_io_lease, and `renewer` is
+ * kept alive for it. A caller's own storage is taken from `model`. */
+CP_STATUS cp_io_create_renewed(const cp_io *model, cp_lease_holder renewal, cp_shared *renewer,
+                               cp_io **out, cpaimon_error *error);
+CP_STATUS cp_io_lease(const cp_options *options, int64_t expires_millis, cp_lease **out,
+                      cpaimon_error *error);
+
 cp_io *cp_io_retain(cp_io *io);
 void cp_io_release(cp_io *io);
 
@@ -42,7 +54,7 @@ typedef struct cp_file_status {
 CP_STATUS cp_io_stat(cp_io *io, const char *location, cpaimon_monitor *monitor, cp_file_status *out,
                      cpaimon_error *error);
 
-typedef struct cp_listing {
+typedef struct cpaimon_listing {
   cp_file_status *items; /* Sorted by name. */
   size_t count;
   size_t capacity;

@@ -6,8 +6,7 @@
 #include "base/text.h"
 #include "io/io.h"
 
-static char to_lower(char c) { return c >= 'A' && c <= 'Z' ? (char)(c - 'A' + 'a') : c; }
-static bool is_letter(char c) { return to_lower(c) >= 'a' && to_lower(c) <= 'z'; }
+static bool is_letter(char c) { return cp_ascii_lower(c) >= 'a' && cp_ascii_lower(c) <= 'z'; }
 
 /* A colon ends a scheme only before a slash, so that "day=12:00" stays a path. */
 static size_t scheme_size(const char *text) {
@@ -48,7 +47,7 @@ static void add_segments(cp_text *text, const char *path) {
 
 static bool starts_with_file_scheme(const char *text) {
   for (const char *wanted = "file:"; *wanted != '\0'; wanted++, text++) {
-    if (to_lower(*text) != *wanted) return false;
+    if (cp_ascii_lower(*text) != *wanted) return false;
   }
   return true;
 }
@@ -86,7 +85,7 @@ static cpaimon_status add_uri(cp_text *out, const char *text, cpaimon_error *err
     return cp_fail(error, CPAIMON_INVALID,
                    "a location cannot hold a password; pass credentials as options");
   }
-  for (size_t i = 0; i < parts.scheme.size; i++) cp_text_add_char(out, to_lower(text[i]));
+  for (size_t i = 0; i < parts.scheme.size; i++) cp_text_add_char(out, cp_ascii_lower(text[i]));
   cp_text_add(out, "://");
   cp_text_append(out, parts.authority.data, parts.authority.size);
   add_segments(out, parts.path);

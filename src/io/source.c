@@ -16,7 +16,7 @@ struct cp_source {
   cp_fetches *fetches; /* NULL unless it pays to ask early. */
 
   cp_stored_file file;
-  uint8_t *bytes; /* The whole file, if it was made from bytes. */
+  uint8_t *bytes; /* The whole file, if it was made from bytes or read whole. */
   char location[];
 };
 
@@ -69,6 +69,32 @@ cpaimon_status cp_source_open(cp_io *io, const char *location, int64_t size, cp_
   source->memory = memory;
   source->monitor = monitor;
   return finish_opening(source, is_remote, NULL, out, error);
+}
+
+cpaimon_status cp_source_open_whole(cp_io *io, const char *location, cpaimon_monitor *monitor,
+                                    cp_source **out, cpaimon_error *error) {
+  cp_source *source;
+  CP_TRY(cp_source_open(io, location, 0, NULL, monitor, &source, error));
+  cpaimon_status status = CPAIMON_OK;
+  if (source->fetches != NULL) status = cp_fetches_start_whole(source->fetches, error);
+  if (status == CPAIMON_OK) {
+    *out = source;
+  } else {
+    cp_source_close(source);
+  }
+  return status;
+}
+
+cpaimon_status cp_source_read_whole(cp_source *source, cp_bytes *out, cpaimon_error *error) {
+  if (source->fetches != NULL) return cp_fetches_find_whole(source->fetches, out, error);
+  if (source->bytes == NULL) {
+    size_t size;
+    CP_TRY(cp_io_read_file(source->io, source->location, source->monitor, &source->bytes, &size,
+                           error));
+    source->file.size = (int64_t)size;
+  }
+  *out = cp_bytes_of(source->bytes, (size_t)source->file.size);
+  return CPAIMON_OK;
 }
 
 cpaimon_status cp_source_open_child(cp_source *parent, cp_source **out, cpaimon_error *error) {

@@ -28,6 +28,12 @@ typedef struct cp_source cp_source;
  * borrows `io`, `memory` and `monitor`. */
 CP_STATUS cp_source_open(cp_io *io, const char *location, int64_t size, cp_memory *memory,
                          cpaimon_monitor *monitor, cp_source **out, cpaimon_error *error);
+/* For a file of unknown size that is wanted whole, up to CP_MAX_METADATA_BYTES. It starts the fetch
+ * at once. The source is good only for cp_source_is_ready and cp_source_read_whole. */
+CP_STATUS cp_source_open_whole(cp_io *io, const char *location, cpaimon_monitor *monitor,
+                               cp_source **out, cpaimon_error *error);
+/* Gives its bytes, which last until it is closed, or its failure. Blocks until they are there. */
+CP_STATUS cp_source_read_whole(cp_source *source, cp_bytes *out, cpaimon_error *error);
 /* Another source for the same file, whose fetches end when it is closed. It also serves what
  * `parent` has fetched, and shares its descriptor. `parent` must outlive it. */
 CP_STATUS cp_source_open_child(cp_source *parent, cp_source **out, cpaimon_error *error);

@@ -45,7 +45,8 @@ typedef struct cp_store_methods {
                          cp_listing *out, cpaimon_error *error);
   cpaimon_status (*read)(cp_store *store, cp_range_read *read, cpaimon_error *error);
 
-  /* NULL where it does not pay to ask early. Unless it fails, `done` is called later. */
+  /* NULL where it does not pay to ask early. Unless it fails, `done` is called later. If `into` is
+   * NULL it reads the whole file, and sets `size`, and `into` to a block that the caller frees. */
   cpaimon_status (*start_read)(cp_store *store, cp_range_read *read, cpaimon_error *error);
   /* Soon ends the started reads whose `is_cancelled` has been set. */
   void (*end_cancelled_reads)(cp_store *store);

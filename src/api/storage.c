@@ -1,0 +1,24 @@
+#include "cpaimon/storage.h"
+
+#include "base/versioned.h"
+#include "io/custom.h"
+
+cpaimon_status cpaimon_storage_create(const cpaimon_storage_options *options, cpaimon_storage **out,
+                                      cpaimon_error *error) {
+  return cp_custom_create(options, out, error);
+}
+
+void cpaimon_storage_release(cpaimon_storage *storage) {
+  if (storage != NULL) cp_store_release(&storage->store);
+}
+
+cpaimon_status cpaimon_listing_add(cpaimon_listing *listing, const char *name,
+                                   const cpaimon_file_info *info, cpaimon_error *error) {
+  cpaimon_file_info known;
+  CP_TRY(cp_versioned_read(info, &known, sizeof known, error));
+  if (name == NULL || name[0] == '\0' || strchr(name, '/') != NULL) {
+    return cp_fail(error, CPAIMON_INVALID, "an entry's name must be one part of a path");
+  }
+  cp_file_status status = {NULL, known.is_directory, known.size, known.modified_millis};
+  return cp_listing_add(listing, cp_bytes_of_text(name), status, error);
+}

@@ -1,0 +1,13 @@
+/* A profile in AWS's credentials and config files. */
+#ifndef CP_IO_AUTH_AWS_PROFILE_H
+#define CP_IO_AUTH_AWS_PROFILE_H
+
+#include "base/options.h"
+
+/* The profile that the settings or the environment choose. NULL if they choose none. */
+const char *cp_aws_chosen_profile(const cp_options *settings);
+
+/* Adds its keys to `out`, which stays empty if there is no such profile. NULL means "default". */
+CP_STATUS cp_aws_profile_read(const char *name, cp_options *out, cpaimon_error *error);
+
+#endif

@@ -1,0 +1,144 @@
+#include "io/auth/aws_roles.h"
+
+#include <arpa/inet.h>
+#include <stdio.h>
+
+#include "io/auth/signing.h"
+#include "io/http/dates.h"
+#include "io/http/xml.h"
+#include "io/settings.h"
+
+static cpaimon_status describe_role(cp_call *call, const cp_aws_login *login,
+                                    const cp_aws_role *role, cpaimon_error *error) {
+  cp_request *request = &call->request;
+  const char *url = cp_or(cp_setting(login->settings, "sts.endpoint", "assumed.role.sts.endpoint"),
+                          cp_environment("AWS_ENDPOINT_URL_STS", "AWS_ENDPOINT_URL"));
+  if (url == NULL) {
+    url = cp_request_format(request, "sts.%s.%s", login->region, cp_aws_domain(login->region));
+  }
+  CP_TRY(cp_call_set_url(call, url, "s3.sts.endpoint", error));
+  cp_request_add_field(request, "Action", role->keys ? "AssumeRole" : "AssumeRoleWithWebIdentity");
+  cp_request_add_field(request, "Version", "2011-06-15");
+  cp_request_add_field(request, "RoleArn", role->arn);
+  cp_request_add_field(request, "RoleSessionName", cp_or(role->session_name, "cpaimon"));
+  cp_request_add_field(request, "ExternalId", role->external_id);
+  if (role->keys != NULL) {
+    cp_sign_for_aws(request, &(cp_signer){role->keys, login->region, cp_now_millis()}, "sts");
+    return CPAIMON_OK;
+  }
+  const char *token;
+  CP_TRY(cp_read_settings_file(&request->arena, role->web_identity_file, &token, error));
+  cp_request_add_field(request, "WebIdentityToken", cp_request_secret(request, token));
+  return CPAIMON_OK;
+}
+
+static cpaimon_status read_assumed_role(cp_call *call, cp_lease **out, cpaimon_error *error) {
+  static const char *const names[] = {"AccessKeyId", "SecretAccessKey", "SessionToken",
+                                      "Expiration"};
+  const char *found[CP_COUNT_OF(names)];
+  CP_TRY(cp_xml_find(&call->request.arena, cp_reply_body(&call->reply), names, CP_COUNT_OF(names),
+                     found, error));
+  int64_t expires;
+  if (found[0] == NULL || found[1] == NULL || !cp_parse_server_date(found[3], &expires)) {
+    return cp_fail(error, CPAIMON_DENIED, "%s: the reply has no keys", call->subject);
+  }
+  return cp_credential_create((cp_keys){found[0], found[1], found[2]}, expires, out, error);
+}
+
+cpaimon_status cp_aws_assume_role(const cp_aws_login *login, const cp_aws_role *role,
+                                  cpaimon_monitor *monitor, cp_lease **out, cpaimon_error *error) {
+  cp_call call = {.monitor = monitor};
+  call.subject = cp_request_format(&call.request, "assuming the role %s", role->arn);
+  cpaimon_status status = describe_role(&call, login, role, error);
+  if (status == CPAIMON_OK) status = cp_call_for_credentials(login->http, &call, error);
+  if (status == CPAIMON_OK) status = read_assumed_role(&call, out, error);
+  cp_call_destroy(&call);
+  return status;
+}
+
+/* As in AWS's SDKs, the container's token goes in the clear only to this host or to its agent. */
+static bool may_receive_token(const char *origin) {
+  if (cp_starts_with(origin, "https://")) return true;
+  const char *start = (const char *)cp_url_authority(origin).data;
+  size_t size = start[0] == '[' ? strcspn(start, "]") + 1 : strcspn(start, ":");
+  char host[64];
+  (void)snprintf(host, sizeof host, "%.*s", (int)size, start);
+  static const char *const known[] = {"localhost", "[::1]", "169.254.170.2", "169.254.170.23",
+                                      "[fd00:ec2::23]"};
+  for (size_t i = 0; i < CP_COUNT_OF(known); i++) {
+    if (strcmp(host, known[i]) == 0) return true;
+  }
+  uint8_t address[4];
+  return inet_pton(AF_INET, host, address) == 1 && address[0] == 127;
+}
+
+static cpaimon_status describe_container(cp_call *call, const char *url, cpaimon_error *error) {
+  static const char setting[] = "AWS_CONTAINER_CREDENTIALS_FULL_URI";
+  CP_TRY(cp_call_set_url(call, url, setting, error));
+  CP_TRY(cp_request_check(&call->request, error));
+  if (!may_receive_token(call->request.origin)) {
+    return cp_fail(error, CPAIMON_INVALID, "%s must use HTTPS, or name this host", setting);
+  }
+  const char *token = cp_environment("AWS_CONTAINER_AUTHORIZATION_TOKEN");
+  const char *file = cp_environment("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
+  if (file != NULL) CP_TRY(cp_read_settings_file(&call->request.arena, file, &token, error));
+  cp_request_set_header(&call->request, "authorization", cp_request_secret(&call->request, token));
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_aws_container_role(const cp_aws_login *login, cpaimon_monitor *monitor,
+                                     cp_lease **out, cpaimon_error *error) {
+  const char *path = cp_environment("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI");
+  const char *url = cp_environment("AWS_CONTAINER_CREDENTIALS_FULL_URI");
+  if (path == NULL && url == NULL) return CPAIMON_OK;
+  cp_call call = {"the container's AWS role", monitor, .is_for_metadata_service = true};
+  if (path != NULL) url = cp_request_format(&call.request, "http://169.254.170.2%s", path);
+  cpaimon_status status = describe_container(&call, url, error);
+  if (status == CPAIMON_OK) status = cp_call_for_role(login->http, &call, out, error);
+  cp_call_destroy(&call);
+  return status;
+}
+
+static cp_call instance_call(const char *url, const char *path, const char *session,
+                             cpaimon_monitor *monitor) {
+  cp_call call = {"the instance's AWS role", monitor, .is_for_metadata_service = true};
+  cp_request_set_url(&call.request, url);
+  cp_request_add_path(&call.request, path, CP_ESCAPE_PATH);
+  cp_request_set_header(&call.request, "x-aws-ec2-metadata-token",
+                        cp_request_secret(&call.request, session));
+  return call;
+}
+
+/* CPAIMON_UNREACHABLE or CPAIMON_DENIED if there is no service, or no role. */
+static cpaimon_status ask_instance(const cp_http *http, cp_arena *arena, cpaimon_monitor *monitor,
+                                   cp_lease **out, cpaimon_error *error) {
+  static const char variable[] = "AWS_EC2_METADATA_SERVICE_ENDPOINT";
+  static const char roles[] = "latest/meta-data/iam/security-credentials/";
+  const char *url = cp_or(cp_environment(variable), "169.254.169.254");
+  CP_TRY(cp_url_parse(arena, url, "http", variable, &url, error));
+
+  const char *session = NULL;
+  cp_call call = instance_call(url, "latest/api/token", NULL, monitor);
+  call.request.method = "PUT";
+  cp_request_set_header(&call.request, "x-aws-ec2-metadata-token-ttl-seconds", "300");
+  cpaimon_status status = cp_call_for_text(http, &call, arena, &session, error);
+  if (status != CPAIMON_OK && status != CPAIMON_DENIED) return status; /* IMDSv1 has no sessions. */
+
+  const char *role;
+  call = instance_call(url, roles, session, monitor);
+  CP_TRY(cp_call_for_text(http, &call, arena, &role, error));
+  call = instance_call(url, roles, session, monitor);
+  cp_request_add_path(&call.request, role, CP_ESCAPE_ALL);
+  return cp_call_for_role(http, &call, out, error);
+}
+
+cpaimon_status cp_aws_instance_role(const cp_aws_login *login, cpaimon_monitor *monitor,
+                                    cp_lease **out, cpaimon_error *error) {
+  if (cp_is_true(cp_environment("AWS_EC2_METADATA_DISABLED"))) return CPAIMON_OK;
+  cp_arena arena = {0};
+  cpaimon_error failure;
+  cpaimon_status status = ask_instance(login->http, &arena, monitor, out, &failure);
+  cp_arena_destroy(&arena);
+  bool has_none = (status == CPAIMON_UNREACHABLE || status == CPAIMON_DENIED) && !login->had_keys;
+  return status == CPAIMON_OK || has_none ? CPAIMON_OK : cp_fail_from(error, &failure);
+}

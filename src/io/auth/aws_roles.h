@@ -1,0 +1,25 @@
+/* The AWS services that hand out a role's temporary keys. */
+#ifndef CP_IO_AUTH_AWS_ROLES_H
+#define CP_IO_AUTH_AWS_ROLES_H
+
+#include "io/auth/aws.h"
+
+typedef struct cp_aws_role {
+  const char *arn;
+  const char *session_name; /* May be NULL, as may the next. */
+  const char *external_id;
+  /* One of these proves the right to it. */
+  const char *web_identity_file;
+  const cp_keys *keys;
+} cp_aws_role;
+
+CP_STATUS cp_aws_assume_role(const cp_aws_login *login, const cp_aws_role *role,
+                             cpaimon_monitor *monitor, cp_lease **out, cpaimon_error *error);
+
+/* Each leaves `*out` as it is where the process has no such role. */
+CP_STATUS cp_aws_container_role(const cp_aws_login *login, cpaimon_monitor *monitor, cp_lease **out,
+                                cpaimon_error *error);
+CP_STATUS cp_aws_instance_role(const cp_aws_login *login, cpaimon_monitor *monitor, cp_lease **out,
+                               cpaimon_error *error);
+
+#endif

@@ -1,0 +1,54 @@
+/* What proves who we are to a server. Immutable. */
+#ifndef CP_IO_AUTH_CREDENTIAL_H
+#define CP_IO_AUTH_CREDENTIAL_H
+
+#include "io/http/client.h"
+#include "io/lease.h"
+
+/* Any may be NULL. With none, requests are anonymous. */
+typedef struct cp_keys {
+  const char *id;
+  const char *secret;
+  const char *token; /* A session's with a secret, and otherwise a bearer's. */
+} cp_keys;
+
+typedef struct cp_credential {
+  cp_lease lease;
+  cp_keys keys;
+  cp_arena arena;
+} cp_credential;
+
+enum {
+  CP_CREDENTIAL_MARGIN_MILLIS = 5 * 60 * 1000,
+  /* How long we go on anonymously before looking for credentials again. */
+  CP_ANONYMOUS_MILLIS = 15 * 60 * 1000
+};
+
+/* Copies `keys`. */
+CP_STATUS cp_credential_create(cp_keys keys, int64_t expires_millis, cp_lease **out,
+                               cpaimon_error *error);
+static inline const cp_keys *cp_keys_of(const cp_lease *credential) {
+  return &((const cp_credential *)credential)->keys;
+}
+/* Marks the keys as the request's secrets. */
+void cp_request_hide_keys(cp_request *request, const cp_keys *keys);
+
+/* From the JSON that AWS and Alibaba Cloud give for a role: AccessKeyId, Expiration and so on. */
+CP_STATUS cp_credential_from_role(cp_bytes json, cp_lease **out, cpaimon_error *error);
+
+/* Points the call at `url`, the value of `setting`, which may lack "https://". */
+CP_STATUS cp_call_set_url(cp_call *call, const char *url, const char *setting,
+                          cpaimon_error *error);
+/* Performs a call for credentials. A refusal that retries cannot mend is CPAIMON_DENIED, so that
+ * nobody takes a 404 for a missing file. */
+CP_STATUS cp_call_for_credentials(const cp_http *http, cp_call *call, cpaimon_error *error);
+/* The same, giving the reply's trimmed text in `arena`. Destroys the call. */
+CP_STATUS cp_call_for_text(const cp_http *http, cp_call *call, cp_arena *arena, const char **out,
+                           cpaimon_error *error);
+/* The same for a role's keys, and for an OAuth 2 access token. */
+CP_STATUS cp_call_for_role(const cp_http *http, cp_call *call, cp_lease **out,
+                           cpaimon_error *error);
+CP_STATUS cp_call_for_token(const cp_http *http, cp_call *call, cp_lease **out,
+                            cpaimon_error *error);
+
+#endif

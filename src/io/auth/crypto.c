@@ -1,0 +1,85 @@
+#include "io/auth/crypto.h"
+
+#include <limits.h>
+#include <openssl/err.h>
+#include <openssl/evp.h>
+#include <openssl/hmac.h>
+#include <openssl/pem.h>
+#include <openssl/rand.h>
+
+#include "base/library.h"
+
+#define FUNCTIONS(X)                                                                           \
+  X(EVP_md5)                                                                                   \
+  X(EVP_sha1) X(EVP_sha256) X(EVP_Digest) X(HMAC) X(RAND_bytes) X(BIO_new_mem_buf) X(BIO_free) \
+      X(PEM_read_bio_PrivateKey) X(EVP_PKEY_free) X(EVP_MD_CTX_new) X(EVP_MD_CTX_free)         \
+          X(EVP_DigestSignInit) X(EVP_DigestSign) X(ERR_clear_error)
+#define MEMBER(name) __typeof__(name) *(name);
+#define SYMBOL(name) {#name, &crypto.name},
+
+static struct {
+  FUNCTIONS(MEMBER)
+} crypto;
+
+static cp_library library = {"signing requests",
+                             (const char *const[]){"libcrypto.so.3", "libcrypto.so.1.1", NULL},
+                             (const cp_symbol[]){FUNCTIONS(SYMBOL){NULL, NULL}}};
+
+cpaimon_status cp_crypto_load(cpaimon_error *error) { return cp_library_load(&library, error); }
+
+static const EVP_MD *algorithm_of(cp_digest digest) {
+  if (digest == CP_MD5) return crypto.EVP_md5();
+  return digest == CP_SHA1 ? crypto.EVP_sha1() : crypto.EVP_sha256();
+}
+
+static const uint8_t *data_of(const cp_text *text) { return (const uint8_t *)cp_text_string(text); }
+
+void cp_add_digest(cp_text *out, cp_digest digest, const cp_text *message) {
+  uint8_t result[EVP_MAX_MD_SIZE];
+  unsigned size = 0;
+  out->failed |= message->failed || crypto.EVP_Digest(data_of(message), message->size, result,
+                                                      &size, algorithm_of(digest), NULL) != 1;
+  cp_text_append(out, result, size);
+}
+
+void cp_add_hmac(cp_text *out, cp_digest digest, const cp_text *key, const cp_text *message) {
+  uint8_t result[EVP_MAX_MD_SIZE];
+  unsigned size = 0;
+  out->failed |= key->failed || message->failed || key->size > INT_MAX ||
+                 crypto.HMAC(algorithm_of(digest), data_of(key), (int)key->size, data_of(message),
+                             message->size, result, &size) == NULL;
+  cp_text_append(out, result, size);
+}
+
+void cp_add_random_bytes(cp_text *out, size_t size) {
+  char *bytes = cp_text_extend(out, size);
+  out->failed |= bytes == NULL || crypto.RAND_bytes((uint8_t *)bytes, (int)size) != 1;
+}
+
+static bool sign(cp_text *out, EVP_PKEY *key, const cp_text *message) {
+  uint8_t signature[2048]; /* Enough for the longest key that OpenSSL takes. */
+  size_t size = sizeof signature;
+  EVP_MD_CTX *context = crypto.EVP_MD_CTX_new();
+  bool is_signed =
+      context != NULL &&
+      crypto.EVP_DigestSignInit(context, NULL, crypto.EVP_sha256(), NULL, key) == 1 &&
+      crypto.EVP_DigestSign(context, signature, &size, data_of(message), message->size) == 1;
+  crypto.EVP_MD_CTX_free(context);
+  if (is_signed) cp_text_append(out, signature, size);
+  return is_signed;
+}
+
+cpaimon_status cp_add_rs256(cp_text *out, const char *private_key, const cp_text *message,
+                            cpaimon_error *error) {
+  CP_TRY(cp_text_check(message, error));
+  BIO *pem = crypto.BIO_new_mem_buf(private_key, -1);
+  if (pem == NULL) return cp_fail_no_memory(error);
+  char no_password[] = ""; /* Or an encrypted key would have OpenSSL ask at the terminal. */
+  EVP_PKEY *key = crypto.PEM_read_bio_PrivateKey(pem, NULL, NULL, no_password);
+  bool is_signed = key != NULL && sign(out, key, message);
+  crypto.EVP_PKEY_free(key);
+  crypto.BIO_free(pem);
+  if (is_signed) return cp_text_check(out, error);
+  crypto.ERR_clear_error();
+  return cp_fail(error, CPAIMON_INVALID, "the private key is no RSA key in PEM");
+}

@@ -1,0 +1,254 @@
+#include "io/auth/google.h"
+
+#include <stdlib.h>
+
+#include "io/auth/crypto.h"
+#include "io/http/dates.h"
+#include "io/settings.h"
+
+#define READ_SCOPE "https://www.googleapis.com/auth/devstorage.read_only"
+#define PLATFORM_SCOPE "https://www.googleapis.com/auth/cloud-platform"
+
+/* One try at getting a token. */
+typedef struct exchange {
+  const cp_google_login *login;
+  cp_arena arena;
+  cp_call call;
+  json_t *file; /* The credentials' JSON, or NULL. */
+} exchange;
+
+static cpaimon_status require(const json_t *json, const char *key, const char **out,
+                              cpaimon_error *error) {
+  *out = cp_json_string_at(json, key);
+  if (*out != NULL) return CPAIMON_OK;
+  return cp_fail(error, CPAIMON_INVALID, "the Google credentials have no %s", key);
+}
+
+static const char *token_url(const exchange *self) {
+  const char *url =
+      cp_or(cp_json_string_at(self->file, "token_uri"), cp_json_string_at(self->file, "token_url"));
+  return cp_or(cp_setting(self->login->settings, "token.server.url"),
+               cp_or(url, "https://oauth2.googleapis.com/token"));
+}
+
+/* Posts the fields that the call has been given. */
+static cpaimon_status grant(exchange *self, const char *type, cp_lease **out,
+                            cpaimon_error *error) {
+  cp_request_add_field(&self->call.request, "grant_type", type);
+  CP_TRY(cp_call_set_url(&self->call, token_url(self), "gs.token.server.url", error));
+  return cp_call_for_token(self->login->http, &self->call, out, error);
+}
+
+/* Takes `json` over. */
+static void add_jwt_part(cp_text *jwt, json_t *json) {
+  char *text = json_dumps(json, JSON_COMPACT);
+  if (text != NULL) cp_add_base64url(jwt, cp_bytes_of_text(text));
+  jwt->failed |= text == NULL;
+  free(text);
+  json_decref(json);
+}
+
+static cpaimon_status from_service_account(exchange *self, cp_lease **out, cpaimon_error *error) {
+  const char *email;
+  const char *key;
+  CP_TRY(require(self->file, "client_email", &email, error));
+  CP_TRY(require(self->file, "private_key", &key, error));
+  CP_TRY(cp_crypto_load(error));
+
+  json_int_t now = cp_now_millis() / 1000;
+  cp_text jwt = {0};
+  add_jwt_part(&jwt, json_pack("{ss ss ss*}", "alg", "RS256", "typ", "JWT", "kid",
+                               cp_json_string_at(self->file, "private_key_id")));
+  cp_text_add_char(&jwt, '.');
+  add_jwt_part(&jwt, json_pack("{ss ss ss sI sI}", "iss", email, "scope", READ_SCOPE, "aud",
+                               token_url(self), "iat", now, "exp", now + 3600));
+  cp_text signature = {0};
+  cpaimon_status status = cp_add_rs256(&signature, key, &jwt, error);
+  cp_text_add_char(&jwt, '.');
+  cp_add_base64url(&jwt, cp_text_bytes(&signature));
+  cp_text_destroy(&signature);
+
+  cp_request *request = &self->call.request;
+  const char *assertion = cp_request_secret(request, cp_request_keep(request, &jwt));
+  CP_TRY(status);
+  cp_request_add_field(request, "assertion", assertion);
+  return grant(self, "urn:ietf:params:oauth:grant-type:jwt-bearer", out, error);
+}
+
+/* `user` has the client's id and secret, and the refresh token. */
+static cpaimon_status from_user(exchange *self, cp_keys user, cp_lease **out,
+                                cpaimon_error *error) {
+  if (user.id == NULL || user.secret == NULL || user.token == NULL) {
+    return cp_fail(error, CPAIMON_INVALID,
+                   "a Google user's credentials need a client id, a secret and a refresh token");
+  }
+  cp_request *request = &self->call.request;
+  cp_request_add_field(request, "client_id", user.id);
+  cp_request_add_field(request, "client_secret", cp_request_secret(request, user.secret));
+  cp_request_add_field(request, "refresh_token", cp_request_secret(request, user.token));
+  return grant(self, "refresh_token", out, error);
+}
+
+/* The token of the workload's own identity provider. */
+static cpaimon_status read_subject_token(exchange *self, const char **out, cpaimon_error *error) {
+  const json_t *source = json_object_get(self->file, "credential_source");
+  const char *path = cp_json_string_at(source, "file");
+  if (path == NULL) {
+    return cp_fail(error, CPAIMON_UNSUPPORTED,
+                   "a Google external account must take its token from a file");
+  }
+  CP_TRY(cp_read_settings_file(&self->arena, path, out, error));
+  const char *key =
+      cp_json_string_at(json_object_get(source, "format"), "subject_token_field_name");
+  if (key == NULL) return CPAIMON_OK;
+
+  json_t *json;
+  CP_TRY(cp_parse_private_json(cp_bytes_of_text(*out), &json, error));
+  cpaimon_status status = require(json, key, out, error);
+  if (status == CPAIMON_OK) *out = cp_arena_text(&self->arena, *out);
+  json_decref(json);
+  return status == CPAIMON_OK && *out == NULL ? cp_fail_no_memory(error) : status;
+}
+
+static cpaimon_status impersonate(exchange *self, const char *url, const cp_lease *federated,
+                                  cp_lease **out, cpaimon_error *error) {
+  cp_request *request = &self->call.request;
+  CP_TRY(cp_call_set_url(&self->call, url, "service_account_impersonation_url", error));
+  request->method = "POST";
+  cp_request_set_bearer(request, cp_keys_of(federated)->token);
+  cp_request_set_header(request, "content-type", "application/json");
+  cp_text_add(&request->body, "{\"scope\":[\"" READ_SCOPE "\"]}");
+  return cp_call_for_token(self->login->http, &self->call, out, error);
+}
+
+static cpaimon_status from_external_account(exchange *self, cp_lease **out, cpaimon_error *error) {
+  const char *audience;
+  const char *token_type;
+  const char *token;
+  CP_TRY(require(self->file, "audience", &audience, error));
+  CP_TRY(require(self->file, "subject_token_type", &token_type, error));
+  CP_TRY(read_subject_token(self, &token, error));
+  cp_request *request = &self->call.request;
+  cp_request_add_field(request, "audience", audience);
+  cp_request_add_field(request, "scope", PLATFORM_SCOPE);
+  cp_request_add_field(request, "requested_token_type",
+                       "urn:ietf:params:oauth:token-type:access_token");
+  cp_request_add_field(request, "subject_token_type", token_type);
+  cp_request_add_field(request, "subject_token", cp_request_secret(request, token));
+  CP_TRY(grant(self, "urn:ietf:params:oauth:grant-type:token-exchange", out, error));
+
+  const char *url = cp_json_string_at(self->file, "service_account_impersonation_url");
+  if (url == NULL) return CPAIMON_OK;
+  cp_lease *federated = *out;
+  cpaimon_status status = impersonate(self, url, federated, out, error);
+  cp_lease_release(federated);
+  return status;
+}
+
+static cpaimon_status from_json(exchange *self, const char *text, cp_lease **out,
+                                cpaimon_error *error) {
+  cpaimon_status status = cp_parse_private_json(cp_bytes_of_text(text), &self->file, error);
+  if (status == CPAIMON_IO) {
+    return cp_fail(error, CPAIMON_INVALID, "the Google credentials are not a JSON object");
+  }
+  CP_TRY(status);
+  const char *type = cp_or(cp_json_string_at(self->file, "type"), "service_account");
+  if (strcmp(type, "service_account") == 0) return from_service_account(self, out, error);
+  if (strcmp(type, "external_account") == 0) return from_external_account(self, out, error);
+  if (strcmp(type, "authorized_user") != 0) {
+    return cp_fail(error, CPAIMON_UNSUPPORTED, "Google credentials of type %.60s are not supported",
+                   type);
+  }
+  cp_keys user = {cp_json_string_at(self->file, "client_id"),
+                  cp_json_string_at(self->file, "client_secret"),
+                  cp_json_string_at(self->file, "refresh_token")};
+  return from_user(self, user, out, error);
+}
+
+/* A key's text where its path belongs is taken as meant, and so is never quoted as a path. */
+static cpaimon_status from_path_or_json(exchange *self, const char *text, cp_lease **out,
+                                        cpaimon_error *error) {
+  if (strpbrk(text, "{\"\n") == NULL)
+    CP_TRY(cp_read_settings_file(&self->arena, text, &text, error));
+  return from_json(self, text, out, error);
+}
+
+static cpaimon_status from_metadata_server(exchange *self, cp_lease **out, cpaimon_error *error) {
+  const char *url = cp_or(cp_environment("GCE_METADATA_HOST"), "metadata.google.internal");
+  CP_TRY(cp_url_parse(&self->arena, url, "http", "GCE_METADATA_HOST", &url, error));
+  cp_request *request = &self->call.request;
+  self->call.is_for_metadata_service = true;
+  cp_request_set_url(request, url);
+  cp_request_add_path(request, "computeMetadata/v1/instance/service-accounts/default/token",
+                      CP_ESCAPE_PATH);
+  cp_request_set_header(request, "metadata-flavor", "Google");
+  return cp_call_for_token(self->login->http, &self->call, out, error);
+}
+
+static cpaimon_status read_gcloud_file(cp_arena *arena, const char **out, cpaimon_error *error) {
+  const char *folder = cp_environment("CLOUDSDK_CONFIG");
+  const char *home = cp_environment("HOME");
+  *out = NULL;
+  if (folder == NULL && home == NULL) return CPAIMON_OK;
+  const char *path = cp_arena_format(arena, "%s%s/application_default_credentials.json",
+                                     cp_or(folder, home), folder ? "" : "/.config/gcloud");
+  return path == NULL ? cp_fail_no_memory(error) : cp_read_optional_file(arena, path, out, error);
+}
+
+/* Leaves `*out` as it is if there are none. */
+static cpaimon_status from_defaults(exchange *self, cp_lease **out, cpaimon_error *error) {
+  const char *text = cp_environment("GOOGLE_APPLICATION_CREDENTIALS");
+  if (text != NULL) return from_path_or_json(self, text, out, error);
+  CP_TRY(read_gcloud_file(&self->arena, &text, error));
+  if (text != NULL) return from_json(self, text, out, error);
+  if (cp_is_true(cp_environment("NO_GCE_CHECK"))) return CPAIMON_OK;
+
+  cpaimon_error failure;
+  cpaimon_status status = from_metadata_server(self, out, &failure);
+  bool has_none =
+      (status == CPAIMON_UNREACHABLE || status == CPAIMON_DENIED) && !self->login->had_token;
+  return status == CPAIMON_OK || has_none ? CPAIMON_OK : cp_fail_from(error, &failure);
+}
+
+static cpaimon_status find_token(exchange *self, cp_lease **out, cpaimon_error *error) {
+  const cp_options *settings = self->login->settings;
+  const char *type = cp_or(cp_setting(settings, "auth.type"), "APPLICATION_DEFAULT");
+  if (cp_equal_ignoring_case(type, "UNAUTHENTICATED")) return CPAIMON_OK;
+  if (cp_equal_ignoring_case(type, "COMPUTE_ENGINE")) return from_metadata_server(self, out, error);
+
+  const char *token = cp_setting(settings, "auth.access.token", "oauth2.token");
+  if (token != NULL) {
+    return cp_credential_create((cp_keys){.token = token}, CP_NEVER_EXPIRES, out, error);
+  }
+  const char *key =
+      cp_setting(settings, "auth.service.account.json", "auth.service.account.json.keyfile",
+                 "auth.workload.identity.federation.credential.config.file");
+  if (key != NULL) return from_path_or_json(self, key, out, error);
+  cp_keys user = {cp_setting(settings, "auth.client.id"),
+                  cp_setting(settings, "auth.client.secret"),
+                  cp_setting(settings, "auth.refresh.token")};
+  if (user.token != NULL) return from_user(self, user, out, error);
+
+  if (!cp_equal_ignoring_case(type, "APPLICATION_DEFAULT")) {
+    return cp_fail(error, CPAIMON_INVALID,
+                   "gs.auth.type=%s needs gs.auth.service.account.json.keyfile or "
+                   "gs.auth.refresh.token",
+                   type);
+  }
+  return self->login->is_emulated ? CPAIMON_OK : from_defaults(self, out, error);
+}
+
+cpaimon_status cp_google_fetch_credential(void *context, cpaimon_monitor *monitor, cp_lease **out,
+                                          cpaimon_error *error) {
+  cp_google_login *login = context;
+  exchange self = {.login = login, .call = {"getting a Google access token", monitor}};
+  *out = NULL;
+  cpaimon_status status = find_token(&self, out, error);
+  json_decref(self.file);
+  cp_call_destroy(&self.call);
+  cp_arena_destroy(&self.arena);
+  CP_TRY(status);
+  login->had_token |= *out != NULL;
+  if (*out != NULL) return CPAIMON_OK;
+  return cp_credential_create((cp_keys){0}, cp_now_millis() + CP_ANONYMOUS_MILLIS, out, error);
+}

@@ -1,0 +1,27 @@
+/* The signatures that servers want. Each is the last thing done to a request, and adds headers to
+ * it. They are ours because libcurl's SigV4 neither sorts nor escapes as S3 does. */
+#ifndef CP_IO_AUTH_SIGNING_H
+#define CP_IO_AUTH_SIGNING_H
+
+#include "io/auth/credential.h"
+
+typedef struct cp_signer {
+  const cp_keys *keys; /* With an id and a secret. */
+  const char *region;
+  int64_t now_millis;
+} cp_signer;
+
+/* AWS Signature Version 4, for a service such as "s3". */
+void cp_sign_for_aws(cp_request *request, const cp_signer *signer, const char *service);
+/* OSS4-HMAC-SHA256. It signs the bucket and key, wherever the URL has them. */
+void cp_sign_for_oss(cp_request *request, const cp_signer *signer, const char *bucket,
+                     const char *key);
+/* DLF4-HMAC-SHA256. */
+void cp_sign_for_dlf(cp_request *request, const cp_signer *signer);
+/* Alibaba Cloud's OpenAPI, as DLF uses it. It takes no region. */
+void cp_sign_for_dlf_open_api(cp_request *request, const cp_signer *signer);
+/* Azure's Shared Key, for a request with no body. The id is the account, and the secret its key in
+ * base64. It takes no region. */
+void cp_sign_for_azure(cp_request *request, const cp_signer *signer);
+
+#endif

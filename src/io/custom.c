@@ -1,0 +1,139 @@
+#include "io/custom.h"
+
+#include <stdlib.h>
+
+#include "base/versioned.h"
+
+/* Hands on what a callback returned, which may have left its message empty or unended. */
+static cpaimon_status pass_on(cpaimon_status status, const char *location,
+                              const cpaimon_error *theirs, cpaimon_error *error) {
+  if (status == CPAIMON_OK) return CPAIMON_OK;
+  if ((unsigned)status > CPAIMON_CANCELLED) status = CPAIMON_IO;
+  const char *message = theirs->message[0] != '\0' ? theirs->message : cpaimon_status_name(status);
+  return cp_fail(error, status, "%s: %.*s", location, (int)sizeof theirs->message, message);
+}
+
+static const cpaimon_storage_options *calls_of(const cp_store *store) {
+  return &((const cpaimon_storage *)store)->calls;
+}
+
+static cpaimon_status read_range(cp_store *store, cp_range_read *read, cpaimon_error *error) {
+  const cpaimon_storage_options *calls = calls_of(store);
+  const char *location = read->file->location;
+  for (size_t done = 0; done < read->size;) {
+    cpaimon_error theirs = {0};
+    size_t filled = 0;
+    cp_monitor_add(read->monitor, CPAIMON_COUNTER_REQUESTS, 1);
+    cpaimon_status status = calls->read(calls->context, location, read->offset + (int64_t)done,
+                                        read->size - done, read->into + done, &filled, &theirs);
+    CP_TRY(pass_on(status, location, &theirs, error));
+    if (filled == 0) return cp_fail_short_file(error, read->file);
+    if (filled > read->size - done) {
+      return cp_fail(error, CPAIMON_IO, "%s: the storage gave more than was asked for", location);
+    }
+    cp_monitor_add(read->monitor, CPAIMON_COUNTER_BYTES_READ, (int64_t)filled);
+    done += filled;
+  }
+  return CPAIMON_OK;
+}
+
+static cpaimon_status stat_file(cp_store *store, const char *location, cpaimon_monitor *monitor,
+                                cp_file_status *out, cpaimon_error *error) {
+  const cpaimon_storage_options *calls = calls_of(store);
+  cpaimon_error theirs = {0};
+  cpaimon_file_info info = CPAIMON_FILE_INFO_INIT;
+  cp_monitor_add(monitor, CPAIMON_COUNTER_REQUESTS, 1);
+  CP_TRY(pass_on(calls->stat(calls->context, location, &info, &theirs), location, &theirs, error));
+  if (info.size < 0) return cp_fail(error, CPAIMON_IO, "%s: the storage gave no size", location);
+  *out = (cp_file_status){NULL, info.is_directory, info.size, info.modified_millis};
+  return CPAIMON_OK;
+}
+
+static cpaimon_status read_file(cp_store *store, const char *location, cpaimon_monitor *monitor,
+                                uint8_t **data, size_t *size, cpaimon_error *error) {
+  cp_file_status found;
+  CP_TRY(stat_file(store, location, monitor, &found, error));
+  CP_TRY(cp_check_metadata_size(location, found.size, error));
+  cp_stored_file file = {.location = location, .size = found.size};
+  cp_range_read read = {.file = &file, .size = (size_t)found.size, .monitor = monitor};
+  read.into = cp_alloc(NULL, read.size);
+  if (read.into == NULL) return cp_fail_no_memory(error);
+  cpaimon_status status = read_range(store, &read, error);
+  if (status == CPAIMON_OK) {
+    *data = read.into;
+    *size = read.size;
+  } else {
+    cp_free(read.into);
+  }
+  return status;
+}
+
+static cpaimon_status list_directory(cp_store *store, const char *directory,
+                                     cpaimon_monitor *monitor, cp_listing *out,
+                                     cpaimon_error *error) {
+  const cpaimon_storage_options *calls = calls_of(store);
+  cpaimon_error theirs = {0};
+  cp_monitor_add(monitor, CPAIMON_COUNTER_REQUESTS, 1);
+  cpaimon_status status = calls->list(calls->context, directory, out, &theirs);
+  if (status == CPAIMON_NOT_FOUND && out->count == 0) return CPAIMON_OK;
+  out->exists = true;
+  return pass_on(status, directory, &theirs, error);
+}
+
+static void destroy_storage(cp_store *store) {
+  cpaimon_storage *storage = (cpaimon_storage *)store;
+  if (storage->calls.release_context != NULL)
+    storage->calls.release_context(storage->calls.context);
+  cp_arena_destroy(&storage->arena);
+  free(storage);
+}
+
+static cpaimon_status copy_schemes(cp_arena *arena, cpaimon_storage_options *calls,
+                                   cpaimon_error *error) {
+  const char **copies = CP_ARENA_NEW(arena, const char *, calls->scheme_count);
+  if (copies == NULL) return cp_fail_no_memory(error);
+  for (size_t i = 0; i < calls->scheme_count; i++) {
+    const char *scheme = calls->schemes[i];
+    if (scheme == NULL || scheme[0] < 'a' || scheme[0] > 'z' || strcmp(scheme, "file") == 0 ||
+        scheme[strspn(scheme, "abcdefghijklmnopqrstuvwxyz0123456789+.-")] != '\0') {
+      return cp_fail(error, CPAIMON_INVALID,
+                     "a storage's scheme must be a name in lower case, other than \"file\"");
+    }
+    copies[i] = cp_arena_text(arena, scheme);
+    if (copies[i] == NULL) return cp_fail_no_memory(error);
+  }
+  calls->schemes = copies;
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_custom_create(const cpaimon_storage_options *options, cpaimon_storage **out,
+                                cpaimon_error *error) {
+  static const cp_store_methods methods = {.read_file = read_file,
+                                           .stat = stat_file,
+                                           .list = list_directory,
+                                           .read = read_range,
+                                           .destroy = destroy_storage};
+  cpaimon_storage_options calls;
+  CP_TRY(cp_versioned_read(options, &calls, sizeof calls, error));
+  if (!calls.read || !calls.stat || !calls.list || !calls.schemes || calls.scheme_count == 0) {
+    return cp_fail(error, CPAIMON_INVALID, "a storage needs a scheme, and read, stat and list");
+  }
+  cpaimon_storage *storage = calloc(1, sizeof *storage);
+  if (storage == NULL) return cp_fail_no_memory(error);
+  cpaimon_status status = copy_schemes(&storage->arena, &calls, error);
+  if (status != CPAIMON_OK) {
+    destroy_storage(&storage->store);
+    return status;
+  }
+  storage->store.methods = &methods;
+  storage->calls = calls;
+  *out = storage;
+  return CPAIMON_OK;
+}
+
+bool cp_custom_serves(const cpaimon_storage *storage, cp_bytes scheme) {
+  for (size_t i = 0; storage != NULL && i < storage->calls.scheme_count; i++) {
+    if (cp_bytes_equal(scheme, cp_bytes_of_text(storage->calls.schemes[i]))) return true;
+  }
+  return false;
+}

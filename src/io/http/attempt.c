@@ -1,0 +1,194 @@
+#include <fcntl.h>
+
+#include "base/limits.h"
+#include "base/memory.h"
+#include "base/thread.h"
+#include "io/http/transfer.h"
+
+enum {
+  METADATA_SERVICE_CONNECT_MILLIS = 1000,
+  METADATA_SERVICE_IDLE_MILLIS = 5000,
+  LONGEST_REFUSAL = 64 << 10,
+  SMALL_BUFFER = 16 << 10,
+  LARGE_BUFFER = 256 << 10
+};
+
+int64_t cp_transfer_clock(void) { return cp_monotonic_nanos() / 1000000; }
+
+static void note_activity(cp_transfer *transfer) {
+  int64_t patience = transfer->http->idle_timeout_millis;
+  if (transfer->call->is_for_metadata_service) {
+    patience = CP_MIN(patience, METADATA_SERVICE_IDLE_MILLIS);
+  }
+  transfer->due_millis = cp_transfer_clock() + patience;
+}
+
+/* Whether the headers promise bytes that start where the range does, and do not go past it. */
+static bool is_within(const cp_http_range *range, const cp_reply *reply) {
+  if (reply->code == 200) return range->is_in_url || range->offset == 0;
+  cp_content_range sent;
+  return reply->code == 206 && !range->is_in_url && cp_reply_content_range(reply, &sent) &&
+         sent.first == range->offset && (uint64_t)(sent.last - sent.first) < range->size;
+}
+
+/* For libcurl's callbacks, taking fewer bytes than were offered ends the attempt. */
+static size_t take_header(char *line, size_t width, size_t count, void *context) {
+  cp_transfer *transfer = context;
+  cp_call *call = transfer->call;
+  note_activity(transfer);
+  if (cp_reply_add_line(&call->reply, cp_bytes_of(line, width * count), &transfer->failure) !=
+      CPAIMON_OK) {
+    return 0;
+  }
+  transfer->is_wrong_range = call->range.into != NULL && call->reply.has_all_headers &&
+                             cp_reply_is_success(&call->reply) &&
+                             !is_within(&call->range, &call->reply);
+  return transfer->is_wrong_range ? 0 : width * count;
+}
+
+static bool add_to_range(cp_transfer *transfer, cp_bytes bytes) {
+  const cp_http_range *range = &transfer->call->range;
+  transfer->is_wrong_range = bytes.size > range->size - transfer->received;
+  if (transfer->is_wrong_range) return false;
+  memcpy(range->into + transfer->received, bytes.data, bytes.size);
+  transfer->received += bytes.size;
+  return true;
+}
+
+static cpaimon_status add_to_body(cp_reply *reply, cp_bytes bytes, cpaimon_error *error) {
+  size_t size = reply->body_size + bytes.size;
+  if (size > CP_MAX_METADATA_BYTES || cp_reply_length(reply) > CP_MAX_METADATA_BYTES) {
+    return cp_fail(error, CPAIMON_OVER_LIMIT, "larger than the limit of %d MiB on metadata",
+                   CP_MAX_METADATA_BYTES >> 20);
+  }
+  if (size > cp_capacity(reply->body)) {
+    size_t room = CP_MAX(size, 2 * reply->body_size);
+    CP_TRY(cp_reserve(NULL, &reply->body, reply->body_size, room, error));
+  }
+  memcpy(reply->body + reply->body_size, bytes.data, bytes.size);
+  reply->body_size = size;
+  return CPAIMON_OK;
+}
+
+static size_t take_body(char *data, size_t width, size_t count, void *context) {
+  cp_transfer *transfer = context;
+  cp_call *call = transfer->call;
+  cp_bytes bytes = cp_bytes_of(data, width * count);
+  if (bytes.size == 0) return 0;
+  note_activity(transfer);
+  if (!cp_reply_is_success(&call->reply)) {
+    if (call->reply.body_size > LONGEST_REFUSAL) return 0;
+  } else if (call->is_for_storage) {
+    cp_monitor_add(call->monitor, CPAIMON_COUNTER_BYTES_READ, (int64_t)bytes.size);
+    if (call->range.into != NULL) return add_to_range(transfer, bytes) ? bytes.size : 0;
+  }
+  return add_to_body(&call->reply, bytes, &transfer->failure) == CPAIMON_OK ? bytes.size : 0;
+}
+
+static int close_on_exec(void *context, curl_socket_t socket, curlsocktype purpose) {
+  (void)context, (void)purpose;
+  return fcntl(socket, F_SETFD, FD_CLOEXEC) == 0 ? CURL_SOCKOPT_OK : CURL_SOCKOPT_ERROR;
+}
+
+static const char *url_of(cp_request *request) {
+  cp_text url = {0};
+  cp_text_format(&url, "%s%s", request->origin, cp_text_string(&request->path));
+  if (request->parameters.count > 0) cp_text_add_char(&url, '?');
+  cp_add_query(&url, &request->parameters, CP_ESCAPE_ALL, true);
+  if (request->raw_query != NULL) {
+    cp_text_format(&url, "%c%s", request->parameters.count > 0 ? '&' : '?', request->raw_query);
+  }
+  return cp_request_keep(request, &url);
+}
+
+static void add_header_line(cp_transfer *transfer, const char *key, const char *value) {
+  cp_request *request = &transfer->call->request;
+  /* To libcurl, "key;" is an empty header, and "key:" none at all. */
+  const char *line = cp_request_format(request, "%s%s%s", key, value[0] ? ": " : ";", value);
+  struct curl_slist *lines = cp_curl.slist_append(transfer->header_lines, line);
+  if (lines != NULL) transfer->header_lines = lines;
+  request->failed |= lines == NULL;
+}
+
+/* A redirect is followed with no header but the range, so no credential goes along. */
+static void add_header_lines(cp_transfer *transfer) {
+  const cp_pairs *headers = &transfer->call->request.headers;
+  for (size_t i = 0; i < headers->count; i++) {
+    if (transfer->redirect_url == NULL || strcmp(headers->items[i].key, "range") == 0) {
+      add_header_line(transfer, headers->items[i].key, headers->items[i].value);
+    }
+  }
+}
+
+#define SET(option, value) (cp_curl.easy_setopt(transfer->handle, option, value) == CURLE_OK)
+
+static bool set_message(cp_transfer *transfer, const char *url) {
+  const cp_request *request = &transfer->call->request;
+  const char *method = cp_request_method(request);
+  if (!SET(CURLOPT_URL, url) || !SET(CURLOPT_PATH_AS_IS, 1L) ||
+      !SET(CURLOPT_USERAGENT, "cpaimon") || !SET(CURLOPT_HTTPHEADER, transfer->header_lines)) {
+    return false;
+  }
+  if (strcmp(method, "GET") == 0) return true;
+  if (strcmp(method, "HEAD") == 0) return SET(CURLOPT_NOBODY, 1L);
+  return SET(CURLOPT_CUSTOMREQUEST, method) &&
+         SET(CURLOPT_POSTFIELDSIZE, (long)request->body.size) &&
+         SET(CURLOPT_POSTFIELDS, cp_text_string(&request->body));
+}
+
+static bool set_connection(cp_transfer *transfer) {
+  const cp_http *http = transfer->http;
+  const char *proxy = http->proxy;
+  int64_t connect_millis = http->connect_timeout_millis;
+  if (transfer->call->is_for_metadata_service) {
+    proxy = "";
+    connect_millis = CP_MIN(connect_millis, METADATA_SERVICE_CONNECT_MILLIS);
+  }
+  /* Stores give more over many HTTP/1.1 connections than over one of HTTP/2. */
+  return SET(CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1) && SET(CURLOPT_NOSIGNAL, 1L) &&
+         SET(CURLOPT_CONNECTTIMEOUT_MS, (long)connect_millis) && SET(CURLOPT_TCP_KEEPALIVE, 1L) &&
+         SET(CURLOPT_SOCKOPTFUNCTION, close_on_exec) && SET(CURLOPT_PROXY, proxy) &&
+         SET(CURLOPT_NOPROXY, http->no_proxy) && SET(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L) &&
+         SET(CURLOPT_SSL_VERIFYPEER, http->verifies_tls ? 1L : 0L) &&
+         SET(CURLOPT_SSL_VERIFYHOST, http->verifies_tls ? 2L : 0L) &&
+         (http->ca_file == NULL || SET(CURLOPT_CAINFO, http->ca_file));
+}
+
+static bool set_callbacks(cp_transfer *transfer) {
+  long buffer_size = transfer->call->range.size > LARGE_BUFFER ? LARGE_BUFFER : SMALL_BUFFER;
+  return SET(CURLOPT_PRIVATE, transfer) && SET(CURLOPT_BUFFERSIZE, buffer_size) &&
+         SET(CURLOPT_HEADERFUNCTION, take_header) && SET(CURLOPT_HEADERDATA, transfer) &&
+         SET(CURLOPT_WRITEFUNCTION, take_body) && SET(CURLOPT_WRITEDATA, transfer);
+}
+
+cpaimon_status cp_attempt_open(cp_transfer *transfer) {
+  cp_call *call = transfer->call;
+  cpaimon_error *error = &transfer->failure;
+  error->status = CPAIMON_OK;
+  transfer->received = 0;
+  transfer->is_wrong_range = false;
+  cp_reply_destroy(&call->reply);
+  if (call->prepare != NULL && transfer->redirect_url == NULL) {
+    cp_request_destroy(&call->request);
+    CP_TRY(call->prepare(call, error));
+  }
+  CP_TRY(cp_request_check(&call->request, error));
+
+  const char *url = transfer->redirect_url ? transfer->redirect_url : url_of(&call->request);
+  add_header_lines(transfer);
+  transfer->handle = cp_curl.easy_init();
+  if (call->request.failed || transfer->handle == NULL || !set_message(transfer, url) ||
+      !set_connection(transfer) || !set_callbacks(transfer)) {
+    return cp_fail_no_memory(error);
+  }
+  if (call->is_for_storage) cp_monitor_add(call->monitor, CPAIMON_COUNTER_REQUESTS, 1);
+  note_activity(transfer);
+  return CPAIMON_OK;
+}
+
+void cp_attempt_close(cp_transfer *transfer) {
+  cp_curl.easy_cleanup(transfer->handle);
+  cp_curl.slist_free_all(transfer->header_lines);
+  transfer->handle = NULL;
+  transfer->header_lines = NULL;
+}

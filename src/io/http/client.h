@@ -1,0 +1,78 @@
+/* HTTP calls, with time-outs, retries and cancellation. One thread serves every call of the
+ * process, and shares its connections among them. */
+#ifndef CP_IO_HTTP_CLIENT_H
+#define CP_IO_HTTP_CLIENT_H
+
+#include <stdatomic.h>
+
+#include "base/monitor.h"
+#include "io/http/reply.h"
+
+/* The `http.*` options. Immutable; threads may share it. */
+typedef struct cp_http {
+  cp_arena arena;
+  int64_t connect_timeout_millis;
+  int64_t idle_timeout_millis;
+  int64_t max_retries;
+  int64_t retry_delay_millis;
+  int64_t max_connections;
+  bool verifies_tls;
+  /* Each is NULL for libcurl's default. */
+  const char *ca_file;
+  const char *proxy;
+  const char *no_proxy;
+} cp_http;
+
+CP_STATUS cp_http_create(const cp_options *options, cp_http **out, cpaimon_error *error);
+/* Only once its calls have ended. Accepts NULL. */
+void cp_http_destroy(cp_http *http);
+
+/* Bytes of a file, which go straight to where they are wanted. */
+typedef struct cp_http_range {
+  int64_t offset;
+  size_t size;
+  uint8_t *into;  /* NULL if the body is to be kept in the reply instead. */
+  bool is_in_url; /* So the reply is a plain 200, with no Content-Range. */
+} cp_http_range;
+
+typedef enum cp_verdict {
+  CP_VERDICT_USUAL, /* The reply's code decides. */
+  CP_VERDICT_RETRY, /* After a pause. */
+  CP_VERDICT_MOVED  /* The next attempt goes elsewhere, so needs no pause. */
+} cp_verdict;
+
+/* Set what you need of the members above `reply`, and zero the rest. */
+typedef struct cp_call {
+  const char *subject; /* Starts each message. */
+  cpaimon_monitor *monitor;
+  cp_request request;
+  cp_http_range range;
+  bool is_for_storage;          /* It is counted, follows redirects, and its body must be framed. */
+  bool is_for_metadata_service; /* It takes no proxy, and gives up soon, since there may be none. */
+  const atomic_bool *is_cancelled;
+
+  /* These run on the I/O thread, so must not block. */
+  /* Builds and signs `request` afresh for each attempt. */
+  cpaimon_status (*prepare)(struct cp_call *call, cpaimon_error *error);
+  /* Looks at an attempt that was refused, or that got no reply. */
+  cp_verdict (*judge)(struct cp_call *call);
+  /* For cp_http_start. `failure` is NULL on success. It may destroy the call. */
+  void (*done)(struct cp_call *call, const cpaimon_error *failure);
+
+  cp_reply reply;     /* That of the last attempt, even if the call failed. */
+  bool is_file_short; /* It failed because the file ends before the range does. */
+} cp_call;
+
+/* Blocks until a reply says success, or the call fails. */
+CP_STATUS cp_http_perform(const cp_http *http, cp_call *call, cpaimon_error *error);
+/* The same, and gives the reply's JSON object, which the caller gives to json_decref. */
+CP_STATUS cp_http_perform_json(const cp_http *http, cp_call *call, json_t **out,
+                               cpaimon_error *error);
+/* Unless it fails, `done` is called later. */
+CP_STATUS cp_http_start(const cp_http *http, cp_call *call, cpaimon_error *error);
+/* Soon ends the calls whose `is_cancelled` has been set. */
+void cp_http_end_cancelled_calls(void);
+
+void cp_call_destroy(cp_call *call);
+
+#endif

@@ -1,0 +1,17 @@
+/* The I/O thread. It starts with the first transfer, and again after fork, and ends with its last
+ * user. */
+#ifndef CP_IO_HTTP_LOOP_H
+#define CP_IO_HTTP_LOOP_H
+
+#include "io/http/transfer.h"
+
+void cp_loop_retain(void);
+/* Not on the I/O thread itself. */
+void cp_loop_release(void);
+
+/* Unless it fails, the transfer's `end` is called later. One that `is_awaited` jumps the queue. */
+CP_STATUS cp_loop_submit(cp_transfer *transfer, bool is_awaited, cpaimon_error *error);
+/* Has the thread look for cancelled transfers at once. */
+void cp_loop_sweep_soon(void);
+
+#endif

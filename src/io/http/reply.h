@@ -1,0 +1,56 @@
+/* An HTTP reply, and what a server means by one that refuses. A zeroed one is empty. */
+#ifndef CP_IO_HTTP_REPLY_H
+#define CP_IO_HTTP_REPLY_H
+
+#include <jansson.h>
+
+#include "base/options.h"
+#include "io/http/request.h"
+
+typedef struct cp_reply {
+  int code; /* 0 if there was no reply. */
+  bool has_all_headers;
+  cp_options headers; /* Keys are in lower case. */
+  uint8_t *body;      /* A block, or NULL. */
+  size_t body_size;
+  /* From the body of a refusal, once it is explained; NULL if it has none. */
+  const char *reason; /* Such as "NoSuchKey". */
+  const char *detail;
+} cp_reply;
+
+static inline bool cp_reply_is_success(const cp_reply *reply) { return reply->code / 100 == 2; }
+static inline cp_bytes cp_reply_body(const cp_reply *reply) {
+  return cp_bytes_of(reply->body, reply->body_size);
+}
+
+/* Takes the status line, a header, or the empty line after them. */
+CP_STATUS cp_reply_add_line(cp_reply *reply, cp_bytes line, cpaimon_error *error);
+/* -1 if there is no Content-Length. */
+int64_t cp_reply_length(const cp_reply *reply);
+/* Whether its body has a marked end, without which a cut cannot be seen. */
+bool cp_reply_is_framed(const cp_reply *reply);
+
+typedef struct cp_content_range {
+  int64_t first;
+  int64_t last;
+  int64_t file_size; /* -1 if it is not given. */
+} cp_content_range;
+bool cp_reply_content_range(const cp_reply *reply, cp_content_range *out);
+
+/* Sets `reason` and `detail` from the error documents of the servers that we know. */
+void cp_reply_explain(cp_reply *reply);
+bool cp_reply_reason_is(const cp_reply *reply, const char *reason);
+/* Fails as suits the reply's code, quoting the server unless that would betray a secret. */
+CP_STATUS cp_fail_with_reply(cpaimon_error *error, const cp_reply *reply,
+                             const cp_request *request);
+
+/* The text must be a JSON object, which the caller gives to json_decref. No message quotes it. */
+CP_STATUS cp_parse_private_json(cp_bytes text, json_t **out, cpaimon_error *error);
+/* NULL unless the member is a string that is not empty. */
+const char *cp_json_string_at(const json_t *object, const char *key);
+/* Takes an integer, or a string of one. Leaves `*value` as it is for anything else. */
+bool cp_json_integer_at(const json_t *object, const char *key, int64_t *value);
+
+void cp_reply_destroy(cp_reply *reply);
+
+#endif

@@ -1,0 +1,71 @@
+/* An HTTP request under construction. A zeroed one is empty. A failure to build it is remembered,
+ * so check once, with cp_request_check. */
+#ifndef CP_IO_HTTP_REQUEST_H
+#define CP_IO_HTTP_REQUEST_H
+
+#include "base/arena.h"
+#include "io/http/encoding.h"
+
+/* Sorted by key, as signatures want them. No key is there twice. */
+typedef struct cp_pairs {
+  cpaimon_option *items;
+  size_t count;
+  size_t capacity;
+} cp_pairs;
+/* NULL if it is not there. */
+const char *cp_pairs_get(const cp_pairs *pairs, const char *key);
+
+typedef struct cp_request {
+  const char *method;    /* NULL means GET. */
+  const char *origin;    /* Such as "https://host:port". */
+  cp_text path;          /* Escaped. */
+  cp_pairs parameters;   /* Not escaped. No key needs it. */
+  const char *raw_query; /* Escaped, and sent after the parameters. May be NULL. */
+  cp_pairs headers;      /* Keys are in lower case. */
+  cp_text body;
+  cp_pairs secrets; /* Its keys are what no message may repeat. */
+  cp_arena arena;
+  bool failed;
+} cp_request;
+
+/* Checks that `text`, the value of `setting`, is an HTTP or HTTPS URL with no password, and copies
+ * it. One with no scheme gets `default_scheme`. */
+CP_STATUS cp_url_parse(cp_arena *arena, const char *text, const char *default_scheme,
+                       const char *setting, const char **out, cpaimon_error *error);
+/* The size of a checked URL's origin, and the host and port within it. */
+size_t cp_url_origin_size(const char *url);
+cp_bytes cp_url_authority(const char *url);
+
+/* Sets the origin, path and raw query from a checked URL. */
+void cp_request_set_url(cp_request *request, const char *url);
+/* Adds a slash, unless the path ends in one, and then `text`. */
+void cp_request_add_path(cp_request *request, const char *text, cp_escaping escaping);
+
+/* Each of these copies its arguments, and does nothing if `value` is NULL. */
+void cp_request_set_parameter(cp_request *request, const char *key, const char *value);
+void cp_request_set_header(cp_request *request, const char *key, const char *value);
+/* Makes it a POST of a form. */
+void cp_request_add_field(cp_request *request, const char *key, const char *value);
+void cp_request_set_bearer(cp_request *request, const char *value);
+/* Marks `value` as a secret, and returns it. */
+const char *cp_request_secret(cp_request *request, const char *value);
+
+/* Text that lasts as long as the request. Empty if there is no memory. */
+CP_PRINTF(2) const char *cp_request_format(cp_request *request, const char *format, ...);
+/* The same from `text`, which it destroys. */
+const char *cp_request_keep(cp_request *request, cp_text *text);
+
+const char *cp_request_method(const cp_request *request);
+/* Appends the parameters, escaped and joined. A bare key is sent with "=" if `always_equals`. */
+void cp_add_query(cp_text *out, const cp_pairs *parameters, cp_escaping escaping,
+                  bool always_equals);
+/* Appends "key:value\n" for each header whose key starts with `prefix`. */
+void cp_add_header_lines(cp_text *out, const cp_pairs *headers, const char *prefix);
+
+/* Also fails for a header that would break its line. */
+CP_STATUS cp_request_check(const cp_request *request, cpaimon_error *error);
+/* Whether `text` holds one of the request's secrets, or a telling piece of one. */
+bool cp_request_is_betrayed_by(const cp_request *request, const char *text);
+void cp_request_destroy(cp_request *request);
+
+#endif

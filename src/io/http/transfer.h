@@ -1,0 +1,46 @@
+/* A call on its way, over as many attempts as it takes. Only the I/O thread touches one. */
+#ifndef CP_IO_HTTP_TRANSFER_H
+#define CP_IO_HTTP_TRANSFER_H
+
+#include "io/http/client.h"
+#include "io/http/curl.h"
+
+/* Set the first three members, and zero the rest. */
+typedef struct cp_transfer {
+  const cp_http *http;
+  cp_call *call;
+  void (*end)(struct cp_transfer *transfer);
+
+  cpaimon_error failure; /* Of the last attempt. */
+  struct cp_transfer *next;
+  /* When a pause ends, or an attempt that stays silent times out; by cp_transfer_clock. */
+  int64_t due_millis;
+
+  int retries;
+  int failed_connections;
+  int moves;
+  int redirects;
+  char *redirect_url; /* Where the next attempt goes, if not to the request's own URL. */
+
+  /* The attempt under way. */
+  CURL *handle;
+  struct curl_slist *header_lines;
+  size_t received; /* Of the range. */
+  bool is_wrong_range;
+} cp_transfer;
+
+int64_t cp_transfer_clock(void);
+
+/* attempt.c: one exchange with the server. */
+
+/* Makes `handle`, or sets `failure`. */
+CP_STATUS cp_attempt_open(cp_transfer *transfer);
+void cp_attempt_close(cp_transfer *transfer);
+
+/* retry.c: what comes of it. */
+
+/* Sets `failure` from an attempt that has ended but is not yet closed. Returns whether there is to
+ * be another, at `due_millis`. */
+bool cp_attempt_conclude(cp_transfer *transfer, CURLcode result);
+
+#endif

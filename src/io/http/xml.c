@@ -1,0 +1,145 @@
+#include "io/http/xml.h"
+
+#include <expat.h>
+#include <limits.h>
+
+#include "base/library.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+static struct {
+  __typeof__(XML_ParserCreate) *create;
+  __typeof__(XML_SetUserData) *set_context;
+  __typeof__(XML_SetElementHandler) *set_element_handler;
+  __typeof__(XML_SetCharacterDataHandler) *set_text_handler;
+  __typeof__(XML_SetEntityDeclHandler) *set_entity_handler;
+  __typeof__(XML_Parse) *parse;
+  __typeof__(XML_StopParser) *stop;
+  __typeof__(XML_GetErrorCode) *error_code;
+  __typeof__(XML_ParserFree) *destroy;
+} expat;
+
+static cp_library library = {
+    "reading XML from storage", (const char *const[]){"libexpat.so.1", NULL},
+    (const cp_symbol[]){{"XML_ParserCreate", &expat.create},
+                        {"XML_SetUserData", &expat.set_context},
+                        {"XML_SetElementHandler", &expat.set_element_handler},
+                        {"XML_SetCharacterDataHandler", &expat.set_text_handler},
+                        {"XML_SetEntityDeclHandler", &expat.set_entity_handler},
+                        {"XML_Parse", &expat.parse},
+                        {"XML_StopParser", &expat.stop},
+                        {"XML_GetErrorCode", &expat.error_code},
+                        {"XML_ParserFree", &expat.destroy},
+                        {NULL, NULL}}};
+
+typedef struct walk {
+  XML_Parser parser;
+  const char *root;
+  cp_xml_visitor visit;
+  void *context;
+  cpaimon_error *error;
+  cpaimon_status status; /* Once it is a failure, the handlers do nothing. */
+  int depth;
+  cp_text path;
+  cp_text text;
+} walk;
+
+static void stop(walk *state, cpaimon_status status) {
+  state->status = status;
+  expat.stop(state->parser, XML_FALSE);
+}
+
+static void start_element(void *context, const char *name, const char **attributes) {
+  (void)attributes;
+  walk *state = context;
+  if (state->status != CPAIMON_OK) return;
+  if (state->depth == 0 && state->root != NULL && strcmp(name, state->root) != 0) {
+    stop(state, cp_fail(state->error, CPAIMON_IO, "the XML is no %s", state->root));
+  } else if (state->depth == CP_MAX_NESTING_DEPTH) {
+    stop(state, cp_fail(state->error, CPAIMON_OVER_LIMIT, "the XML nests deeper than %d levels",
+                        CP_MAX_NESTING_DEPTH));
+  }
+  if (state->depth++ > 0) cp_text_add_char(&state->path, '/');
+  cp_text_add(&state->path, name);
+  cp_text_truncate(&state->text, 0);
+}
+
+static void end_element(void *context, const char *name) {
+  walk *state = context;
+  if (state->status != CPAIMON_OK) return;
+  cpaimon_status status = state->path.failed || state->text.failed
+                              ? cp_fail_no_memory(state->error)
+                              : state->visit(state->context, cp_text_string(&state->path),
+                                             cp_text_string(&state->text), state->error);
+  if (status != CPAIMON_OK) {
+    stop(state, status);
+    return;
+  }
+  state->depth--;
+  cp_text_truncate(&state->path, state->path.size - strlen(name) - (state->depth > 0));
+  cp_text_truncate(&state->text, 0);
+}
+
+static void add_text(void *context, const char *text, int size) {
+  cp_text_append(&((walk *)context)->text, text, (size_t)size);
+}
+
+/* Entities could make a small document expand without end. */
+static void refuse_entity(void *context, const char *name, int is_parameter, const char *value,
+                          int value_size, const char *base, const char *system_id,
+                          const char *public_id, const char *notation) {
+  (void)name, (void)is_parameter, (void)value, (void)value_size;
+  (void)base, (void)system_id, (void)public_id, (void)notation;
+  walk *state = context;
+  stop(state, cp_fail(state->error, CPAIMON_UNSUPPORTED, "the XML declares an entity"));
+}
+
+cpaimon_status cp_xml_walk(cp_bytes document, const char *root, cp_xml_visitor visit, void *context,
+                           cpaimon_error *error) {
+  _Static_assert(CP_MAX_METADATA_BYTES <= INT_MAX, "expat takes a document's size as an int");
+  CP_TRY(cp_library_load(&library, error));
+  walk state = {expat.create(NULL), root, visit, context, error};
+  if (state.parser == NULL) return cp_fail_no_memory(error);
+  expat.set_context(state.parser, &state);
+  expat.set_element_handler(state.parser, start_element, end_element);
+  expat.set_text_handler(state.parser, add_text);
+  expat.set_entity_handler(state.parser, refuse_entity);
+
+  if (expat.parse(state.parser, (const char *)document.data, (int)document.size, XML_TRUE) !=
+          XML_STATUS_OK &&
+      state.status == CPAIMON_OK) {
+    state.status = expat.error_code(state.parser) == XML_ERROR_NO_MEMORY
+                       ? cp_fail_no_memory(error)
+                       : cp_fail(error, CPAIMON_IO, "the XML is malformed");
+  }
+  expat.destroy(state.parser);
+  cp_text_destroy(&state.path);
+  cp_text_destroy(&state.text);
+  return state.status;
+}
+
+typedef struct search {
+  cp_arena *arena;
+  const char *const *names;
+  size_t count;
+  const char **found;
+} search;
+
+static cpaimon_status keep_if_wanted(void *context, const char *path, const char *text,
+                                     cpaimon_error *error) {
+  const search *wanted = context;
+  const char *slash = strrchr(path, '/');
+  const char *name = slash == NULL ? path : slash + 1;
+  for (size_t i = 0; i < wanted->count; i++) {
+    if (wanted->found[i] != NULL || strcmp(name, wanted->names[i]) != 0) continue;
+    wanted->found[i] = cp_arena_text(wanted->arena, text);
+    if (wanted->found[i] == NULL) return cp_fail_no_memory(error);
+  }
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_xml_find(cp_arena *arena, cp_bytes document, const char *const *names,
+                           size_t count, const char **out, cpaimon_error *error) {
+  for (size_t i = 0; i < count; i++) out[i] = NULL;
+  return cp_xml_walk(document, NULL, keep_if_wanted, &(search){arena, names, count, out}, error);
+}

@@ -1,0 +1,41 @@
+/* Something that expires, such as a token, and is fetched again in good time. */
+#ifndef CP_IO_LEASE_H
+#define CP_IO_LEASE_H
+
+#include "base/cache.h"
+#include "base/monitor.h"
+
+#define CP_NEVER_EXPIRES INT64_MAX
+
+/* The first member of what is leased, which is immutable. */
+typedef struct cp_lease {
+  cp_shared shared;
+  int64_t expires_millis; /* Since the epoch. */
+} cp_lease;
+
+/* Set the first three members, and zero the rest. Threads may share it. */
+typedef struct cp_lease_holder {
+  /* May block. It runs on one thread at a time. */
+  cpaimon_status (*fetch)(void *context, cpaimon_monitor *monitor, cp_lease **out,
+                          cpaimon_error *error);
+  void *context;
+  /* How long before its end a lease is renewed, unless that is over half of its life. */
+  int64_t margin_millis;
+
+  /* Guarded by io/lock.h. */
+  cp_lease *current;
+  int64_t renew_at_millis;
+  bool is_fetching;
+  unsigned fetcher_generation;
+} cp_lease_holder;
+
+/* The caller releases what it gets. While a lease is valid, a renewal that fails does no harm. */
+CP_STATUS cp_lease_acquire(cp_lease_holder *holder, cpaimon_monitor *monitor, cp_lease **out,
+                           cpaimon_error *error);
+/* Has the next caller fetch anew, since a server called `lease` expired. */
+void cp_lease_reject(cp_lease_holder *holder, const cp_lease *lease);
+/* Both accept what is zeroed. */
+void cp_lease_release(cp_lease *lease);
+void cp_lease_holder_destroy(cp_lease_holder *holder);
+
+#endif

@@ -1,0 +1,95 @@
+#include "io/remote/buckets.h"
+
+#include "io/http/dates.h"
+#include "io/http/xml.h"
+#include "io/settings.h"
+
+#define ROOT "ListBucketResult"
+
+cp_addressing cp_usual_addressing(const char *endpoint, const char *bucket) {
+  const char *host = (const char *)cp_url_authority(endpoint).data;
+  size_t size = strcspn(host, ":/?");
+  bool has_subdomains = memchr(host, '.', size) != NULL && strspn(host, "0123456789.") < size;
+  /* A dot would take the name outside the wildcard of the endpoint's certificate. */
+  bool is_label = bucket[strspn(bucket, "abcdefghijklmnopqrstuvwxyz0123456789-")] == '\0';
+  return has_subdomains && is_label ? CP_ADDRESS_BY_HOST : CP_ADDRESS_BY_PATH;
+}
+
+void cp_address_bucket(cp_request *request, const cp_query *query, const char *endpoint,
+                       const char *bucket, cp_addressing addressing) {
+  if (addressing == CP_ADDRESS_BY_HOST) {
+    const char *host = (const char *)cp_url_authority(endpoint).data;
+    endpoint =
+        cp_request_format(request, "%.*s%s.%s", (int)(host - endpoint), endpoint, bucket, host);
+  }
+  cp_request_set_url(request, endpoint);
+  if (addressing == CP_ADDRESS_BY_PATH) cp_request_add_path(request, bucket, CP_ESCAPE_ALL);
+  if (query->kind != CP_QUERY_LIST) {
+    request->method = query->kind == CP_QUERY_STAT ? "HEAD" : "GET";
+    cp_request_add_path(request, query->key, CP_ESCAPE_PATH);
+    return;
+  }
+  cp_request_set_parameter(request, "list-type", "2");
+  cp_request_set_parameter(request, "delimiter", "/");
+  cp_request_set_parameter(request, "encoding-type", "url"); /* XML cannot hold every key. */
+  cp_request_set_parameter(request, "max-keys", "1000");
+  cp_request_set_parameter(request, "prefix", query->key[0] ? query->key : NULL);
+  cp_request_set_parameter(request, "continuation-token", query->page_token);
+}
+
+typedef struct page {
+  const cp_query *query;
+  cp_listing *listing;
+  bool is_escaped;
+  /* The entry so far. */
+  cp_text key;
+  cp_file_status status;
+} page;
+
+static cpaimon_status add_text(cp_text *out, const char *text, bool is_escaped,
+                               cpaimon_error *error) {
+  if (!is_escaped) {
+    cp_text_add(out, text);
+  } else if (!cp_add_unescaped(out, text)) {
+    return cp_fail(error, CPAIMON_IO, "the listing has a malformed escape");
+  }
+  return cp_text_check(out, error);
+}
+
+static cpaimon_status visit(void *context, const char *path, const char *text,
+                            cpaimon_error *error) {
+  page *self = context;
+  if (strcmp(path, ROOT "/Contents/Key") == 0 || strcmp(path, ROOT "/CommonPrefixes/Prefix") == 0) {
+    return add_text(&self->key, text, self->is_escaped, error);
+  }
+  if (strcmp(path, ROOT "/Contents/Size") == 0) {
+    if (!cp_parse_int64(cp_bytes_of_text(text), &self->status.size)) self->status.size = -1;
+  } else if (strcmp(path, ROOT "/Contents/LastModified") == 0) {
+    cp_parse_server_date(text, &self->status.modified_millis);
+  } else if (strcmp(path, ROOT "/Contents") == 0 || strcmp(path, ROOT "/CommonPrefixes") == 0) {
+    CP_TRY(cp_listing_add_object(self->listing, self->query, cp_text_string(&self->key),
+                                 self->status, error));
+    cp_text_truncate(&self->key, 0);
+    self->status = (cp_file_status){0};
+  }
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_read_bucket_page(const cp_query *query, bool escapes_token, cp_listing *out,
+                                   cp_text *next_token, cpaimon_error *error) {
+  /* Whether keys are escaped may be told only after them, hence two passes. */
+  enum { ENCODING, IS_TRUNCATED, TOKEN, NAME_COUNT };
+  static const char *const names[] = {"EncodingType", "IsTruncated", "NextContinuationToken"};
+  const char *found[NAME_COUNT];
+  cp_bytes body = cp_reply_body(&query->call.reply);
+  CP_TRY(cp_xml_find(&out->names, body, names, NAME_COUNT, found, error));
+
+  page self = {query, out, .is_escaped = strcmp(cp_or(found[ENCODING], ""), "url") == 0};
+  cpaimon_status status = cp_xml_walk(body, ROOT, visit, &self, error);
+  cp_text_destroy(&self.key);
+  if (status != CPAIMON_OK || !cp_is_true(found[IS_TRUNCATED])) return status;
+  if (found[TOKEN] == NULL || found[TOKEN][0] == '\0') {
+    return cp_fail(error, CPAIMON_IO, "the listing is cut short, with no token for the rest");
+  }
+  return add_text(next_token, found[TOKEN], self.is_escaped && escapes_token, error);
+}

@@ -1,0 +1,105 @@
+/* Google Cloud Storage, through its JSON API. */
+#include "io/auth/google.h"
+#include "io/http/dates.h"
+#include "io/remote/dialect.h"
+#include "io/settings.h"
+
+typedef struct gcs_store {
+  cp_http_store base;
+  const char *bucket;
+  const char *endpoint;
+  cp_google_login login;
+} gcs_store;
+
+static cpaimon_status configure(cp_http_store *base, const cp_options *options,
+                                cp_location_parts place, cpaimon_error *error) {
+  gcs_store *store = (gcs_store *)base;
+  static const char *const prefixes[] = {"gs.", "fs.gs.", "gcs.", "hadoop.fs.gs.", NULL};
+  CP_TRY(cp_settings_gather(options, prefixes, &base->settings, error));
+  CP_TRY(cp_keep_bucket_name(base, place.authority, &store->bucket, error));
+
+  const char *endpoint = cp_setting(&base->settings, "storage.root.url", "endpoint");
+  const char *emulator = endpoint == NULL ? cp_environment("STORAGE_EMULATOR_HOST") : NULL;
+  store->login = (cp_google_login){&base->settings, base->http, .is_emulated = emulator != NULL};
+  base->credentials.fetch = cp_google_fetch_credential;
+  base->credentials.context = &store->login;
+  return cp_url_parse(&base->arena, cp_or(endpoint, cp_or(emulator, "storage.googleapis.com")),
+                      emulator ? "http" : "https", "gs.storage.root.url", &store->endpoint, error);
+}
+
+static void prepare(cp_query *query, cp_request *request) {
+  const gcs_store *store = (const gcs_store *)query->store;
+  cp_request_set_url(request, store->endpoint);
+  cp_request_add_path(request, "storage/v1/b", CP_ESCAPE_PATH);
+  cp_request_add_path(request, store->bucket, CP_ESCAPE_ALL);
+  cp_request_add_path(request, "o", CP_ESCAPE_ALL);
+  if (query->kind == CP_QUERY_LIST) {
+    cp_request_set_parameter(request, "delimiter", "/");
+    cp_request_set_parameter(request, "prefix", query->key);
+    cp_request_set_parameter(request, "pageToken", query->page_token);
+    cp_request_set_parameter(request, "fields",
+                             "kind,items(name,size,updated),prefixes,nextPageToken");
+  } else {
+    cp_request_add_path(request, query->key, CP_ESCAPE_ALL);
+    cp_request_set_parameter(request, "alt", query->kind == CP_QUERY_READ ? "media" : "json");
+  }
+  cp_request_set_parameter(request, "userProject",
+                           cp_setting(&store->base.settings, "requester.pays.project.id"));
+  cp_request_set_bearer(request, cp_keys_of(query->credential)->token);
+}
+
+static cpaimon_status read_object(const json_t *object, cp_file_status *out, cpaimon_error *error) {
+  if (!cp_json_integer_at(object, "size", &out->size) || out->size < 0) {
+    return cp_fail(error, CPAIMON_IO, "the reply gives no size");
+  }
+  cp_parse_server_date(cp_json_string_at(object, "updated"), &out->modified_millis);
+  return CPAIMON_OK;
+}
+
+static cpaimon_status read_status(const cp_query *query, cp_file_status *out,
+                                  cpaimon_error *error) {
+  json_t *json;
+  CP_TRY(cp_parse_private_json(cp_reply_body(&query->call.reply), &json, error));
+  cpaimon_status status = read_object(json, out, error);
+  json_decref(json);
+  return status;
+}
+
+static cpaimon_status add_entries(const cp_query *query, const json_t *page, cp_listing *out,
+                                  cpaimon_error *error) {
+  if (strcmp(cp_or(cp_json_string_at(page, "kind"), ""), "storage#objects") != 0) {
+    return cp_fail(error, CPAIMON_IO, "the reply is no listing");
+  }
+  size_t i;
+  const json_t *entry;
+  json_array_foreach(json_object_get(page, "prefixes"), i, entry) {
+    const char *key = cp_or(json_string_value(entry), "");
+    CP_TRY(cp_listing_add_object(out, query, key, (cp_file_status){0}, error));
+  }
+  json_array_foreach(json_object_get(page, "items"), i, entry) {
+    cp_file_status status = {0};
+    const char *key = cp_or(cp_json_string_at(entry, "name"), "");
+    if (!cp_ends_with(key, "/")) CP_TRY(read_object(entry, &status, error));
+    CP_TRY(cp_listing_add_object(out, query, key, status, error));
+  }
+  return CPAIMON_OK;
+}
+
+static cpaimon_status read_page(const cp_query *query, cp_listing *out, cp_text *next_token,
+                                cpaimon_error *error) {
+  json_t *page;
+  CP_TRY(cp_parse_private_json(cp_reply_body(&query->call.reply), &page, error));
+  cpaimon_status status = add_entries(query, page, out, error);
+  cp_text_add(next_token, cp_or(cp_json_string_at(page, "nextPageToken"), ""));
+  json_decref(page);
+  return status;
+}
+
+const cp_dialect cp_gcs_dialect = {
+    .store_size = sizeof(gcs_store),
+    .configure = configure,
+    .prepare = prepare,
+    .judge = cp_judge_bearer,
+    .read_status = read_status,
+    .read_page = read_page,
+    .how_to_log_in = "set gs.auth.service.account.json.keyfile or GOOGLE_APPLICATION_CREDENTIALS"};

@@ -1,0 +1,20 @@
+/* Where a cluster serves WebHDFS. The port in an hdfs:// location is that of Hadoop's RPC, and its
+ * host may be the name of a group of NameNodes, so the address has to come from settings. */
+#ifndef CP_IO_REMOTE_NAME_NODES_H
+#define CP_IO_REMOTE_NAME_NODES_H
+
+#include "base/options.h"
+#include "io/location.h"
+
+enum { CP_MOST_NAME_NODES = 8 };
+
+typedef struct cp_name_nodes {
+  const char *urls[CP_MOST_NAME_NODES]; /* Of which one at a time is active. */
+  size_t count;
+} cp_name_nodes;
+
+/* Finds at least one. `settings` are from cp_hadoop_settings. The URLs live in `arena`. */
+CP_STATUS cp_find_name_nodes(cp_arena *arena, const cp_options *settings, cp_location_parts place,
+                             cp_name_nodes *out, cpaimon_error *error);
+
+#endif

@@ -1,0 +1,136 @@
+/* HDFS, through the REST API that its NameNodes and HttpFS serve. */
+#include <inttypes.h>
+
+#include "io/remote/dialect.h"
+#include "io/remote/hadoop_settings.h"
+#include "io/remote/name_nodes.h"
+#include "io/settings.h"
+
+typedef struct webhdfs_store {
+  cp_http_store base;
+  cp_name_nodes name_nodes;
+  size_t active; /* Only the I/O thread touches it. */
+} webhdfs_store;
+
+/* The id is the user's name, for simple authentication. */
+static cpaimon_status fetch_credential(void *context, cpaimon_monitor *monitor, cp_lease **out,
+                                       cpaimon_error *error) {
+  (void)monitor;
+  const cp_options *settings = &((const cp_http_store *)context)->settings;
+  cp_keys keys = {.token = cp_setting(settings, "hdfs.delegation-token")};
+  if (keys.token == NULL) {
+    if (cp_setting(settings, "security.kerberos.login.keytab") != NULL ||
+        cp_options_is(settings, "hadoop.security.authentication", "kerberos")) {
+      return cp_fail(error, CPAIMON_UNSUPPORTED,
+                     "Kerberos is not supported: set hdfs.delegation-token");
+    }
+    keys.id = cp_or(cp_setting(settings, "hdfs.user"), cp_environment("HADOOP_USER_NAME", "USER"));
+  }
+  return cp_credential_create(keys, CP_NEVER_EXPIRES, out, error);
+}
+
+static cpaimon_status configure(cp_http_store *base, const cp_options *options,
+                                cp_location_parts place, cpaimon_error *error) {
+  base->credentials.fetch = fetch_credential;
+  CP_TRY(cp_hadoop_settings(options, &base->settings, error));
+  return cp_find_name_nodes(&base->arena, &base->settings, place,
+                            &((webhdfs_store *)base)->name_nodes, error);
+}
+
+static void prepare(cp_query *query, cp_request *request) {
+  static const char *const operations[] = {[CP_QUERY_READ] = "OPEN",
+                                           [CP_QUERY_STAT] = "GETFILESTATUS",
+                                           [CP_QUERY_LIST] = "LISTSTATUS_BATCH"};
+  const webhdfs_store *store = (const webhdfs_store *)query->store;
+  cp_request_set_url(request, store->name_nodes.urls[store->active]);
+  cp_request_add_path(request, "webhdfs/v1", CP_ESCAPE_PATH);
+  cp_request_add_path(request, query->key, CP_ESCAPE_PATH);
+  cp_request_set_parameter(request, "op", operations[query->kind]);
+  cp_request_set_parameter(request, "startAfter", query->page_token);
+  const cp_http_range *range = &query->call.range;
+  if (range->into != NULL) {
+    cp_request_set_parameter(request, "offset",
+                             cp_request_format(request, "%" PRId64, range->offset));
+    cp_request_set_parameter(request, "length", cp_request_format(request, "%zu", range->size));
+  }
+  const cp_keys *keys = cp_keys_of(query->credential);
+  cp_request_set_parameter(request, "user.name", keys->id);
+  cp_request_set_parameter(request, "delegation", cp_request_secret(request, keys->token));
+}
+
+static cp_verdict judge(cp_query *query) {
+  webhdfs_store *store = (webhdfs_store *)query->store;
+  const cp_reply *reply = &query->call.reply;
+  if (cp_reply_reason_is(reply, "RetriableException")) return CP_VERDICT_RETRY;
+  bool is_standby = cp_reply_reason_is(reply, "StandbyException");
+  if (!is_standby && (reply->code != 0 || store->name_nodes.count == 1)) return CP_VERDICT_USUAL;
+
+  /* Another request may have moved on from that NameNode already. */
+  const char *active = store->name_nodes.urls[store->active];
+  const char *tried = query->call.request.origin;
+  if (strlen(tried) == cp_url_origin_size(active) && cp_starts_with(active, tried)) {
+    store->active = (store->active + 1) % store->name_nodes.count;
+  }
+  return CP_VERDICT_MOVED;
+}
+
+static cpaimon_status read_entry(const json_t *entry, cp_file_status *out, cpaimon_error *error) {
+  if (!cp_json_integer_at(entry, "length", &out->size) || out->size < 0) {
+    return cp_fail(error, CPAIMON_IO, "the reply gives no size");
+  }
+  out->is_directory = strcmp(cp_or(cp_json_string_at(entry, "type"), ""), "DIRECTORY") == 0;
+  cp_json_integer_at(entry, "modificationTime", &out->modified_millis);
+  return CPAIMON_OK;
+}
+
+static cpaimon_status read_status(const cp_query *query, cp_file_status *out,
+                                  cpaimon_error *error) {
+  json_t *json;
+  CP_TRY(cp_parse_private_json(cp_reply_body(&query->call.reply), &json, error));
+  cpaimon_status status = read_entry(json_object_get(json, "FileStatus"), out, error);
+  json_decref(json);
+  return status;
+}
+
+static cpaimon_status add_entries(const json_t *page, cp_listing *out, cp_text *next_token,
+                                  cpaimon_error *error) {
+  const json_t *statuses = json_object_get(json_object_get(page, "partialListing"), "FileStatuses");
+  const json_t *entries = json_object_get(statuses, "FileStatus");
+  int64_t remaining;
+  if (!json_is_array(entries) || !cp_json_integer_at(page, "remainingEntries", &remaining) ||
+      (remaining > 0 && json_array_size(entries) == 0)) {
+    return cp_fail(error, CPAIMON_IO, "the reply is no listing");
+  }
+  const char *name = "";
+  for (size_t i = 0; i < json_array_size(entries); i++) {
+    const json_t *entry = json_array_get(entries, i);
+    name = cp_json_string_at(entry, "pathSuffix");
+    if (name == NULL) return CPAIMON_OK; /* A file lists itself so. */
+    cp_file_status status = {0};
+    CP_TRY(read_entry(entry, &status, error));
+    CP_TRY(cp_listing_add(out, cp_bytes_of_text(name), status, error));
+  }
+  out->exists = true;
+  if (remaining > 0) cp_text_add(next_token, name);
+  return CPAIMON_OK;
+}
+
+static cpaimon_status read_page(const cp_query *query, cp_listing *out, cp_text *next_token,
+                                cpaimon_error *error) {
+  json_t *json;
+  CP_TRY(cp_parse_private_json(cp_reply_body(&query->call.reply), &json, error));
+  cpaimon_status status =
+      add_entries(json_object_get(json, "DirectoryListing"), out, next_token, error);
+  json_decref(json);
+  return status;
+}
+
+const cp_dialect cp_webhdfs_dialect = {.store_size = sizeof(webhdfs_store),
+                                       .configure = configure,
+                                       .prepare = prepare,
+                                       .judge = judge,
+                                       .read_status = read_status,
+                                       .read_page = read_page,
+                                       .has_directories = true,
+                                       .puts_range_in_url = true,
+                                       .how_to_log_in = "set hdfs.user or hdfs.delegation-token"};

@@ -1,0 +1,93 @@
+#include "io/settings.h"
+
+#include <stdlib.h>
+
+#include "io/local.h"
+
+static cpaimon_status gather_one(const cpaimon_option *option, const char *prefix, cp_options *out,
+                                 cpaimon_error *error) {
+  if (!cp_starts_with(option->key, prefix)) return CPAIMON_OK;
+  char *key = cp_arena_text(&out->text, option->key + strlen(prefix));
+  if (key == NULL) return cp_fail_no_memory(error);
+  cp_lower_case(key);
+  if (cp_options_get(out, key) != NULL) return CPAIMON_OK;
+  return cp_options_set(out, key, option->value, error);
+}
+
+cpaimon_status cp_settings_gather(const cp_options *options, const char *const *prefixes,
+                                  cp_options *out, cpaimon_error *error) {
+  for (; *prefixes != NULL; prefixes++) {
+    for (size_t i = 0; i < options->count; i++) {
+      CP_TRY(gather_one(&options->items[i], *prefixes, out, error));
+    }
+  }
+  return CPAIMON_OK;
+}
+
+const char *cp_first_setting(const cp_options *settings, const char *const *keys) {
+  for (; *keys != NULL; keys++) {
+    const char *value = cp_options_get(settings, *keys);
+    if (value != NULL && value[0] != '\0') return value;
+  }
+  return NULL;
+}
+
+const char *cp_first_variable(const char *const *names) {
+  for (; *names != NULL; names++) {
+    const char *value = getenv(*names);
+    if (value != NULL && value[0] != '\0') return value;
+  }
+  return NULL;
+}
+
+bool cp_is_true(const char *text) { return text != NULL && cp_equal_ignoring_case(text, "true"); }
+
+cpaimon_status cp_read_settings_file(cp_arena *arena, const char *path, const char **out,
+                                     cpaimon_error *error) {
+  cp_store *disk = cp_local_store();
+  uint8_t *data;
+  size_t size;
+  CP_TRY(disk->methods->read_file(disk, path, NULL, &data, &size, error));
+  *out = cp_arena_copy(arena, cp_trim(cp_bytes_of(data, size)));
+  cp_free(data);
+  return *out == NULL ? cp_fail_no_memory(error) : CPAIMON_OK;
+}
+
+cpaimon_status cp_read_optional_file(cp_arena *arena, const char *path, const char **out,
+                                     cpaimon_error *error) {
+  *out = NULL;
+  if (path == NULL) return CPAIMON_OK;
+  cpaimon_error failure;
+  cpaimon_status status = cp_read_settings_file(arena, path, out, &failure);
+  if (status == CPAIMON_OK || status == CPAIMON_NOT_FOUND) return CPAIMON_OK;
+  return cp_fail_from(error, &failure);
+}
+
+static bool is_space(uint8_t c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
+
+cp_bytes cp_trim(cp_bytes text) {
+  while (text.size > 0 && is_space(text.data[text.size - 1])) text.size--;
+  while (text.size > 0 && is_space(text.data[0])) text = cp_bytes_of(text.data + 1, text.size - 1);
+  return text;
+}
+
+bool cp_take_item(const char **list, char separator, cp_bytes *item) {
+  if (**list == '\0') return false;
+  const char *end = strchrnul(*list, separator);
+  *item = cp_trim(cp_bytes_of(*list, (size_t)(end - *list)));
+  *list = *end == '\0' ? end : end + 1;
+  return true;
+}
+
+bool cp_is_word(cp_bytes text, const char *marks) {
+  for (size_t i = 0; i < text.size; i++) {
+    uint8_t c = text.data[i];
+    bool is_alphanumeric = (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+    if (!is_alphanumeric && (c == 0 || strchr(marks, c) == NULL)) return false;
+  }
+  return text.size > 0;
+}
+
+void cp_lower_case(char *text) {
+  for (; *text != '\0'; text++) *text = cp_ascii_lower(*text);
+}

@@ -1,0 +1,41 @@
+/* Where a back end finds its settings: options under several spellings, and the environment. */
+#ifndef CP_IO_SETTINGS_H
+#define CP_IO_SETTINGS_H
+
+#include "base/options.h"
+#include "base/text.h"
+
+/* Adds to `out` the options that start with one of `prefixes`, which end with NULL, without the
+ * prefix and in lower case. An earlier prefix wins, as does what `out` has already. */
+CP_STATUS cp_settings_gather(const cp_options *options, const char *const *prefixes,
+                             cp_options *out, cpaimon_error *error);
+
+/* The first of the keys that is set and not empty, or NULL. */
+#define cp_setting(settings, ...) cp_first_setting(settings, (const char *[]){__VA_ARGS__, NULL})
+const char *cp_first_setting(const cp_options *settings, const char *const *keys);
+/* The same for environment variables. */
+#define cp_environment(...) cp_first_variable((const char *[]){__VA_ARGS__, NULL})
+const char *cp_first_variable(const char *const *names);
+
+static inline const char *cp_or(const char *text, const char *otherwise) {
+  return text != NULL ? text : otherwise;
+}
+/* False for NULL. */
+bool cp_is_true(const char *text);
+
+/* Reads a local file into `arena`, trimmed. */
+CP_STATUS cp_read_settings_file(cp_arena *arena, const char *path, const char **out,
+                                cpaimon_error *error);
+/* The same, but `*out` is NULL if the file is absent or `path` is NULL. */
+CP_STATUS cp_read_optional_file(cp_arena *arena, const char *path, const char **out,
+                                cpaimon_error *error);
+
+/* Without the white space at either end. */
+cp_bytes cp_trim(cp_bytes text);
+/* Takes the next item of a list, trimmed. Returns false after the last. */
+bool cp_take_item(const char **list, char separator, cp_bytes *item);
+/* Whether it is not empty, and has only ASCII letters, digits and the characters of `marks`. */
+bool cp_is_word(cp_bytes text, const char *marks);
+void cp_lower_case(char *text);
+
+#endif

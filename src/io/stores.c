@@ -1,0 +1,178 @@
+/* A cp_io: the stores for one set of options, and which of them holds a location. */
+#include <stdlib.h>
+
+#include "io/custom.h"
+#include "io/local.h"
+#include "io/lock.h"
+#include "io/remote/dialect.h"
+
+/* A store, for the locations that start with its scheme and authority. */
+typedef struct opened_store {
+  struct opened_store *next;
+  cp_store *store;
+  size_t prefix_size;
+  char prefix[];
+} opened_store;
+
+struct cp_io {
+  cp_refcount owners;
+  cp_options options;
+  cpaimon_storage *custom; /* May be NULL. */
+  /* If its fetch is set, remote stores are those of the cp_io that it leases. */
+  cp_lease_holder renewal;
+  cp_shared *renewer;
+  opened_store *opened; /* Guarded by io/lock.h. */
+};
+
+static const struct {
+  const char *scheme;
+  const cp_dialect *dialect;
+} SCHEMES[] = {{"s3", &cp_s3_dialect},           {"s3a", &cp_s3_dialect},
+               {"s3n", &cp_s3_dialect},          {"gs", &cp_gcs_dialect},
+               {"oss", &cp_oss_dialect},         {"abfs", &cp_azure_dialect},
+               {"abfss", &cp_azure_dialect},     {"wasb", &cp_azure_dialect},
+               {"wasbs", &cp_azure_dialect},     {"hdfs", &cp_webhdfs_dialect},
+               {"webhdfs", &cp_webhdfs_dialect}, {"swebhdfs", &cp_webhdfs_dialect}};
+
+cpaimon_status cp_io_create(const cp_options *options, cp_io **out, cpaimon_error *error) {
+  cp_io *io = calloc(1, sizeof *io);
+  if (io == NULL) return cp_fail_no_memory(error);
+  cpaimon_status status = CPAIMON_OK;
+  if (options != NULL) {
+    status = cp_options_set_all(&io->options, options->items, options->count, error);
+  }
+  if (status == CPAIMON_OK) {
+    *out = io;
+  } else {
+    cp_io_release(io);
+  }
+  return status;
+}
+
+void cp_io_set_storage(cp_io *io, cpaimon_storage *storage) {
+  io->custom = storage;
+  if (storage != NULL) cp_store_retain(&storage->store);
+}
+
+cp_io *cp_io_retain(cp_io *io) {
+  cp_refcount_retain(&io->owners);
+  return io;
+}
+
+void cp_io_release(cp_io *io) {
+  if (io == NULL || !cp_refcount_release(&io->owners)) return;
+  while (io->opened != NULL) {
+    opened_store *first = io->opened;
+    io->opened = first->next;
+    cp_store_release(first->store);
+    free(first);
+  }
+  cp_lease_holder_destroy(&io->renewal);
+  cp_shared_release(io->renewer);
+  if (io->custom != NULL) cp_store_release(&io->custom->store);
+  cp_options_destroy(&io->options);
+  free(io);
+}
+
+/* Needs the lock. */
+static cp_store *retain_opened(const cp_io *io, cp_bytes prefix) {
+  for (const opened_store *at = io->opened; at != NULL; at = at->next) {
+    if (cp_bytes_equal(prefix, cp_bytes_of(at->prefix, at->prefix_size))) {
+      return cp_store_retain(at->store);
+    }
+  }
+  return NULL;
+}
+
+static cpaimon_status open_store(const cp_io *io, const char *location, cp_store **out,
+                                 cpaimon_error *error) {
+  cp_bytes scheme = cp_location_split(location).scheme;
+  for (size_t i = 0; i < CP_COUNT_OF(SCHEMES); i++) {
+    if (cp_bytes_equal(scheme, cp_bytes_of_text(SCHEMES[i].scheme))) {
+      return cp_http_store_open(SCHEMES[i].dialect, &io->options, location, out, error);
+    }
+  }
+  return cp_fail(error, CPAIMON_UNSUPPORTED,
+                 "%s: the scheme %.*s is not supported; file, s3, gs, abfs, wasb, oss, hdfs and "
+                 "webhdfs are",
+                 location, (int)scheme.size, location);
+}
+
+/* Of threads that open a store at once, the first one's is kept. */
+static cpaimon_status remote_store(cp_io *io, const char *location, cp_store **out,
+                                   cpaimon_error *error) {
+  cp_bytes prefix = cp_bytes_of(location, (size_t)(cp_location_split(location).path - location));
+  cp_io_lock();
+  *out = retain_opened(io, prefix);
+  cp_io_unlock();
+  if (*out != NULL) return CPAIMON_OK;
+
+  cp_store *store;
+  CP_TRY(open_store(io, location, &store, error));
+  opened_store *entry = malloc(sizeof *entry + prefix.size);
+  cp_io_lock();
+  *out = retain_opened(io, prefix);
+  if (*out == NULL && entry != NULL) {
+    *entry = (opened_store){io->opened, cp_store_retain(store), prefix.size};
+    memcpy(entry->prefix, prefix.data, prefix.size);
+    io->opened = entry;
+    entry = NULL;
+    *out = cp_store_retain(store);
+  }
+  cp_io_unlock();
+  cp_store_release(store);
+  free(entry);
+  return *out == NULL ? cp_fail_no_memory(error) : CPAIMON_OK;
+}
+
+typedef struct leased_io {
+  cp_lease lease;
+  cp_io *io;
+} leased_io;
+
+static void destroy_leased_io(cp_shared *shared) {
+  cp_io_release(((leased_io *)shared)->io);
+  free(shared);
+}
+
+cpaimon_status cp_io_lease(const cp_options *options, int64_t expires_millis, cp_lease **out,
+                           cpaimon_error *error) {
+  cp_io *io;
+  CP_TRY(cp_io_create(options, &io, error));
+  leased_io *leased = malloc(sizeof *leased);
+  if (leased == NULL) {
+    cp_io_release(io);
+    return cp_fail_no_memory(error);
+  }
+  *leased = (leased_io){{{.destroy = destroy_leased_io}, expires_millis}, io};
+  *out = &leased->lease;
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_io_create_renewed(const cp_io *model, cp_lease_holder renewal, cp_shared *renewer,
+                                    cp_io **out, cpaimon_error *error) {
+  CP_TRY(cp_io_create(NULL, out, error));
+  cp_io_set_storage(*out, model->custom);
+  cp_shared_retain(renewer);
+  (*out)->renewal = renewal;
+  (*out)->renewer = renewer;
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_io_store(cp_io *io, const char *location, cpaimon_monitor *monitor,
+                           cp_store **out, cpaimon_error *error) {
+  if (!cp_location_is_remote(location)) {
+    *out = cp_local_store();
+    return CPAIMON_OK;
+  }
+  if (cp_custom_serves(io->custom, cp_location_split(location).scheme)) {
+    *out = cp_store_retain(&io->custom->store);
+    return CPAIMON_OK;
+  }
+  if (io->renewal.fetch == NULL) return remote_store(io, location, out, error);
+  cp_lease *lease;
+  CP_TRY(cp_lease_acquire(&io->renewal, monitor, &lease, error));
+  cpaimon_status status = remote_store(((leased_io *)lease)->io, location, out, error);
+  cp_lease_release(lease);
+  return status;
+}
