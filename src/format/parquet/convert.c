@@ -1,12 +1,8 @@
 #include "format/parquet/convert.h"
 
-enum {
-  MILLIS_PER_SECOND = 1000,
-  MICROS_PER_SECOND = 1000000,
-  NANOS_PER_SECOND = 1000000000,
-  SECONDS_PER_DAY = 86400,
-  JULIAN_DAY_OF_EPOCH = 2440588
-};
+#include "column/calendar.h"
+
+enum { MILLIS_PER_SECOND = 1000, MICROS_PER_SECOND = 1000000, JULIAN_DAY_OF_EPOCH = 2440588 };
 
 static bool is_integer(const cp_pq_node *leaf) {
   return leaf->physical == CP_PQ_INT32 || leaf->physical == CP_PQ_INT64;
@@ -14,6 +10,12 @@ static bool is_integer(const cp_pq_node *leaf) {
 
 static bool is_byte_array(const cp_pq_node *leaf) {
   return leaf->physical == CP_PQ_BYTE_ARRAY || leaf->physical == CP_PQ_FIXED_ARRAY;
+}
+
+/* Java refuses to take a time, a decimal or an unsigned INT64 for a BIGINT. */
+static bool is_plain_bigint(const cp_pq_node *leaf) {
+  if (leaf->annotation == CP_PQ_INTEGER) return leaf->physical == CP_PQ_INT32 || !leaf->is_unsigned;
+  return leaf->annotation == CP_PQ_PLAIN_TYPE || leaf->annotation == CP_PQ_ONLY_NULLS;
 }
 
 static bool choose_resize(cp_pq_conversion *conversion, cp_pq_convert_op op) {
@@ -51,10 +53,7 @@ static bool choose(cp_pq_conversion *conversion) {
   switch (conversion->type->kind) {
     case CPAIMON_BOOLEAN: return leaf->physical == CP_PQ_BOOLEAN;
     case CPAIMON_BIGINT:
-      if (leaf->annotation != CP_PQ_PLAIN_TYPE && leaf->annotation != CP_PQ_INTEGER &&
-          leaf->annotation != CP_PQ_ONLY_NULLS) {
-        return false;
-      }
+      if (!is_plain_bigint(leaf)) return false;
       /* fall through */
     case CPAIMON_TINYINT:
     case CPAIMON_SMALLINT:
@@ -159,9 +158,9 @@ static void resize_floats(size_t to_width, const uint8_t *from, size_t count, vo
 CP_INLINE int64_t floor_divide(int64_t value, int64_t divisor) {
   switch (divisor) {
     case 1: return value;
-    case MILLIS_PER_SECOND: return value / MILLIS_PER_SECOND - (value % MILLIS_PER_SECOND < 0);
-    case MICROS_PER_SECOND: return value / MICROS_PER_SECOND - (value % MICROS_PER_SECOND < 0);
-    default: return value / NANOS_PER_SECOND - (value % NANOS_PER_SECOND < 0);
+    case MILLIS_PER_SECOND: return cp_floor_div(value, MILLIS_PER_SECOND);
+    case MICROS_PER_SECOND: return cp_floor_div(value, MICROS_PER_SECOND);
+    default: return cp_floor_div(value, CP_NANOS_PER_SECOND);
   }
 }
 
@@ -210,11 +209,11 @@ static bool decimals_from_bytes(const uint8_t *from, const cp_pq_slice *slices, 
 /* The nanoseconds of the day are signed: Paimon writes negative ones before 1970. */
 static bool timestamps_from_int96(int64_t ticks, const uint8_t *from, const cp_pq_slice *slices,
                                   size_t count, int64_t *to) {
-  int64_t divisor = NANOS_PER_SECOND / ticks;
+  int64_t divisor = CP_NANOS_PER_SECOND / ticks;
   for (size_t i = 0; i < count; i++) {
     const uint8_t *bytes = from + slices[i].start;
     int64_t day = (int64_t)(int32_t)cp_load_u32le(bytes + 8) - JULIAN_DAY_OF_EPOCH;
-    cp_int128 value = (cp_int128)(day * SECONDS_PER_DAY) * ticks +
+    cp_int128 value = (cp_int128)(day * CP_SECONDS_PER_DAY) * ticks +
                       floor_divide((int64_t)cp_load_u64le(bytes), divisor);
     to[i] = (int64_t)value;
     if (to[i] != value) return false;

@@ -75,8 +75,7 @@ static void close_cursor(cp_file_cursor *base) {
   parquet_cursor *cursor = (parquet_cursor *)base;
   for (size_t i = 0; i < cursor->reader_count; i++) cp_pq_chunk_reader_destroy(&cursor->readers[i]);
   cp_free(cursor->matcher.verdicts);
-  cp_arena arena = cursor->arena;
-  cp_arena_destroy(&arena);
+  cp_arena_destroy(&cursor->arena);
 }
 
 /* Whether only the pages of the request's rows are fetched, and not the whole chunk. */
@@ -174,9 +173,20 @@ static CP_STATUS plan_chunk(const cp_pq_column *column, const cp_row_ranges *row
   return status;
 }
 
-cpaimon_status cp_pq_cursor_ranges(const cp_file *file, const cp_read_context *context,
-                                   const cp_column_request *request, cp_byte_ranges *out,
-                                   cpaimon_error *error) {
+static CP_STATUS plan_offset_index(const cp_pq_column *column, const cp_row_ranges *rows,
+                                   cp_byte_ranges *out, cpaimon_error *error) {
+  (void)rows;
+  if (column->chunk->pages.size < LEAST_DIVIDED_CHUNK_BYTES) return CPAIMON_OK;
+  return cp_pq_plan_unless_cached(column, CP_PQ_CACHED_OFFSET_INDEX, column->chunk->offset_index,
+                                  out, error);
+}
+
+typedef cpaimon_status (*column_planner)(const cp_pq_column *column, const cp_row_ranges *rows,
+                                         cp_byte_ranges *out, cpaimon_error *error);
+
+static CP_STATUS plan_leaves(const cp_file *file, const cp_read_context *context,
+                             const cp_column_request *request, column_planner plan,
+                             cp_byte_ranges *out, cpaimon_error *error) {
   const cp_pq_file *parquet = cp_pq_file_of(file);
   cp_arena arena = {0};
   cp_pq_binding *binding;
@@ -185,8 +195,20 @@ cpaimon_status cp_pq_cursor_ranges(const cp_file *file, const cp_read_context *c
   for (; status == CPAIMON_OK && binding != NULL; binding = binding->next) {
     cp_pq_column column = cp_pq_column_of(parquet, context, request->part, binding->leaf);
     status = name_column(&request->fields[binding->tiers[0].position],
-                         plan_chunk(&column, request->rows, out, error), error);
+                         plan(&column, request->rows, out, error), error);
   }
   cp_arena_destroy(&arena);
   return status;
+}
+
+cpaimon_status cp_pq_cursor_ranges(const cp_file *file, const cp_read_context *context,
+                                   const cp_column_request *request, cp_byte_ranges *out,
+                                   cpaimon_error *error) {
+  return plan_leaves(file, context, request, plan_chunk, out, error);
+}
+
+cpaimon_status cp_pq_plan_offset_indexes(const cp_file *file, const cp_read_context *context,
+                                         const cp_column_request *request, cp_byte_ranges *out,
+                                         cpaimon_error *error) {
+  return plan_leaves(file, context, request, plan_offset_index, out, error);
 }

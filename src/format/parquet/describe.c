@@ -1,7 +1,8 @@
 /* From Parquet's types to Paimon's. */
+#include "column/decimal.h"
 #include "format/parquet/schema.h"
 
-enum { MAX_DECIMAL_DIGITS = 38, UINT64_DIGITS = 20 };
+enum { UINT64_DIGITS = 20 };
 
 static const char *physical_name(const cp_pq_node *node) {
   static const char *const names[] = {"BOOLEAN", "INT32",  "INT64",      "INT96",
@@ -74,7 +75,7 @@ static CP_STATUS describe_leaf(const cp_pq_node *node, bool nullable, cp_arena *
   cp_type *type = cp_type_copy(arena, cp_type_of(leaf_kind(node), nullable));
   if (type == NULL) return cp_fail_no_memory(error);
   if (node->annotation == CP_PQ_DECIMAL) {
-    if (node->precision < 1 || node->precision > MAX_DECIMAL_DIGITS || node->scale < 0 ||
+    if (node->precision < 1 || node->precision > CP_MAX_DECIMAL_PRECISION || node->scale < 0 ||
         node->scale > node->precision) {
       return cp_fail(error, CPAIMON_UNSUPPORTED, "no Paimon type holds a DECIMAL(%d, %d)",
                      node->precision, node->scale);

@@ -202,6 +202,12 @@ static CP_STATUS parse_column_orders(cp_compact *reader, cp_pq_file *file, cpaim
   return CPAIMON_OK;
 }
 
+/* Since Arrow 4 it calls itself parquet-cpp-arrow. */
+static bool is_early_cpp_writer(cp_bytes name) {
+  cp_bytes early = cp_bytes_of_text("parquet-cpp version");
+  return cp_bytes_equal(cp_bytes_of(name.data, CP_MIN(name.size, early.size)), early);
+}
+
 static CP_STATUS parse_footer(cp_bytes footer, cp_pq_file *file, cpaimon_error *error) {
   cp_compact reader = cp_compact_over(footer);
   CP_COMPACT_FOR_FIELDS(&reader, id) {
@@ -212,6 +218,7 @@ static CP_STATUS parse_footer(cp_bytes footer, cp_pq_file *file, cpaimon_error *
         break;
       case 4: CP_TRY(parse_row_groups(&reader, file, error)); break;
       case 5: parse_key_values(&reader, file); break;
+      case 6: file->misorders_decimals = is_early_cpp_writer(cp_compact_binary(&reader)); break;
       case 7: CP_TRY(parse_column_orders(&reader, file, error)); break;
       default: cp_compact_skip(&reader);
     }

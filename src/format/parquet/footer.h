@@ -53,8 +53,9 @@ typedef struct cp_pq_file {
   cp_arena arena;
   cp_pq_node root;
   const cp_pq_chunk **chunks; /* By part, then by leaf. */
-  const bool *is_ordered; /* By leaf: whether its bounds follow its type's order. May be NULL. */
-  cp_bytes arrow_schema;  /* The value of the key ARROW:schema, or empty. */
+  const bool *is_ordered;  /* By leaf: whether its bounds follow its type's order. May be NULL. */
+  cp_bytes arrow_schema;   /* The value of the key ARROW:schema, or empty. */
+  bool misorders_decimals; /* Its writer compared their bytes wrongly. */
   int64_t size;
   int64_t tail_offset;
   uint8_t *tail; /* A block with the file's bytes from there on, which the rest borrows from. */
@@ -95,8 +96,7 @@ CP_STATUS cp_pq_plan_read(const cp_pq_column *column, cp_byte_range range, cp_by
 typedef enum cp_pq_cached {
   CP_PQ_CACHED_DICTIONARY = 0x7100,
   CP_PQ_CACHED_OFFSET_INDEX,
-  CP_PQ_CACHED_COLUMN_INDEX,
-  CP_PQ_CACHED_BLOOM_FILTER
+  CP_PQ_CACHED_COLUMN_INDEX
 } cp_pq_cached;
 
 /* NULL on a miss. */

@@ -11,18 +11,6 @@ typedef struct match_call {
   size_t done;
 } match_call;
 
-static void note_field(void *context, const cp_filter *leaf) {
-  *(const cp_field **)context = leaf->path[0];
-}
-
-static CP_STATUS evaluate(match_call *call, uint64_t *matches, cpaimon_error *error) {
-  const cp_field *field = NULL;
-  cp_filter_visit(call->filter, note_field, &field);
-  cp_type row = {.kind = CPAIMON_ROW, .children = field, .child_count = field != NULL};
-  cp_vector batch = {&row, call->column.memory, call->column.length, .children = &call->column};
-  return cp_filter_evaluate(call->filter, &batch, matches, error);
-}
-
 static CP_STATUS judge_entries(match_call *call, const cp_pq_dictionary *dictionary,
                                cpaimon_error *error) {
   cp_pq_matcher *matcher = call->matcher;
@@ -38,13 +26,11 @@ static CP_STATUS judge_entries(match_call *call, const cp_pq_dictionary *diction
   CP_TRY(cp_reserve(memory, &matcher->verdicts, 0, count * sizeof *matcher->verdicts, error));
   uint64_t *bits = cp_alloc(memory, cp_bits_bytes(count));
   if (bits == NULL) return cp_fail_no_memory(error);
-  status = evaluate(call, bits, error);
-  if (status == CPAIMON_OK) {
-    for (size_t i = 0; i < count; i++) matcher->verdicts[i] = cp_bit(bits, i);
-    matcher->filter = call->filter;
-  }
+  cp_filter_evaluate_leaf(call->filter, &call->column, bits);
+  for (size_t i = 0; i < count; i++) matcher->verdicts[i] = cp_bit(bits, i);
+  matcher->filter = call->filter;
   cp_free(bits);
-  return status;
+  return CPAIMON_OK;
 }
 
 static CP_STATUS match_indices(const match_call *call, cp_pq_values *values, const cp_pq_take *take,
@@ -82,7 +68,7 @@ static cpaimon_status match_step(void *context, cp_pq_values *values, const cp_p
   } else {
     cp_vector_clear(&call->column);
     CP_TRY(cp_pq_append_values(values, call->conversion, take, &call->column, error));
-    CP_TRY(evaluate(call, matches, error));
+    cp_filter_evaluate_leaf(call->filter, &call->column, matches);
   }
   cp_bits_copy(call->matches, call->done, matches, 0, take->rows);
   call->done += take->rows;

@@ -1,6 +1,7 @@
 #include "format/parquet/parquet.h"
 
 #include "format/parquet/cursor.h"
+#include "format/parquet/prune.h"
 
 static bool has_column(const cp_file *file, const cp_read_context *context, const char *name) {
   return cp_pq_find_child(&cp_pq_file_of(file)->root, name, context->options) != NULL;
@@ -69,6 +70,8 @@ const cp_format cp_parquet_format = {
     .has_column = has_column,
     .describe_column = describe_column,
     .row_bytes = row_bytes,
+    .prune = cp_pq_prune,
+    .prune_ranges = cp_pq_prune_ranges,
     .open_cursor = cp_pq_open_cursor,
     .cursor_ranges = cp_pq_cursor_ranges,
 };

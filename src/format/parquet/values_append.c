@@ -165,13 +165,12 @@ static size_t bytes_left(const cp_vector *out, size_t used) {
 static CP_STATUS make_room(taken_strings *taken, const cp_pq_take *take, cp_vector *out,
                            size_t used, cpaimon_error *error) {
   cp_pq_string_copy *copy = &taken->copy;
-  if (out->values != NULL && copy->indices != NULL &&
-      copy->count * copy->longest <= bytes_left(out, used)) {
+  if (copy->indices != NULL && copy->count * copy->longest <= bytes_left(out, used)) {
     return CPAIMON_OK;
   }
   resolve_indices(taken);
   uint64_t size = cp_pq_best_loops()->measure(copy->slices, copy->count, &copy->longest);
-  if (out->values != NULL && size <= bytes_left(out, used)) return CPAIMON_OK;
+  if (size <= bytes_left(out, used)) return CPAIMON_OK;
   if (used + size < INT32_MAX - MOST_GUESSED_BYTES) {
     double row_bytes = (double)(used + size) / (double)(out->length + take->rows);
     size += (uint64_t)CP_MIN(1.1 * row_bytes * (double)take->rows_to_come, MOST_GUESSED_BYTES);
