@@ -126,8 +126,8 @@ static cpaimon_status bind_test(const binder *b, const cp_predicate *test, const
 static cpaimon_status bind_condition(const binder *b, const cp_predicate *condition,
                                      bool is_negated, const cp_filter **out) {
   cp_filter model = {0};
-  CP_TRY(
-      cp_column_name_resolve(b->arena, cp_predicate_column(condition), b->row, &model, b->error));
+  CP_TRY(cp_column_name_resolve(b->arena, cp_predicate_column(condition), b->row, "filter", &model,
+                                b->error));
   *out = cp_filter_constant(false);
   cpaimon_status status = bind_test(b, condition, &model, is_negated, out);
   if (status == CPAIMON_INVALID) cp_error_name_column(b->error, &model);

@@ -53,7 +53,7 @@ static char *respell(cp_arena *arena, cp_bytes parts, char from, char to) {
 }
 
 static cpaimon_status fail_missing(cp_arena *arena, cp_column_name name, const char *dotted,
-                                   const cp_type *row, cpaimon_error *error) {
+                                   const cp_type *row, const char *use, cpaimon_error *error) {
   const char *parts =
       name.is_dotted ? respell(arena, name.parts, '.', '\0') : (const char *)name.parts.data;
   if (parts == NULL) return cp_fail_no_memory(error);
@@ -63,29 +63,30 @@ static cpaimon_status fail_missing(cp_arena *arena, cp_column_name name, const c
   int prefix = (int)(missing - parts);
   if (parent->kind != CPAIMON_ROW) {
     return cp_fail(error, CPAIMON_NOT_FOUND,
-                   "unknown column '%.200s' in the filter: '%.*s' is not a ROW", dotted, prefix - 1,
-                   dotted);
+                   "unknown column '%.200s' in the %s: '%.*s' is not a ROW", dotted, use,
+                   prefix - 1, dotted);
   }
   cp_suggestion nearest = {.name = missing};
   for (size_t i = 0; i < parent->child_count; i++) {
     cp_suggestion_offer(&nearest, parent->children[i].name);
   }
   if (nearest.best == NULL) {
-    return cp_fail(error, CPAIMON_NOT_FOUND, "unknown column '%.200s' in the filter", dotted);
+    return cp_fail(error, CPAIMON_NOT_FOUND, "unknown column '%.200s' in the %s", dotted, use);
   }
   return cp_fail(error, CPAIMON_NOT_FOUND,
-                 "unknown column '%.200s' in the filter; did you mean '%.*s%s'?", dotted, prefix,
+                 "unknown column '%.200s' in the %s; did you mean '%.*s%s'?", dotted, use, prefix,
                  dotted, nearest.best);
 }
 
 cpaimon_status cp_column_name_resolve(cp_arena *arena, cp_column_name name, const cp_type *row,
-                                      cp_filter *leaf, cpaimon_error *error) {
+                                      const char *use, cp_filter *leaf, cpaimon_error *error) {
   path found;
   if (follow_parts(name.parts, row, &found) != NULL) {
     const char *dotted = respell(arena, name.parts, '\0', '.');
     if (dotted == NULL) return cp_fail_no_memory(error);
     found.depth = 0;
-    if (!follow_dots(dotted, row, &found)) return fail_missing(arena, name, dotted, row, error);
+    if (!follow_dots(dotted, row, &found))
+      return fail_missing(arena, name, dotted, row, use, error);
   }
   const cp_field **fields = CP_ARENA_NEW(arena, const cp_field *, found.depth);
   if (fields == NULL) return cp_fail_no_memory(error);
