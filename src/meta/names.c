@@ -22,6 +22,11 @@ static int compare_names(const void *a, const void *b) {
 void cp_names_sort(cp_names *names) {
   if (names->count == 0) return;
   qsort((void *)names->items, names->count, sizeof *names->items, compare_names);
+  size_t kept = 1;
+  for (size_t i = 1; i < names->count; i++) {
+    if (strcmp(names->items[i], names->items[kept - 1]) != 0) names->items[kept++] = names->items[i];
+  }
+  names->count = kept;
 }
 
 void cp_names_destroy(cp_names *names) {

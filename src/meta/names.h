@@ -13,6 +13,7 @@ typedef struct cpaimon_names {
 } cp_names;
 /* Copies `name`. */
 CP_STATUS cp_names_add(cp_names *names, const char *name, cpaimon_error *error);
+/* Also drops repeats. */
 void cp_names_sort(cp_names *names);
 void cp_names_destroy(cp_names *names);
 

@@ -142,6 +142,7 @@ cp_schema *cp_schema_retain(cp_schema *schema) {
 
 void cp_schema_release(cp_schema *schema) {
   if (schema == NULL || !cp_refcount_release(&schema->owners)) return;
+  cp_schema_release(schema->origin);
   cp_options_destroy(&schema->options);
   cp_arena_destroy(&schema->arena);
   free(schema);

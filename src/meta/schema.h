@@ -18,6 +18,7 @@ bool cp_positions_hold(cp_positions positions, int32_t position);
 typedef struct cpaimon_schema {
   cp_refcount owners;
   cp_arena arena;
+  struct cpaimon_schema *origin; /* Whose fields it borrows; may be NULL. */
   int64_t id;
   int32_t version;
   int32_t highest_field_id;

@@ -81,4 +81,10 @@ typedef struct cp_table_service_methods {
                               cpaimon_error *error);
 } cp_table_service_methods;
 
+/* Calls a method, or gives CPAIMON_UNSUPPORTED if there is no service or it lacks the method. */
+#define CP_SERVICE_CALL(service, method, ...)                \
+  ((service) != NULL && (service)->methods->method != NULL \
+       ? (service)->methods->method((service), __VA_ARGS__)  \
+       : CPAIMON_UNSUPPORTED)
+
 #endif

@@ -71,8 +71,7 @@ static bool accept_word(parser *in, const char *keyword) {
   cp_bytes word = peek_word(in);
   if (word.size != strlen(keyword)) return false;
   for (size_t i = 0; i < word.size; i++) {
-    int letter = word.data[i] >= 'a' && word.data[i] <= 'z' ? word.data[i] - ' ' : word.data[i];
-    if (letter != keyword[i]) return false;
+    if (cp_ascii_lower(in->at[i]) != cp_ascii_lower(keyword[i])) return false;
   }
   in->at += word.size;
   return true;
@@ -160,9 +159,7 @@ static cpaimon_status parse_spatial(parser *in, cp_type *type) {
   if (type->kind == CPAIMON_GEOGRAPHY && accept_mark(in, ',')) {
     CP_TRY(parse_name(in, &name));
     type->algorithm = name;
-    for (; *name != '\0'; name++) {
-      if (*name >= 'A' && *name <= 'Z') *name += ' ';
-    }
+    for (; *name != '\0'; name++) *name = cp_ascii_lower(*name);
   }
   return expect_mark(in, ')');
 }

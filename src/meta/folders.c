@@ -1,0 +1,78 @@
+#include "meta/folders.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "base/array.h"
+
+cpaimon_status cp_small_file_read(const cp_table *table, cpaimon_monitor *monitor,
+                                  cp_small_file *out, cpaimon_error *error, const char *format,
+                                  ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  cp_text_vformat(&out->location, format, arguments);
+  va_end(arguments);
+  CP_TRY(cp_text_check(&out->location, error));
+
+  cpaimon_error failure;
+  cpaimon_status status =
+      cp_io_read_file(table->io, out->location.data, monitor, &out->data, &out->size, &failure);
+  out->exists = status == CPAIMON_OK;
+  return out->exists || status == CPAIMON_NOT_FOUND ? CPAIMON_OK : cp_fail_from(error, &failure);
+}
+
+cpaimon_status cp_small_file_finish(cp_small_file *file, cpaimon_status status,
+                                    cpaimon_error *error) {
+  if (status != CPAIMON_OK && file->exists) cp_error_prefix(error, "%s", file->location.data);
+  cp_free(file->data);
+  cp_text_destroy(&file->location);
+  *file = (cp_small_file){0};
+  return status;
+}
+
+cpaimon_status cp_folder_list(const cp_table *table, const char *root, const char *folder,
+                              cpaimon_monitor *monitor, cp_names *out, cpaimon_error *error) {
+  cpaimon_status status;
+  cp_text directory = {0};
+  cp_listing listing = {0};
+  cp_text_format(&directory, "%s/%s", root, folder);
+  CP_TRY_OR(done, cp_text_check(&directory, error));
+  CP_TRY_OR(done, cp_io_list(table->io, directory.data, monitor, &listing, error));
+  size_t prefix = strlen(folder);
+  for (size_t i = 0; i < listing.count; i++) {
+    const char *name = listing.items[i].name;
+    if (!cp_starts_with(name, folder) || name[prefix] != '-') continue;
+    CP_TRY_OR(done, cp_names_add(out, name + prefix + 1, error));
+  }
+  cp_names_sort(out);
+
+done:
+  cp_listing_destroy(&listing);
+  cp_text_destroy(&directory);
+  return status;
+}
+
+static int compare_ids(const void *a, const void *b) {
+  int64_t left = *(const int64_t *)a;
+  int64_t right = *(const int64_t *)b;
+  return (left > right) - (left < right);
+}
+
+cpaimon_status cp_folder_list_ids(const cp_table *table, const char *folder,
+                                  cpaimon_monitor *monitor, cp_ids *out, cpaimon_error *error) {
+  cpaimon_status status;
+  cp_names names = {0};
+  CP_TRY_OR(done, cp_folder_list(table, table->branch_root, folder, monitor, &names, error));
+  for (size_t i = 0; i < names.count; i++) {
+    int64_t id;
+    if (!cp_parse_int64(cp_bytes_of_text(names.items[i]), &id)) continue;
+    if (id < 0 || id > CP_MAX_SNAPSHOT_ID) continue;
+    CP_TRY_OR(done, CP_LIST_MAKE_ROOM(out, error));
+    out->items[out->count++] = id;
+  }
+  if (out->count > 0) qsort(out->items, out->count, sizeof *out->items, compare_ids);
+
+done:
+  cp_names_destroy(&names);
+  return status;
+}

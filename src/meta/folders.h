@@ -1,0 +1,47 @@
+/* The small files of a branch, each of which is named FOLDER/FOLDER-SUFFIX. */
+#ifndef CP_META_FOLDERS_H
+#define CP_META_FOLDERS_H
+
+#include "meta/table.h"
+
+#define CP_SCHEMA_FOLDER "schema"
+#define CP_SNAPSHOT_FOLDER "snapshot"
+#define CP_CHANGELOG_FOLDER "changelog"
+#define CP_TAG_FOLDER "tag"
+#define CP_CONSUMER_FOLDER "consumer"
+
+/* A zeroed one is safe to destroy. */
+typedef struct cp_small_file {
+  cp_text location;
+  bool exists;
+  uint8_t *data;
+  size_t size;
+} cp_small_file;
+
+/* Reads the file whose location `format` gives into the zeroed `out`, which the caller destroys,
+ * even on failure. One that is absent is no error. */
+CP_PRINTF(5)
+CP_STATUS cp_small_file_read(const cp_table *table, cpaimon_monitor *monitor, cp_small_file *out,
+                             cpaimon_error *error, const char *format, ...);
+static inline cp_bytes cp_small_file_bytes(const cp_small_file *file) {
+  return cp_bytes_of(file->data, file->size);
+}
+/* Destroys the file and returns `status`. If that is a failure to parse it, names it first. */
+CP_STATUS cp_small_file_finish(cp_small_file *file, cpaimon_status status, cpaimon_error *error);
+
+/* Adds the suffixes of what lies in ROOT/FOLDER to `out`, and sorts it. */
+CP_STATUS cp_folder_list(const cp_table *table, const char *root, const char *folder,
+                         cpaimon_monitor *monitor, cp_names *out, cpaimon_error *error);
+
+/* A zeroed one is empty. The owner frees `items`. */
+typedef struct cp_ids {
+  int64_t *items;
+  size_t count;
+  size_t capacity;
+} cp_ids;
+
+/* Fills the zeroed `out` with the suffixes that are numbers, in ascending order. */
+CP_STATUS cp_folder_list_ids(const cp_table *table, const char *folder, cpaimon_monitor *monitor,
+                             cp_ids *out, cpaimon_error *error);
+
+#endif

@@ -1,0 +1,274 @@
+#include "meta/table.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "meta/folders.h"
+#include "meta/service.h"
+
+enum { DEFAULT_FILE_CACHE_BYTES = 64 << 20 };
+
+struct cp_loaded_schema {
+  cp_schema *schema;
+  struct cp_loaded_schema *next;
+};
+
+static bool is_main(const char *branch) {
+  return branch == NULL || branch[0] == '\0' || strcmp(branch, "main") == 0;
+}
+
+bool cp_table_is_branch(const cp_table *table, const char *branch) {
+  return table->branch == NULL ? is_main(branch)
+                               : branch != NULL && strcmp(branch, table->branch) == 0;
+}
+
+static cpaimon_status parse_schema(const cp_small_file *file, int64_t id, cp_schema **out,
+                                   cpaimon_error *error) {
+  cp_schema *schema;
+  CP_TRY(cp_schema_parse(cp_small_file_bytes(file), &schema, error));
+  if (schema->id != id) {
+    cp_schema_release(schema);
+    return cp_fail(error, CPAIMON_CORRUPT, "its id differs from its name");
+  }
+  *out = schema;
+  return CPAIMON_OK;
+}
+
+static cpaimon_status read_schema(cp_table *table, int64_t id, cpaimon_monitor *monitor,
+                                  cp_schema **out, cpaimon_error *error) {
+  cp_small_file file = {0};
+  cpaimon_status status = cp_small_file_read(table, monitor, &file, error,
+                                             "%s/schema/schema-%" PRId64, table->branch_root, id);
+  if (status == CPAIMON_OK) {
+    status = file.exists ? parse_schema(&file, id, out, error)
+                         : cp_fail(error, CPAIMON_NOT_FOUND,
+                                   "table '%s' has no schema %" PRId64 ": %s is missing",
+                                   table->name, id, file.location.data);
+  }
+  return cp_small_file_finish(&file, status, error);
+}
+
+/* Says what else the directory holds, where that is plain to see. */
+static cpaimon_status fail_no_table(cp_table *table, cpaimon_monitor *monitor,
+                                    cpaimon_error *error) {
+  static const struct {
+    const char *folder;
+    const char *kind;
+  } FOREIGN[] = {{"metadata", "an Iceberg"}, {"_versions", "a Lance"}, {"_delta_log", "a Delta"}};
+  cp_listing listing = {0};
+  CP_TRY(cp_io_list(table->io, table->location, monitor, &listing, error));
+  const char *kind = NULL;
+  for (size_t i = 0; i < listing.count; i++) {
+    for (size_t j = 0; j < CP_COUNT_OF(FOREIGN); j++) {
+      if (strcmp(listing.items[i].name, FOREIGN[j].folder) == 0) kind = FOREIGN[j].kind;
+    }
+  }
+  cp_listing_destroy(&listing);
+  if (kind != NULL) {
+    return cp_fail(error, CPAIMON_UNSUPPORTED, "'%s' looks like %s table, not a Paimon table",
+                   table->name, kind);
+  }
+  return cp_fail(error, CPAIMON_NOT_FOUND, "table '%s' does not exist (no schema in %s/schema)",
+                 table->name, table->location);
+}
+
+static cpaimon_status fail_no_branch(cp_table *table, cpaimon_monitor *monitor,
+                                     cpaimon_error *error) {
+  cp_names branches = {0};
+  cpaimon_status status = cp_table_list_branches(table, monitor, &branches, error);
+  if (status == CPAIMON_OK) status = cp_names_add(&branches, "main", error);
+  if (status == CPAIMON_OK) {
+    status = cp_fail(error, CPAIMON_NOT_FOUND, "table '%s' has no branch '%s'", table->name,
+                     table->branch);
+    cp_names_explain(&branches, table->branch, "branches", error);
+  }
+  cp_names_destroy(&branches);
+  return status;
+}
+
+cpaimon_status cp_table_load_current_schema(cp_table *table, cpaimon_monitor *monitor,
+                                            cp_schema **out, cpaimon_error *error) {
+  cpaimon_status status =
+      CP_SERVICE_CALL(table->service, current_schema, table->branch, monitor, out, error);
+  if (status == CPAIMON_NOT_FOUND && table->branch) return fail_no_branch(table, monitor, error);
+  if (status != CPAIMON_UNSUPPORTED) return status;
+
+  cp_ids ids = {0};
+  status = cp_folder_list_ids(table, CP_SCHEMA_FOLDER, monitor, &ids, error);
+  if (status == CPAIMON_OK && ids.count > 0) {
+    status = read_schema(table, ids.items[ids.count - 1], monitor, out, error);
+  } else if (status == CPAIMON_OK) {
+    status = (table->branch != NULL ? fail_no_branch : fail_no_table)(table, monitor, error);
+  }
+  free(ids.items);
+  return status;
+}
+
+/* Hold the lock. */
+static cp_schema *find_schema(const cp_table *table, int64_t id) {
+  for (const struct cp_loaded_schema *at = table->schemas; at != NULL; at = at->next) {
+    if (at->schema->id == id) return at->schema;
+  }
+  return NULL;
+}
+
+cpaimon_status cp_table_schema(cp_table *table, int64_t id, cpaimon_monitor *monitor,
+                               cp_schema **out, cpaimon_error *error) {
+  cp_schema *schema = table->schema;
+  if (schema->id != id) {
+    pthread_mutex_lock(&table->lock);
+    schema = find_schema(table, id);
+    pthread_mutex_unlock(&table->lock);
+  }
+  if (schema != NULL) {
+    *out = schema;
+    return CPAIMON_OK;
+  }
+
+  CP_TRY(read_schema(table, id, monitor, &schema, error));
+  pthread_mutex_lock(&table->lock);
+  cp_schema *kept = find_schema(table, id); /* Another thread may have been faster. */
+  struct cp_loaded_schema *added = kept == NULL ? malloc(sizeof *added) : NULL;
+  if (added != NULL) {
+    kept = cp_schema_retain(schema);
+    *added = (struct cp_loaded_schema){kept, table->schemas};
+    table->schemas = added;
+  }
+  pthread_mutex_unlock(&table->lock);
+  cp_schema_release(schema);
+  if (kept == NULL) return cp_fail_no_memory(error);
+  *out = kept;
+  return CPAIMON_OK;
+}
+
+static cpaimon_status name_table(cp_table *table, const cp_table_setup *setup,
+                                 cpaimon_error *error) {
+  table->name = cp_arena_text(&table->arena, setup->name);
+  table->location = table->branch_root = cp_arena_text(&table->arena, setup->location);
+  if (table->name == NULL || table->location == NULL) return cp_fail_no_memory(error);
+  if (is_main(setup->branch)) return CPAIMON_OK;
+
+  CP_TRY(cp_name_check("branch", setup->branch, error));
+  table->branch = cp_arena_text(&table->arena, setup->branch);
+  table->branch_root =
+      cp_arena_format(&table->arena, "%s/branch/branch-%s", table->location, setup->branch);
+  if (table->branch == NULL || table->branch_root == NULL) return cp_fail_no_memory(error);
+  return CPAIMON_OK;
+}
+
+static cpaimon_status set_up(cp_table *table, const cp_table_setup *setup, cpaimon_monitor *monitor,
+                             cpaimon_error *error) {
+  table->runtime = cp_runtime_retain(setup->runtime);
+  table->io = cp_io_retain(setup->io);
+  table->service = setup->service;
+  if (table->service != NULL) cp_shared_retain(&table->service->shared);
+  table->manifest_cache = setup->manifest_cache;
+  if (table->manifest_cache != NULL) cp_shared_retain(table->manifest_cache);
+  CP_TRY(name_table(table, setup, error));
+
+  const cp_options *options = setup->catalog_options;
+  CP_TRY(cp_options_set_all(&table->catalog_options, options->items, options->count, error));
+  int64_t cache_bytes = DEFAULT_FILE_CACHE_BYTES;
+  CP_TRY(cp_options_size(options, CP_FILE_CACHE_OPTION, &cache_bytes, error));
+  if (cache_bytes > 0) {
+    table->file_cache = cp_cache_create((size_t)cache_bytes);
+    if (table->file_cache == NULL) return cp_fail_no_memory(error);
+  }
+
+  if (setup->schema == NULL) {
+    return cp_table_load_current_schema(table, monitor, &table->schema, error);
+  }
+  table->schema = cp_schema_retain(setup->schema);
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_table_open(const cp_table_setup *setup, cpaimon_monitor *monitor, cp_table **out,
+                             cpaimon_error *error) {
+  cp_table *table = calloc(1, sizeof *table);
+  if (table == NULL) return cp_fail_no_memory(error);
+  pthread_mutex_init(&table->lock, NULL);
+  cpaimon_status status = set_up(table, setup, monitor, error);
+  if (status != CPAIMON_OK) {
+    cp_table_release(table);
+    return status;
+  }
+  *out = table;
+  return CPAIMON_OK;
+}
+
+cp_table *cp_table_retain(cp_table *table) {
+  cp_refcount_retain(&table->owners);
+  return table;
+}
+
+void cp_table_release(cp_table *table) {
+  if (table == NULL || !cp_refcount_release(&table->owners)) return;
+  while (table->branches != NULL) {
+    cp_table *branch = table->branches;
+    table->branches = branch->next_branch;
+    cp_table_release(branch);
+  }
+  while (table->schemas != NULL) {
+    struct cp_loaded_schema *loaded = table->schemas;
+    table->schemas = loaded->next;
+    cp_schema_release(loaded->schema);
+    free(loaded);
+  }
+  cp_snapshot_release(table->recent);
+  cp_schema_release(table->schema);
+  cp_cache_destroy(table->file_cache);
+  cp_shared_release(table->manifest_cache);
+  if (table->service != NULL) cp_shared_release(&table->service->shared);
+  cp_io_release(table->io);
+  cp_runtime_release(table->runtime);
+  cp_options_destroy(&table->catalog_options);
+  cp_arena_destroy(&table->arena);
+  pthread_mutex_destroy(&table->lock);
+  free(table);
+}
+
+/* Hold the lock. */
+static cp_table *find_branch(cp_table *table, const char *branch) {
+  if (cp_table_is_branch(table, branch)) return table;
+  cp_table *found = table->branches;
+  while (found != NULL && !cp_table_is_branch(found, branch)) found = found->next_branch;
+  return found;
+}
+
+cpaimon_status cp_table_branch(cp_table *table, const char *branch, cpaimon_monitor *monitor,
+                               cp_table **out, cpaimon_error *error) {
+  pthread_mutex_lock(&table->lock);
+  cp_table *found = find_branch(table, branch);
+  pthread_mutex_unlock(&table->lock);
+  if (found == NULL) {
+    cp_table_setup setup = {.runtime = table->runtime,
+                            .io = table->io,
+                            .service = table->service,
+                            .manifest_cache = table->manifest_cache,
+                            .catalog_options = &table->catalog_options,
+                            .name = table->name,
+                            .location = table->location,
+                            .branch = branch};
+    cp_table *opened;
+    CP_TRY(cp_table_open(&setup, monitor, &opened, error));
+    pthread_mutex_lock(&table->lock);
+    found = find_branch(table, branch); /* Another thread may have been faster. */
+    if (found == NULL) {
+      opened->next_branch = table->branches;
+      table->branches = found = cp_table_retain(opened);
+    }
+    pthread_mutex_unlock(&table->lock);
+    cp_table_release(opened);
+  }
+  *out = found;
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_table_list_branches(cp_table *table, cpaimon_monitor *monitor, cp_names *out,
+                                      cpaimon_error *error) {
+  cpaimon_status status = CP_SERVICE_CALL(table->service, list_branches, monitor, out, error);
+  cp_names_sort(out);
+  if (status != CPAIMON_UNSUPPORTED) return status;
+  cp_names_destroy(out);
+  return cp_folder_list(table, table->location, "branch", monitor, out, error);
+}

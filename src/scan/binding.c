@@ -1,0 +1,213 @@
+/* Binding a scan: its projection, filter, limit and batch size. */
+#include "expr/column_name.h"
+#include "scan/scan.h"
+
+enum { DEFAULT_BATCH_ROWS = 65536, MOST_BATCH_ROWS = 1 << 24 };
+
+/* A result that is being put together. */
+typedef struct columns {
+  cp_projected *projection;
+  cp_field *fields;
+  size_t count;
+} columns;
+
+static cpaimon_status start_columns(cp_arena *arena, size_t most, columns *out,
+                                    cpaimon_error *error) {
+  *out = (columns){CP_ARENA_NEW(arena, cp_projected, most), CP_ARENA_NEW(arena, cp_field, most), 0};
+  return out->projection == NULL || out->fields == NULL ? cp_fail_no_memory(error) : CPAIMON_OK;
+}
+
+static cpaimon_status finish_columns(cp_scan *scan, const columns *result, cpaimon_error *error) {
+  scan->projection = result->projection;
+  scan->output = cp_type_row(&scan->arena, result->fields, result->count, false);
+  return scan->output == NULL ? cp_fail_no_memory(error) : CPAIMON_OK;
+}
+
+static cpaimon_status add_column(cp_arena *arena, columns *result, cp_projected column,
+                                 const char *name, cpaimon_error *error) {
+  cp_field field = *column.path[column.depth - 1];
+  field.name = name;
+  /* A field is null wherever a ROW around it is. */
+  for (size_t i = 0; i + 1 < column.depth && !field.type->nullable; i++) {
+    if (!column.path[i]->type->nullable) continue;
+    cp_type *nullable = cp_type_copy(arena, field.type);
+    if (nullable == NULL) return cp_fail_no_memory(error);
+    nullable->nullable = true;
+    field.type = nullable;
+  }
+  result->projection[result->count] = column;
+  result->fields[result->count++] = field;
+  return CPAIMON_OK;
+}
+
+static cpaimon_status add_whole(cp_scan *scan, columns *result, size_t position,
+                                cpaimon_error *error) {
+  const cp_field **path = CP_ARENA_NEW(&scan->arena, const cp_field *, 1);
+  if (path == NULL) return cp_fail_no_memory(error);
+  path[0] = &scan->row->children[position];
+  return add_column(&scan->arena, result, (cp_projected){path, 1}, path[0]->name, error);
+}
+
+static cpaimon_status add_named(cp_scan *scan, columns *result, const char *name,
+                                cpaimon_error *error) {
+  if (name == NULL) return cp_fail(error, CPAIMON_INVALID, "the name of a column is NULL");
+  cp_filter found = {0};
+  cp_column_name dotted = {cp_bytes_of(name, strlen(name) + 1), true};
+  CP_TRY(cp_column_name_resolve(&scan->arena, dotted, scan->row, "projection", &found, error));
+  const char *copy = cp_arena_text(&scan->arena, name);
+  if (copy == NULL) return cp_fail_no_memory(error);
+  return add_column(&scan->arena, result, (cp_projected){found.path, found.depth}, copy, error);
+}
+
+static bool is_projected(const cp_projected *projection, size_t count, const cp_field *field) {
+  for (size_t i = 0; i < count; i++) {
+    if (projection[i].path[0] == field) return true;
+  }
+  return false;
+}
+
+static cpaimon_status project(cp_scan *scan, const cpaimon_scan_options *request,
+                              size_t trailing_count, cpaimon_error *error) {
+  const cp_type *row = scan->row;
+  if (request->columns == NULL && request->column_count > 0) {
+    return cp_fail(error, CPAIMON_INVALID, "the columns are NULL");
+  }
+  size_t named = request->column_count;
+  size_t whole = request->columns == NULL ? row->child_count : trailing_count;
+  columns result;
+  CP_TRY(start_columns(&scan->arena, named + whole, &result, error));
+  for (size_t i = 0; i < named; i++) CP_TRY(add_named(scan, &result, request->columns[i], error));
+  for (size_t i = row->child_count - whole; i < row->child_count; i++) {
+    if (is_projected(result.projection, named, &row->children[i])) continue;
+    CP_TRY(add_whole(scan, &result, i, error));
+  }
+  return finish_columns(scan, &result, error);
+}
+
+static const cp_type *extend_row(cp_arena *arena, const cp_type *row, const cp_field *more,
+                                 size_t count) {
+  if (count == 0) return row;
+  cp_field *fields = CP_ARENA_NEW(arena, cp_field, row->child_count + count);
+  if (fields == NULL) return NULL;
+  cp_copy(fields, row->children, row->child_count * sizeof *fields);
+  cp_copy(fields + row->child_count, more, count * sizeof *fields);
+  return cp_type_row(arena, fields, row->child_count + count, false);
+}
+
+cpaimon_status cp_scan_bind(cp_scan *scan, cp_schema *shown, const cp_field *trailing,
+                            size_t trailing_count, const cpaimon_scan_options *request,
+                            cpaimon_error *error) {
+  if (request->has_limit && request->limit < 0) {
+    return cp_fail(error, CPAIMON_INVALID, "the limit is negative");
+  }
+  if (request->batch_rows < 0) return cp_fail(error, CPAIMON_INVALID, "the batch size is negative");
+  scan->limit = request->has_limit ? request->limit : -1;
+  scan->batch_rows = request->batch_rows == 0 ? DEFAULT_BATCH_ROWS
+                                              : (size_t)CP_MIN(request->batch_rows, MOST_BATCH_ROWS);
+  scan->key_order = request->key_order;
+
+  scan->shown = cp_schema_retain(shown);
+  scan->row = extend_row(&scan->arena, shown->row, trailing, trailing_count);
+  if (scan->row == NULL) return cp_fail_no_memory(error);
+  CP_TRY(project(scan, request, trailing_count, error));
+  return cp_filter_bind(&scan->arena, request->filter, request->predicate, scan->row, &scan->filter,
+                        error);
+}
+
+/* Two rows whose types agree by position, whatever their names and ids. */
+typedef struct twin_rows {
+  const cp_type *from;
+  const cp_type *to;
+} twin_rows;
+
+static const cp_field *const *translate_path(cp_arena *arena, twin_rows rows,
+                                             const cp_field *const *path, size_t depth) {
+  const cp_field **twin = CP_ARENA_NEW(arena, const cp_field *, depth);
+  for (size_t i = 0; twin != NULL && i < depth; i++) {
+    twin[i] = &rows.to->children[cp_type_find_id(rows.from, path[i]->id)];
+    rows = (twin_rows){path[i]->type, twin[i]->type};
+  }
+  return twin;
+}
+
+static cpaimon_status translate_leaf(void *context, cp_arena *arena, const cp_filter *leaf,
+                                     const cp_filter **out, cpaimon_error *error) {
+  cp_filter *twin = CP_ARENA_NEW(arena, cp_filter, 1);
+  if (twin == NULL) return cp_fail_no_memory(error);
+  *twin = *leaf;
+  twin->path = translate_path(arena, *(const twin_rows *)context, leaf->path, leaf->depth);
+  *out = twin;
+  return twin->path == NULL ? cp_fail_no_memory(error) : CPAIMON_OK;
+}
+
+static bool agree_by_position(const cp_type *a, const cp_type *b) {
+  if (a->kind != b->kind || a->length != b->length || a->precision != b->precision ||
+      a->scale != b->scale || a->child_count != b->child_count) {
+    return false;
+  }
+  for (size_t i = 0; i < a->child_count; i++) {
+    if (!agree_by_position(a->children[i].type, b->children[i].type)) return false;
+  }
+  return true;
+}
+
+/* The model's row, with the scan's own columns in place of the model's. */
+static cpaimon_status translate_row(cp_scan *scan, const cp_scan *model, cpaimon_error *error) {
+  const cp_type *columns_of_model = model->schema->row;
+  if (!agree_by_position(columns_of_model, scan->schema->row)) {
+    return cp_fail(error, CPAIMON_UNSUPPORTED,
+                   "the branches '%s' and '%s' of table '%s' are read together, but the types of "
+                   "their columns differ",
+                   model->table->branch != NULL ? model->table->branch : "main",
+                   scan->table->branch != NULL ? scan->table->branch : "main", scan->table->name);
+  }
+  size_t count = model->row->child_count;
+  cp_field *fields = CP_ARENA_NEW(&scan->arena, cp_field, count);
+  if (fields == NULL) return cp_fail_no_memory(error);
+  for (size_t i = 0; i < count; i++) {
+    int32_t position = cp_type_find_id(columns_of_model, model->row->children[i].id);
+    fields[i] = position < 0 ? model->row->children[i] : scan->schema->row->children[position];
+  }
+  scan->row = cp_type_row(&scan->arena, fields, count, false);
+  return scan->row == NULL ? cp_fail_no_memory(error) : CPAIMON_OK;
+}
+
+cpaimon_status cp_scan_bind_like(cp_scan *scan, cp_scan *model, cpaimon_error *error) {
+  scan->origin = cp_scan_retain(model);
+  scan->limit = model->limit;
+  scan->batch_rows = model->batch_rows;
+  scan->key_order = model->key_order;
+  scan->keeps_retractions = model->keeps_retractions;
+  CP_TRY(translate_row(scan, model, error));
+
+  twin_rows rows = {model->row, scan->row};
+  columns result;
+  CP_TRY(start_columns(&scan->arena, model->output->child_count, &result, error));
+  for (size_t i = 0; i < model->output->child_count; i++) {
+    cp_projected column = model->projection[i];
+    column.path = translate_path(&scan->arena, rows, column.path, column.depth);
+    if (column.path == NULL) return cp_fail_no_memory(error);
+    CP_TRY(add_column(&scan->arena, &result, column, model->output->children[i].name, error));
+  }
+  CP_TRY(finish_columns(scan, &result, error));
+  return cp_filter_rewrite(&scan->arena, model->filter, translate_leaf, &rows, &scan->filter,
+                           error);
+}
+
+typedef struct field_search {
+  int32_t id;
+  bool is_found;
+} field_search;
+
+static void look_for_field(void *context, const cp_filter *leaf) {
+  field_search *search = context;
+  search->is_found |= leaf->path[0]->id == search->id;
+}
+
+bool cp_scan_uses(const cp_scan *scan, size_t position) {
+  const cp_field *field = &scan->row->children[position];
+  if (is_projected(scan->projection, scan->output->child_count, field)) return true;
+  field_search search = {field->id, false};
+  cp_filter_visit(scan->filter, look_for_field, &search);
+  return search.is_found;
+}

@@ -1,0 +1,185 @@
+#include "scan/option_names.h"
+
+#include "base/text.h"
+
+/* Options that only this reader has. */
+static const char *const OWN[] = {
+    "scan.external-paths.enabled",
+    "scan.manifest-entry-cache.max-memory",
+    "scan.manifest-entry-cache.max-snapshots",
+    "system-table.spelling",
+};
+
+/* clang-format off */
+/* Java's options that bear on a read. */
+static const char *const HEEDED[] = {
+    "aggregation.remove-record-on-delete", "blob-as-descriptor", "blob-descriptor-field",
+    "blob-field", "blob-view-field", "blob.stored-descriptor-fields", "branch", "bucket",
+    "bucket-function.type", "bucket-key", "chain-table.chain-partition-keys", "chain-table.enabled",
+    "changelog-producer", "changelog.num-retained.max", "changelog.num-retained.min",
+    "changelog.time-retained", "consumer-id", "consumer.ignore-progress",
+    "continuous.discovery-interval", "csv.escape-character", "csv.field-delimiter",
+    "csv.include-header", "csv.line-delimiter", "csv.mode", "csv.null-literal",
+    "csv.quote-character", "data-evolution.enabled", "data-evolution.nested-field.enabled",
+    "data-file.path-directory", "deduplicate.ignore-delete", "deletion-vectors.enabled",
+    "deletion-vectors.merge-on-read", "file-index.read.enabled", "first-row.ignore-delete",
+    "force-lookup", "full-compaction.delta-commits", "ignore-delete", "incremental-between",
+    "incremental-between-scan-mode", "incremental-between-tag-to-snapshot",
+    "incremental-between-timestamp", "incremental-to-auto-tag", "index-file-in-data-file-dir",
+    "json.ignore-parse-errors", "json.line-delimiter", "json.map-null-key-literal",
+    "json.map-null-key-mode", "log.scan", "log.scan.timestamp-millis", "merge-engine", "num-levels",
+    "num-sorted-run.compaction-trigger", "orc.timestamp-ltz.legacy.type",
+    "partial-update.ignore-delete", "partial-update.remove-record-on-delete",
+    "partial-update.remove-record-on-sequence-group", "partition.default-name",
+    "partition.legacy-name", "pk-clustering-override", "postpone.merge-on-read",
+    "query-auth.enabled", "row-tracking.enabled", "scan.bounded.watermark", "scan.bucket",
+    "scan.creation-time-millis", "scan.fallback-branch", "scan.fallback-delta-branch",
+    "scan.fallback-snapshot-branch", "scan.file-creation-time-millis", "scan.ignore-lost-files",
+    "scan.mode", "scan.primary-branch", "scan.snapshot-id", "scan.tag-name", "scan.timestamp",
+    "scan.timestamp-millis", "scan.version", "scan.watermark", "sequence.field",
+    "sequence.field.sort-order", "sequence.snapshot-ordering", "snapshot.num-retained.max",
+    "snapshot.num-retained.min", "snapshot.time-retained", "source.split.open-file-cost",
+    "source.split.target-size", "streaming-read-append-overwrite", "streaming-read-overwrite",
+    "streaming.read.snapshot.delay", "table-read.sequence-number.enabled", "text.line-delimiter",
+    "type",
+};
+
+/* The rest of those of Java's core and its Flink, Spark and Hive connectors. */
+static const char *const IDLE[] = {
+    "add-column-before-partition", "alter-column-null-to-not-null.disabled", "async-file-write",
+    "auto-create", "batch-scan-mode", "blob-compaction.enabled", "blob-descriptor.source-table",
+    "blob-view.resolve.enabled", "blob-write-null-on-fetch-failure",
+    "blob-write-null-on-missing-file", "blob.copy-buffer-size", "blob.split-by-file-size",
+    "blob.target-file-size", "bucket-append-ordered", "cache-page-size", "case-sensitive",
+    "chain-table.split.key-range-enabled", "chain-table.streaming.merge-snapshot",
+    "changelog-file.compression", "changelog-file.format", "changelog-file.prefix",
+    "changelog-file.stats-mode", "changelog-producer.ignore-delete",
+    "changelog-producer.ignore-update-before", "changelog-producer.lookup-wait",
+    "changelog-producer.row-deduplicate", "changelog-producer.row-deduplicate-ignore-fields",
+    "changelog.precommit-compact.thread-num", "consumer.changelog-only", "consumer.expiration-time",
+    "consumer.mode", "continuous-compaction.initial-scan-mode",
+    "cross-partition-upsert.bootstrap-parallelism", "cross-partition-upsert.index-ttl",
+    "data-evolution.compaction.large-file-ratio", "data-evolution.compaction.rewrite-row-ids",
+    "data-evolution.compaction.split-large-files", "data-evolution.merge-into.file-pruning",
+    "data-evolution.merge-into.source-persist", "data-evolution.reassign.skip-contiguous-row-count",
+    "data-evolution.row-id-conflict-rewrite.max-size", "data-evolution.row-sidecar.enabled",
+    "data-evolution.row-sidecar.max-selected-rows",
+    "data-evolution.row-sidecar.max-selection-ratio",
+    "data-evolution.write-cols-optimization.enabled", "data-file.external-paths",
+    "data-file.external-paths.specific-fs", "data-file.external-paths.strategy",
+    "data-file.external-paths.weights", "data-file.prefix", "data-file.thin-mode",
+    "delete-file.thread-num", "delete.force-produce-changelog",
+    "deletion-vector.index-file.target-size", "deletion-vectors.bitmap64",
+    "deletion-vectors.modifiable", "delimiter", "disable-explicit-type-casting",
+    "dynamic-bucket.assigner-parallelism", "dynamic-bucket.initial-buckets",
+    "dynamic-bucket.max-buckets", "dynamic-bucket.target-row-num", "dynamic-partition-overwrite",
+    "end-input.check-partition-expire", "end-input.watermark", "escape", "field-delimiter",
+    "fields.default-aggregate-function", "file-index.in-manifest-threshold",
+    "file-operation.thread-num", "file-reader-async-threshold", "file.block-size",
+    "file.compression", "file.compression.per.level", "file.compression.zstd-level", "file.format",
+    "file.format.per.level", "file.suffix.include.compression",
+    "filesystem.job-level-settings.enabled", "format-table.commit-hive-sync-url",
+    "format-table.commit.cleanup-thread-num", "format-table.commit.publish-thread-num",
+    "format-table.file.compression", "format-table.implementation",
+    "format-table.partition-path-only-value", "format-table.repair.collect-statistics",
+    "format-table.scan.list-parallelism", "format-table.statistics.parallelism",
+    "full-text-index.search-mode", "header", "ignore-update-before",
+    "key-value.sequence_number.enabled", "legacy-timestamp-mapping.enabled", "lineSep",
+    "local-kv-db.block-size", "local-merge-buffer-size", "local-sort.max-num-file-handles",
+    "log.changelog-mode", "log.consistency", "log.format", "log.key.format", "log.system",
+    "lookup-compact", "lookup-compact.max-interval", "lookup-wait", "manifest-sort.enabled",
+    "manifest-sort.max-rewrite-size", "manifest-sort.partition-field", "manifest.compression",
+    "manifest.delete-file-drop-stats", "manifest.format", "manifest.full-compaction-threshold-size",
+    "manifest.merge-min-count", "manifest.merge-optimize.enabled",
+    "manifest.merge.skip-on-write-only", "manifest.sidecar.enabled", "manifest.target-file-size",
+    "metadata.stats-dense-store", "metadata.stats-keep-first-n-columns", "metadata.stats-mode",
+    "metadata.stats-mode.per.level", "metastore.partitioned-table", "metastore.tag-to-partition",
+    "metastore.tag-to-partition.preview", "mode", "nullvalue", "num-sorted-run.stop-trigger",
+    "overwrite-upgrade", "page-size", "paimon.respect.minmaxsplitsize.enabled",
+    "paimon.split.openfilecost", "partition", "partition.end-input-to-done",
+    "partition.expiration-batch-size", "partition.expiration-check-interval",
+    "partition.expiration-max-num", "partition.expiration-strategy", "partition.expiration-time",
+    "partition.idle-time-to-done", "partition.idle-time-to-report-statistic",
+    "partition.sink-strategy", "partition.time-interval", "partition.timestamp-format.strict",
+    "partition.timestamp-formatter", "partition.timestamp-pattern", "path",
+    "pk-bitmap.index.columns", "pk-btree.index.columns", "pk-fm.index.columns",
+    "pk-full-text.index.columns", "pk-multivalue.index.columns", "pk-vector.index.columns",
+    "postpone.batch-write-fixed-bucket", "postpone.batch-write-fixed-bucket.max-parallelism",
+    "postpone.batch-write-fixed-bucket.rescale-load-factor", "postpone.default-bucket-num",
+    "postpone.target-row-num-per-bucket", "postpone.target-size-per-bucket", "precommit-compact",
+    "primary-key", "primary-key.nullable", "quote", "read.allow.fullScan", "read.batch-size",
+    "read.changelog", "read.shuffle-bucket-with-partition", "read.stream.maxBytesPerTrigger",
+    "read.stream.maxFilesPerTrigger", "read.stream.maxRowsPerTrigger",
+    "read.stream.maxTriggerDelayMs", "read.stream.minRowsPerTrigger", "record-level.expire-time",
+    "record-level.time-field", "requiredSparkConfsCheck.enabled",
+    "row-tracking.partition-group-on-commit", "rowkind.field", "scalar-index.search-mode",
+    "scan.bounded", "scan.dedicated-split-generation", "scan.fallback-branch.read-fail-fast",
+    "scan.ignore-corrupt-files", "scan.infer-parallelism", "scan.infer-parallelism.max",
+    "scan.manifest.parallelism", "scan.max-snapshot.count", "scan.max-splits-per-task",
+    "scan.parallelism", "scan.partitions", "scan.plan-auto-tag-for-read.time-retained",
+    "scan.plan-sort-partition", "scan.push-down", "scan.remove-normalize",
+    "scan.split-enumerator.batch-size", "scan.split-enumerator.mode",
+    "scan.watermark.alignment.group", "scan.watermark.alignment.max-drift",
+    "scan.watermark.alignment.update-interval", "scan.watermark.emit.strategy",
+    "scan.watermark.idle-timeout", "seq", "snapshot.clean-empty-directories",
+    "snapshot.expire.clean-empty-directories", "snapshot.expire.execution-mode",
+    "snapshot.expire.limit", "snapshot.ignore-empty-commit", "snapshot.watermark-idle-timeout",
+    "sort-compaction.local-sample.magnification", "sort-compaction.range-strategy", "sort-engine",
+    "sort-spill-buffer-size", "sort-spill-threshold", "source.checkpoint-align.enabled",
+    "source.checkpoint-align.timeout", "source.operator-uid.suffix",
+    "source.split.target-size-with-column-pruning", "spill-compression",
+    "spill-compression.zstd-level", "stream-scan-mode", "streaming-read-mode",
+    "tag.automatic-completion", "tag.automatic-creation", "tag.batch.customized-name",
+    "tag.create-success-file", "tag.creation-delay", "tag.creation-period",
+    "tag.creation-period-duration", "tag.default-time-retained", "tag.num-retained-max",
+    "tag.period-formatter", "tag.time-expire-enabled", "target-file-row-num", "target-file-size",
+    "unaware-bucket.compaction.parallelism", "unaware-bucket.no-shuffle",
+    "variant.inferShreddingSchema", "variant.shreddingSchema", "vector-field",
+    "vector-index.search-mode", "vector-search.distribute.enabled",
+    "vector-search.lateral-join.batch-size", "vector-search.lateral-join.parallelism",
+    "vector.file.format", "vector.target-file-size", "video-frame-field",
+    "visibility-callback.check-interval", "visibility-callback.enabled",
+    "visibility-callback.timeout", "write-buffer-for-append", "write-buffer-size",
+    "write-buffer-spill.max-disk-size", "write-buffer-spillable", "write-manifest-cache",
+    "write-max-writers-to-spill", "write-mode", "write-only", "zorder.var-length-contribution",
+};
+
+/* Java has whole families under these, or hands them to a library. */
+static const char *const IDLE_PREFIXES[] = {
+    "avro.", "bitmap-index.", "btree-index.", "clustering.", "commit.", "compaction.",
+    "file-index.", "global-index.", "lookup.", "materialized-table.", "metadata.iceberg.",
+    "multivalue-index.", "orc.", "parquet.", "partition.mark-done", "sink.", "sorted-index.",
+    "tag.callback", "variant.shredding.", "write.",
+};
+/* clang-format on */
+
+static const struct {
+  const char *const *names;
+  size_t count;
+  cp_option_use use;
+} LISTS[] = {{OWN, CP_COUNT_OF(OWN), CP_OPTION_HEEDED},
+             {HEEDED, CP_COUNT_OF(HEEDED), CP_OPTION_HEEDED},
+             {IDLE, CP_COUNT_OF(IDLE), CP_OPTION_IDLE}};
+
+cp_option_use cp_option_classify(const char *key) {
+  if (cp_starts_with(key, "fields.")) return CP_OPTION_HEEDED;
+  for (size_t list = 0; list < CP_COUNT_OF(LISTS); list++) {
+    for (size_t i = 0; i < LISTS[list].count; i++) {
+      if (strcmp(key, LISTS[list].names[i]) == 0) return LISTS[list].use;
+    }
+  }
+  for (size_t i = 0; i < CP_COUNT_OF(IDLE_PREFIXES); i++) {
+    if (cp_starts_with(key, IDLE_PREFIXES[i])) return CP_OPTION_IDLE;
+  }
+  return CP_OPTION_UNKNOWN;
+}
+
+const char *cp_option_nearest(const char *key) {
+  cp_suggestion suggestion = {.name = key};
+  for (size_t list = 0; list < CP_COUNT_OF(LISTS); list++) {
+    for (size_t i = 0; i < LISTS[list].count; i++) {
+      cp_suggestion_offer(&suggestion, LISTS[list].names[i]);
+    }
+  }
+  return suggestion.best;
+}

@@ -1,0 +1,164 @@
+#include "scan/table_options.h"
+
+#include "base/text.h"
+#include "scan/option_names.h"
+#include "scan/selector.h"
+
+/* The first old name that is set counts, and only if the new one is not. */
+static const struct {
+  const char *old_name;
+  const char *new_name;
+} RENAMED[] = {{"first-row.ignore-delete", "ignore-delete"},
+               {"deduplicate.ignore-delete", "ignore-delete"},
+               {"partial-update.ignore-delete", "ignore-delete"},
+               {"log.scan", "scan.mode"},
+               {"log.scan.timestamp-millis", "scan.timestamp-millis"}};
+
+/* These say how the files were written, so another value could only misread them. */
+static const struct {
+  const char *key;
+  const char *unset; /* What it comes to then. */
+} FIXED[] = {{"aggregation.remove-record-on-delete", "false"},
+             {"blob-descriptor-field", ""},
+             {"blob-field", ""},
+             {"blob-view-field", ""},
+             {"bucket-function.type", "default"},
+             {"bucket-key", ""},
+             {"data-evolution.enabled", "false"},
+             {"data-file.path-directory", ""},
+             {"deletion-vectors.enabled", "false"},
+             {"force-lookup", "false"},
+             {"index-file-in-data-file-dir", "false"},
+             {"merge-engine", "deduplicate"},
+             {"partial-update.remove-record-on-delete", "false"},
+             {"partial-update.remove-record-on-sequence-group", ""},
+             {"pk-clustering-override", "false"},
+             {"query-auth.enabled", "false"},
+             {"row-tracking.enabled", "false"},
+             {"sequence.snapshot-ordering", "false"},
+             {"type", "table"}};
+
+cpaimon_status cp_table_options_accept(const cpaimon_option *items, size_t count,
+                                       cpaimon_monitor *monitor, cp_options *out,
+                                       cpaimon_error *error) {
+  if (items == NULL && count > 0) return cp_fail(error, CPAIMON_INVALID, "the options are NULL");
+  CP_TRY(cp_options_set_all(out, items, count, error));
+  for (size_t i = 0; i < out->count; i++) {
+    const char *key = out->items[i].key;
+    cp_option_use use = cp_option_classify(key);
+    if (use == CP_OPTION_HEEDED) continue;
+    const char *nearest = use == CP_OPTION_UNKNOWN ? cp_option_nearest(key) : NULL;
+    if (nearest != NULL) {
+      return cp_fail(error, CPAIMON_INVALID, "unknown option '%s'; did you mean '%s'?", key,
+                     nearest);
+    }
+    cp_monitor_warn(monitor, "the %soption '%s' has no effect on reading",
+                    use == CP_OPTION_UNKNOWN ? "unknown " : "", key);
+  }
+  return CPAIMON_OK;
+}
+
+static cpaimon_status copy_renamed(const cp_options *from, cp_options *to, cpaimon_error *error) {
+  CP_TRY(cp_options_set_all(to, from->items, from->count, error));
+  for (size_t i = 0; i < CP_COUNT_OF(RENAMED); i++) {
+    const char *value = cp_options_get(from, RENAMED[i].old_name);
+    if (value == NULL) continue;
+    cp_options_remove(to, RENAMED[i].old_name);
+    if (cp_options_get(to, RENAMED[i].new_name) != NULL) continue;
+    CP_TRY(cp_options_set(to, RENAMED[i].new_name, value, error));
+  }
+  return CPAIMON_OK;
+}
+
+static cpaimon_status check_fixed(const cp_options *stored, const cp_options *given,
+                                  cpaimon_error *error) {
+  for (size_t i = 0; i < CP_COUNT_OF(FIXED); i++) {
+    const char *wanted = cp_options_get(given, FIXED[i].key);
+    if (wanted == NULL) continue;
+    const char *actual = cp_options_get(stored, FIXED[i].key);
+    if (actual == NULL) actual = FIXED[i].unset;
+    /* Keywords take any letter case; the names of columns and folders do not. */
+    bool is_keyword = FIXED[i].unset[0] != '\0';
+    if (is_keyword ? cp_equal_ignoring_case(wanted, actual) : strcmp(wanted, actual) == 0) continue;
+    return cp_fail(error, CPAIMON_INVALID,
+                   "a read cannot change the option '%s', which is '%s' for this table",
+                   FIXED[i].key, actual);
+  }
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_table_options_merge(const cp_options *stored, const cp_options *given,
+                                      cp_options *out, cpaimon_error *error) {
+  cpaimon_status status;
+  cp_options renamed = {0};
+  CP_TRY_OR(done, check_fixed(stored, given, error));
+  CP_TRY_OR(done, copy_renamed(stored, out, error));
+  CP_TRY_OR(done, copy_renamed(given, &renamed, error));
+  cp_selector_give_way(out, &renamed);
+  status = cp_options_set_all(out, renamed.items, renamed.count, error);
+
+done:
+  cp_options_destroy(&renamed);
+  return status;
+}
+
+cpaimon_status cp_options_choice(const cp_options *options, const char *key,
+                                 const char *const *values, int *choice, cpaimon_error *error) {
+  const char *value = cp_options_get(options, key);
+  if (value == NULL) return CPAIMON_OK;
+  for (int i = 0; values[i] != NULL; i++) {
+    if (!cp_equal_ignoring_case(value, values[i])) continue;
+    *choice = i;
+    return CPAIMON_OK;
+  }
+  cp_text known = {0};
+  for (int i = 0; values[i] != NULL; i++) cp_text_format(&known, "%s%s", i ? ", " : "", values[i]);
+  cp_error_set(error, CPAIMON_INVALID, "the option '%s' is '%s', but must be one of: %s", key, value,
+               cp_text_string(&known));
+  cp_text_destroy(&known);
+  return CPAIMON_INVALID;
+}
+
+cpaimon_status cp_options_producer(const cp_options *options, cp_producer *out,
+                                   cpaimon_error *error) {
+  static const char *const PRODUCERS[] = {"none", "input", "full-compaction", "lookup", NULL};
+  int choice = CP_PRODUCER_NONE;
+  CP_TRY(cp_options_choice(options, "changelog-producer", PRODUCERS, &choice, error));
+  *out = (cp_producer)choice;
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_options_top_level(const cp_options *options, int32_t *out, cpaimon_error *error) {
+  int64_t trigger = 5;
+  CP_TRY(cp_options_int(options, "num-sorted-run.compaction-trigger", &trigger, error));
+  int64_t levels = trigger < INT32_MAX ? trigger + 1 : INT32_MAX;
+  CP_TRY(cp_options_int(options, "num-levels", &levels, error));
+  if (levels < 1 || levels > INT32_MAX) {
+    return cp_fail(error, CPAIMON_INVALID, "the option 'num-levels' is out of range");
+  }
+  *out = (int32_t)(levels - 1);
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_options_keep_changelogs(const cp_options *options, bool *out,
+                                          cpaimon_error *error) {
+  static const struct {
+    cpaimon_status (*read)(const cp_options *, const char *, int64_t *, cpaimon_error *);
+    const char *for_snapshots;
+    const char *for_changelogs;
+    int64_t unset;
+  } BOUNDS[] = {
+      {cp_options_int, "snapshot.num-retained.min", "changelog.num-retained.min", 10},
+      {cp_options_int, "snapshot.num-retained.max", "changelog.num-retained.max", INT32_MAX},
+      {cp_options_duration, "snapshot.time-retained", "changelog.time-retained", 3600000}};
+  *out = false;
+  for (size_t i = 0; i < CP_COUNT_OF(BOUNDS); i++) {
+    if (cp_options_get(options, BOUNDS[i].for_changelogs) == NULL) continue;
+    int64_t snapshots = BOUNDS[i].unset;
+    int64_t changelogs = 0;
+    CP_TRY(BOUNDS[i].read(options, BOUNDS[i].for_snapshots, &snapshots, error));
+    CP_TRY(BOUNDS[i].read(options, BOUNDS[i].for_changelogs, &changelogs, error));
+    *out |= changelogs > snapshots;
+  }
+  return CPAIMON_OK;
+}
