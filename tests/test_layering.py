@@ -16,6 +16,7 @@ LAYERS = [
     "merge",
     "read",
     "system",
+    "query",
     "catalog",
     "output",
     "api",

@@ -31,23 +31,27 @@ void cp_text_add(cp_text *text, const char *addition) {
 
 void cp_text_add_char(cp_text *text, char addition) { cp_text_append(text, &addition, 1); }
 
-void cp_text_format(cp_text *text, const char *format, ...) {
+void cp_text_vformat(cp_text *text, const char *format, va_list arguments) {
   char small[256];
-  va_list arguments;
-  va_start(arguments, format);
-  int size = vsnprintf(small, sizeof small, format, arguments);
-  va_end(arguments);
+  va_list copy;
+  va_copy(copy, arguments);
+  int size = vsnprintf(small, sizeof small, format, copy);
+  va_end(copy);
   if (size < 0) {
     text->failed = true;
   } else if ((size_t)size < sizeof small) {
     cp_text_append(text, small, (size_t)size);
   } else {
     char *added = cp_text_extend(text, (size_t)size);
-    if (added == NULL) return;
-    va_start(arguments, format);
-    vsnprintf(added, (size_t)size + 1, format, arguments);
-    va_end(arguments);
+    if (added != NULL) vsnprintf(added, (size_t)size + 1, format, arguments);
   }
+}
+
+void cp_text_format(cp_text *text, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  cp_text_vformat(text, format, arguments);
+  va_end(arguments);
 }
 
 void cp_text_truncate(cp_text *text, size_t size) {

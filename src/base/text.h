@@ -2,6 +2,8 @@
 #ifndef CP_BASE_TEXT_H
 #define CP_BASE_TEXT_H
 
+#include <stdarg.h>
+
 #include "base/bytes.h"
 #include "base/status.h"
 
@@ -18,6 +20,7 @@ void cp_text_add(cp_text *text, const char *addition);
 void cp_text_add_char(cp_text *text, char addition);
 /* Not for floats, whose text printf takes from the locale. */
 CP_PRINTF(2) void cp_text_format(cp_text *text, const char *format, ...);
+void cp_text_vformat(cp_text *text, const char *format, va_list arguments);
 /* Lengthens the text and returns the new bytes for the caller to fill, or NULL. */
 char *cp_text_extend(cp_text *text, size_t size);
 void cp_text_truncate(cp_text *text, size_t size);

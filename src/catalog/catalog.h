@@ -5,6 +5,7 @@
 #include "cpaimon/catalog.h"
 #include "meta/service.h"
 #include "meta/table.h"
+#include "query/relation.h"
 
 typedef struct cpaimon_catalog cp_catalog;
 
@@ -30,7 +31,7 @@ typedef struct cp_catalog_methods {
 } cp_catalog_methods;
 
 struct cpaimon_catalog {
-  cp_refcount owners;
+  cp_shared shared;
   cp_arena arena;
   const char *warehouse; /* As the caller gave it; empty if there is none. */
   cp_options options;
@@ -51,5 +52,22 @@ CP_STATUS cp_catalog_open(const char *warehouse, const cpaimon_catalog_options *
                           cpaimon_monitor *monitor, cp_catalog **out, cpaimon_error *error);
 cp_catalog *cp_catalog_retain(cp_catalog *catalog);
 void cp_catalog_release(cp_catalog *catalog);
+
+/* Each fills the zeroed `out`, sorted, which the caller destroys even on failure. */
+CP_STATUS cp_catalog_list_databases(cp_catalog *catalog, cpaimon_monitor *monitor, cp_names *out,
+                                    cpaimon_error *error);
+CP_STATUS cp_catalog_list_tables(cp_catalog *catalog, const char *database,
+                                 cpaimon_monitor *monitor, cp_names *out, cpaimon_error *error);
+
+/* `branch` may be NULL. */
+CP_STATUS cp_catalog_open_table(cp_catalog *catalog, const char *database, const char *table,
+                                const char *branch, cpaimon_monitor *monitor, cp_table **out,
+                                cpaimon_error *error);
+/* `name` is as cpaimon_catalog_open_table takes it. */
+CP_STATUS cp_catalog_open_relation(cp_catalog *catalog, const char *name, cpaimon_monitor *monitor,
+                                   cp_relation **out, cpaimon_error *error);
+/* The same by a directory, with no catalog. */
+CP_STATUS cp_relation_open_at(const char *location, const cpaimon_catalog_options *options,
+                              cpaimon_monitor *monitor, cp_relation **out, cpaimon_error *error);
 
 #endif

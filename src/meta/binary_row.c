@@ -121,22 +121,6 @@ cpaimon_status cp_binary_row_get(const cp_binary_row *row, size_t position, cons
   return CPAIMON_OK;
 }
 
-/* Java prints the digits that were stored, even those past the type's precision. */
-static void add_instant(cp_instant instant, const cp_type *type, cp_spelling spelling,
-                        cp_text *out) {
-  int digits = 9;
-  for (int32_t rest = instant.nanos; digits > 0 && rest % 10 == 0; rest /= 10) digits--;
-  char text[CP_CALENDAR_TEXT_MAX];
-  size_t size;
-  if (spelling == CP_SPELLING_CAST) {
-    size = cp_format_timestamp(instant, ' ', CP_MAX(digits, type->precision), text);
-  } else {
-    size = cp_format_timestamp(instant, 'T', (digits + 2) / 3 * 3, text);
-    if (digits == 0 && instant.seconds % 60 == 0) size -= strlen(":00");
-  }
-  cp_text_append(out, text, size);
-}
-
 cpaimon_status cp_binary_row_text(const cp_binary_row *row, size_t position, const cp_type *type,
                                   cp_spelling spelling, cp_text *out, cpaimon_error *error) {
   if (position >= row->field_count) return damaged(position, error);
@@ -145,7 +129,11 @@ cpaimon_status cp_binary_row_text(const cp_binary_row *row, size_t position, con
   } else if (cp_type_is_timestamp(type)) {
     cp_instant instant;
     CP_TRY(cp_binary_row_instant(row, position, type, &instant, error));
-    add_instant(instant, type, spelling, out);
+    if (spelling == CP_SPELLING_CAST) {
+      cp_instant_cast_text(instant, type->precision, out);
+    } else {
+      cp_instant_internal_text(instant, out);
+    }
   } else {
     cp_value value;
     CP_TRY(cp_binary_row_get(row, position, type, &value, error));

@@ -166,11 +166,11 @@ cpaimon_status cp_snapshot_load(cp_table *table, int64_t id, cpaimon_monitor *mo
     status = cp_fail(error, CPAIMON_NOT_FOUND,
                      "table '%s' has no snapshot %" PRId64 ": it has none at all", table->name, id);
   } else if (status == CPAIMON_OK) {
-    status = cp_fail(error, CPAIMON_NOT_FOUND,
-                     "snapshot %" PRId64 " of table '%s' %s; its snapshots are %" PRId64
-                     " to %" PRId64,
-                     id, table->name, id > 0 && id < ids.items[0] ? "has expired" : "does not exist",
-                     ids.items[0], ids.items[ids.count - 1]);
+    status =
+        cp_fail(error, CPAIMON_NOT_FOUND,
+                "snapshot %" PRId64 " of table '%s' %s; its snapshots are %" PRId64 " to %" PRId64,
+                id, table->name, id > 0 && id < ids.items[0] ? "has expired" : "does not exist",
+                ids.items[0], ids.items[ids.count - 1]);
   }
   free(ids.items);
   return status;

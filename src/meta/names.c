@@ -24,7 +24,8 @@ void cp_names_sort(cp_names *names) {
   qsort((void *)names->items, names->count, sizeof *names->items, compare_names);
   size_t kept = 1;
   for (size_t i = 1; i < names->count; i++) {
-    if (strcmp(names->items[i], names->items[kept - 1]) != 0) names->items[kept++] = names->items[i];
+    if (strcmp(names->items[i], names->items[kept - 1]) != 0)
+      names->items[kept++] = names->items[i];
   }
   names->count = kept;
 }

@@ -1,6 +1,5 @@
 #include "meta/paths.h"
 
-#include "column/java_text.h"
 #include "meta/binary_row.h"
 
 static const char *default_name(const cp_options *options) {
@@ -11,6 +10,26 @@ static const char *default_name(const cp_options *options) {
 static cpaimon_status open_partition(cp_bytes partition, cp_binary_row *out, cpaimon_error *error) {
   if (cp_binary_row_open(partition, out)) return CPAIMON_OK;
   return cp_fail(error, CPAIMON_CORRUPT, "a partition's binary row is damaged");
+}
+
+/* The size of the character at the start of `text` if Java calls it whitespace; else 0. */
+static size_t whitespace_size(cp_bytes text) {
+  uint8_t first = text.data[0];
+  if ((first >= '\t' && first <= '\r') || (first >= 0x1c && first <= ' ')) return 1;
+  if (text.size < 3 || (first & 0xf0) != 0xe0) return 0;
+  unsigned code = (first & 0x0fU) << 12 | (text.data[1] & 0x3fU) << 6 | (text.data[2] & 0x3fU);
+  bool is_space = code == 0x1680 || (code >= 0x2000 && code <= 0x200a && code != 0x2007) ||
+                  code == 0x2028 || code == 0x2029 || code == 0x205f || code == 0x3000;
+  return is_space ? 3 : 0;
+}
+
+static bool is_blank(cp_bytes text) {
+  while (text.size > 0) {
+    size_t size = whitespace_size(text);
+    if (size == 0) return false;
+    text = cp_bytes_of(text.data + size, text.size - size);
+  }
+  return true;
 }
 
 static void add_escaped(cp_bytes name, cp_text *out) {
@@ -56,7 +75,7 @@ cpaimon_status cp_partition_directory(const cp_type *partition_type, const cp_op
     if (i > 0) cp_text_add_char(out, '/');
     add_escaped(cp_bytes_of_text(field->name), out);
     cp_text_add_char(out, '=');
-    add_escaped(cp_is_java_blank(value) ? cp_bytes_of_text(default_name(options)) : value, out);
+    add_escaped(is_blank(value) ? cp_bytes_of_text(default_name(options)) : value, out);
   }
   status = cp_text_check(out, error);
 

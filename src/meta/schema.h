@@ -33,6 +33,9 @@ typedef struct cpaimon_schema {
   cp_options options;            /* With the defaults that the file's version implies. */
 } cp_schema;
 
+/* The version of the files that Paimon writes today. */
+enum { CP_SCHEMA_VERSION = 3 };
+
 /* The ids and names of the columns that Paimon adds to data files. */
 enum {
   CP_SEQUENCE_NUMBER_ID = 2147483646,

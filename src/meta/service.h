@@ -82,9 +82,9 @@ typedef struct cp_table_service_methods {
 } cp_table_service_methods;
 
 /* Calls a method, or gives CPAIMON_UNSUPPORTED if there is no service or it lacks the method. */
-#define CP_SERVICE_CALL(service, method, ...)                \
-  ((service) != NULL && (service)->methods->method != NULL \
-       ? (service)->methods->method((service), __VA_ARGS__)  \
+#define CP_SERVICE_CALL(service, method, ...)               \
+  ((service) != NULL && (service)->methods->method != NULL  \
+       ? (service)->methods->method((service), __VA_ARGS__) \
        : CPAIMON_UNSUPPORTED)
 
 #endif

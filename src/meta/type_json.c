@@ -52,7 +52,8 @@ static cpaimon_status read_row(cp_arena *arena, const json_t *json, int depth, c
   cp_field *fields = CP_ARENA_NEW(arena, cp_field, count);
   if (fields == NULL) return cp_fail_no_memory(error);
   for (size_t i = 0; i < count; i++) {
-    cpaimon_status status = read_field(arena, json_array_get(json, i), depth + 1, &fields[i], error);
+    cpaimon_status status =
+        read_field(arena, json_array_get(json, i), depth + 1, &fields[i], error);
     if (status == CPAIMON_OK) continue;
     if (depth == 0 && fields[i].name != NULL) cp_error_prefix(error, "column '%s'", fields[i].name);
     return status;

@@ -43,7 +43,8 @@ static bool parse_name(const char *name, spelling form, int64_t *out) {
   if (*name != '\0' && !(form.is_daily && *name == ' ')) return false;
   cp_date date = {parts[YEAR], parts[MONTH], parts[DAY]};
   if (date.month < 1 || date.month > 12 || date.day < 1 ||
-      date.day > cp_days_in_month(date.year, date.month) || parts[HOUR] > 23 || parts[MINUTE] > 59) {
+      date.day > cp_days_in_month(date.year, date.month) || parts[HOUR] > 23 ||
+      parts[MINUTE] > 59) {
     return false;
   }
   *out = (cp_date_to_days(date) * 24 + parts[HOUR]) * 60 + parts[MINUTE];

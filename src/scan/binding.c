@@ -102,8 +102,9 @@ cpaimon_status cp_scan_bind(cp_scan *scan, cp_schema *shown, const cp_field *tra
   }
   if (request->batch_rows < 0) return cp_fail(error, CPAIMON_INVALID, "the batch size is negative");
   scan->limit = request->has_limit ? request->limit : -1;
-  scan->batch_rows = request->batch_rows == 0 ? DEFAULT_BATCH_ROWS
-                                              : (size_t)CP_MIN(request->batch_rows, MOST_BATCH_ROWS);
+  scan->batch_rows = request->batch_rows == 0
+                         ? DEFAULT_BATCH_ROWS
+                         : (size_t)CP_MIN(request->batch_rows, MOST_BATCH_ROWS);
   scan->key_order = request->key_order;
 
   scan->shown = cp_schema_retain(shown);

@@ -83,8 +83,8 @@ static cpaimon_status check_table_type(const cp_scan *scan, cpaimon_error *error
       cp_equal_ignoring_case(type, "materialized-table")) {
     return CPAIMON_OK;
   }
-  return cp_fail(error, CPAIMON_UNSUPPORTED, "table '%s' is of the type '%s', which is not supported",
-                 scan->table->name, type);
+  return cp_fail(error, CPAIMON_UNSUPPORTED,
+                 "table '%s' is of the type '%s', which is not supported", scan->table->name, type);
 }
 
 static cpaimon_status choose_engine(cp_scan *scan, cpaimon_error *error) {

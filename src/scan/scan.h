@@ -41,7 +41,7 @@ typedef struct cp_scan {
   cp_schema *shown;       /* What the caller takes for the table's schema. */
 
   const cp_type *row; /* What can be projected and filtered: the schema's fields, and extra ones. */
-  const cp_type *output; /* A ROW: the type of every batch. */
+  const cp_type *output;          /* A ROW: the type of every batch. */
   const cp_projected *projection; /* One for each field of `output`. */
   const cp_filter *filter;        /* Bound to `row`. */
   int64_t limit;                  /* -1 for none. */

@@ -36,12 +36,10 @@ static const char *const MODE_NAMES[] = {[MODE_DEFAULT] = "default",
                                          [MODE_INCREMENTAL] = "incremental",
                                          NULL};
 
-static const cp_selector_kind MODE_ALONE[] = {[MODE_DEFAULT] = CP_SELECT_DEFAULT,
-                                              [MODE_LATEST_FULL] = CP_SELECT_LATEST_FULL,
-                                              [MODE_FULL] = CP_SELECT_LATEST_FULL,
-                                              [MODE_LATEST] = CP_SELECT_LATEST,
-                                              [MODE_LATEST_DELTA] = CP_SELECT_LATEST_DELTA,
-                                              [MODE_COMPACTED_FULL] = CP_SELECT_COMPACTED_FULL};
+static const cp_selector_kind MODE_ALONE[] = {
+    [MODE_DEFAULT] = CP_SELECT_DEFAULT,           [MODE_LATEST_FULL] = CP_SELECT_LATEST_FULL,
+    [MODE_FULL] = CP_SELECT_LATEST_FULL,          [MODE_LATEST] = CP_SELECT_LATEST,
+    [MODE_LATEST_DELTA] = CP_SELECT_LATEST_DELTA, [MODE_COMPACTED_FULL] = CP_SELECT_COMPACTED_FULL};
 
 typedef enum value_form { FORM_NUMBER, FORM_TIME, FORM_TEXT } value_form;
 
@@ -79,7 +77,8 @@ static cpaimon_status read_value(const cp_options *options, const selector_optio
                                  cp_selector *out, cpaimon_error *error) {
   *out = (cp_selector){option->kind, option->key, cp_options_get(options, option->key), 0};
   if (option->form == FORM_NUMBER) return cp_options_int(options, option->key, &out->number, error);
-  if (option->form == FORM_TIME && !cp_parse_time_millis(cp_bytes_of_text(out->text), &out->number)) {
+  if (option->form == FORM_TIME &&
+      !cp_parse_time_millis(cp_bytes_of_text(out->text), &out->number)) {
     return cp_fail(error, CPAIMON_INVALID,
                    "the option '%s' is '%s', but must be a time such as '2024-02-29 13:00:00', in "
                    "UTC unless it has an offset",

@@ -1,0 +1,267 @@
+#include "catalog/catalog.h"
+
+#include <stdlib.h>
+
+#include "base/versioned.h"
+#include "catalog/filesystem.h"
+#include "catalog/global_tables.h"
+#include "catalog/identifier.h"
+#include "scan/planner.h"
+
+static const struct {
+  const char *metastore;
+  cp_catalog_connect connect;
+} KINDS[] = {
+    {"filesystem", cp_filesystem_catalog_connect},
+};
+
+/* Storage has names without end, so only a near miss of one of these is caught. */
+static const char *const OPTION_NAMES[] = {"metastore",
+                                           "uri",
+                                           "warehouse",
+                                           "token",
+                                           "token.provider",
+                                           "data-token.enabled",
+                                           "catalog-options-table.enabled",
+                                           CP_FILE_CACHE_OPTION,
+                                           "scan.external-paths.enabled",
+                                           "scan.manifest-entry-cache.max-memory",
+                                           "scan.manifest-entry-cache.max-snapshots"};
+
+static cpaimon_status check_option_names(const cp_options *options, cpaimon_error *error) {
+  for (size_t i = 0; i < options->count; i++) {
+    cp_suggestion nearest = {.name = options->items[i].key};
+    for (size_t j = 0; j < CP_COUNT_OF(OPTION_NAMES); j++) {
+      cp_suggestion_offer(&nearest, OPTION_NAMES[j]);
+    }
+    if (nearest.best == NULL || strcmp(nearest.best, nearest.name) == 0) continue;
+    return cp_fail(error, CPAIMON_INVALID, "unknown catalog option '%s'; did you mean '%s'?",
+                   nearest.name, nearest.best);
+  }
+  return CPAIMON_OK;
+}
+
+static cpaimon_status connect(cp_catalog *catalog, cpaimon_monitor *monitor, cpaimon_error *error) {
+  const char *metastore = cp_options_get(&catalog->options, "metastore");
+  if (metastore == NULL) metastore = KINDS[0].metastore;
+  const char *known[CP_COUNT_OF(KINDS)];
+  for (size_t i = 0; i < CP_COUNT_OF(KINDS); i++) {
+    known[i] = KINDS[i].metastore;
+    if (cp_equal_ignoring_case(metastore, known[i]))
+      return KINDS[i].connect(catalog, monitor, error);
+  }
+  cp_error_set(error, CPAIMON_UNSUPPORTED, "the metastore '%s' is not supported", metastore);
+  cp_names_explain(&(cp_names){.items = known, .count = CP_COUNT_OF(known)}, metastore,
+                   "metastores", error);
+  return CPAIMON_UNSUPPORTED;
+}
+
+static void destroy(cp_shared *shared) {
+  cp_catalog *catalog = (cp_catalog *)shared;
+  if (catalog->methods != NULL && catalog->methods->close != NULL) catalog->methods->close(catalog);
+  cp_shared_release(catalog->manifest_cache);
+  cp_io_release(catalog->io);
+  cp_runtime_release(catalog->runtime);
+  cp_options_destroy(&catalog->options);
+  cp_arena_destroy(&catalog->arena);
+  free(catalog);
+}
+
+/* Without `connects` it has no tables of its own, and only lends what tables share. */
+static cpaimon_status set_up(cp_catalog *catalog, const char *warehouse,
+                             const cpaimon_catalog_options *theirs, bool connects,
+                             cpaimon_monitor *monitor, cpaimon_error *error) {
+  cpaimon_catalog_options options;
+  CP_TRY(cp_versioned_read(theirs, &options, sizeof options, error));
+  if (options.options == NULL && options.option_count > 0) {
+    return cp_fail(error, CPAIMON_INVALID, "the options are NULL");
+  }
+  CP_TRY(cp_options_set_all(&catalog->options, options.options, options.option_count, error));
+  CP_TRY(check_option_names(&catalog->options, error));
+  if (warehouse == NULL || warehouse[0] == '\0') {
+    warehouse = cp_options_get(&catalog->options, "warehouse");
+  }
+  catalog->warehouse = cp_arena_text(&catalog->arena, warehouse != NULL ? warehouse : "");
+  catalog->manifest_cache = cp_manifest_cache_create();
+  if (catalog->warehouse == NULL || catalog->manifest_cache == NULL)
+    return cp_fail_no_memory(error);
+  CP_TRY(cp_runtime_create(options.threads, options.memory_limit, &catalog->runtime, error));
+  if (connects) CP_TRY(connect(catalog, monitor, error));
+  return cp_io_create(&catalog->options, &catalog->io, error);
+}
+
+static cpaimon_status create(const char *warehouse, const cpaimon_catalog_options *options,
+                             bool connects, cpaimon_monitor *monitor, cp_catalog **out,
+                             cpaimon_error *error) {
+  cp_catalog *catalog = calloc(1, sizeof *catalog);
+  if (catalog == NULL) return cp_fail_no_memory(error);
+  catalog->shared.destroy = destroy;
+  cpaimon_status status = set_up(catalog, warehouse, options, connects, monitor, error);
+  if (status != CPAIMON_OK) {
+    cp_catalog_release(catalog);
+    return status;
+  }
+  *out = catalog;
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_catalog_open(const char *warehouse, const cpaimon_catalog_options *options,
+                               cpaimon_monitor *monitor, cp_catalog **out, cpaimon_error *error) {
+  return create(warehouse, options, true, monitor, out, error);
+}
+
+cp_catalog *cp_catalog_retain(cp_catalog *catalog) {
+  cp_shared_retain(&catalog->shared);
+  return catalog;
+}
+
+void cp_catalog_release(cp_catalog *catalog) { cp_shared_release((cp_shared *)catalog); }
+
+cpaimon_status cp_catalog_list_databases(cp_catalog *catalog, cpaimon_monitor *monitor,
+                                         cp_names *out, cpaimon_error *error) {
+  CP_TRY(catalog->methods->list_databases(catalog, monitor, out, error));
+  cp_names_sort(out);
+  return CPAIMON_OK;
+}
+
+static cpaimon_status fail_no_database(cp_catalog *catalog, const char *database,
+                                       cpaimon_monitor *monitor, cpaimon_error *error) {
+  cp_names databases = {0};
+  cpaimon_status status = cp_catalog_list_databases(catalog, monitor, &databases, error);
+  if (status == CPAIMON_OK) {
+    status = cp_fail(error, CPAIMON_NOT_FOUND, "database '%s' does not exist", database);
+    cp_names_explain(&databases, database, "databases", error);
+  }
+  cp_names_destroy(&databases);
+  return status;
+}
+
+cpaimon_status cp_catalog_list_tables(cp_catalog *catalog, const char *database,
+                                      cpaimon_monitor *monitor, cp_names *out,
+                                      cpaimon_error *error) {
+  cpaimon_status status =
+      strcmp(database, CP_SYSTEM_DATABASE) == 0
+          ? cp_global_tables_list(catalog, out, error)
+          : catalog->methods->list_tables(catalog, database, monitor, out, error);
+  cp_names_sort(out);
+  return status == CPAIMON_NOT_FOUND ? fail_no_database(catalog, database, monitor, error) : status;
+}
+
+/* Keeps the failure that is in `error` unless the listing shows that the table is what is missing,
+ * or its database or warehouse. */
+static void explain_no_table(cp_catalog *catalog, const char *database, const char *table,
+                             cpaimon_monitor *monitor, cpaimon_error *error) {
+  if (error == NULL) return;
+  cp_names tables = {0};
+  cpaimon_error failure;
+  cpaimon_status status = cp_catalog_list_tables(catalog, database, monitor, &tables, &failure);
+  bool is_listed = false;
+  for (size_t i = 0; i < tables.count; i++) is_listed |= strcmp(tables.items[i], table) == 0;
+  if (status == CPAIMON_NOT_FOUND) {
+    *error = failure;
+    cp_error_prefix(error, "table '%s.%s'", database, table);
+  } else if (status == CPAIMON_OK && !is_listed) {
+    cp_error_set(error, CPAIMON_NOT_FOUND, "table '%s.%s' does not exist", database, table);
+    cp_names_explain(&tables, table, "tables", error);
+  }
+  cp_names_destroy(&tables);
+}
+
+static cp_table_setup setup_for(cp_catalog *catalog, const char *name, const char *branch) {
+  return (cp_table_setup){.runtime = catalog->runtime,
+                          .io = catalog->io,
+                          .manifest_cache = catalog->manifest_cache,
+                          .catalog_options = &catalog->options,
+                          .name = name,
+                          .location = "",
+                          .branch = branch};
+}
+
+cpaimon_status cp_catalog_open_table(cp_catalog *catalog, const char *database, const char *table,
+                                     const char *branch, cpaimon_monitor *monitor, cp_table **out,
+                                     cpaimon_error *error) {
+  cpaimon_status status;
+  cp_arena arena = {0};
+  cp_table_entry entry = {0};
+  cp_table_setup setup =
+      setup_for(catalog, cp_arena_format(&arena, "%s.%s", database, table), branch);
+  if (setup.name == NULL) return cp_fail_no_memory(error);
+  CP_TRY_OR(done,
+            catalog->methods->find_table(catalog, database, table, monitor, &arena, &entry, error));
+  CP_TRY_OR(done, cp_location_normalize(&arena, entry.location, &setup.location, error));
+  if (entry.io != NULL) setup.io = entry.io;
+  setup.service = entry.service;
+  status = cp_table_open(&setup, monitor, out, error);
+
+done:
+  if (entry.service != NULL) cp_shared_release(&entry.service->shared);
+  cp_io_release(entry.io);
+  cp_arena_destroy(&arena);
+  return status;
+}
+
+/* A table of `sys` describes no stored table, so it gets one with no files. */
+static cpaimon_status open_global(cp_catalog *catalog, const char *name, const cp_identifier *id,
+                                  cpaimon_monitor *monitor, cp_relation **out,
+                                  cpaimon_error *error) {
+  const cp_system_table *system = cp_global_table_find(catalog, id->table);
+  if (system == NULL || id->branch != NULL || id->system != NULL) {
+    return cp_fail(error, CPAIMON_NOT_FOUND, "table '%s' does not exist", name);
+  }
+  cpaimon_status status;
+  cp_table *table = NULL;
+  cp_table_setup setup = setup_for(catalog, name, NULL);
+  CP_TRY(cp_system_schema(system, NULL, NULL, &setup.schema, error));
+  CP_TRY_OR(done, cp_table_open(&setup, monitor, &table, error));
+  status = cp_relation_create(name, table, system, &catalog->shared, out, error);
+
+done:
+  cp_table_release(table);
+  cp_schema_release(setup.schema);
+  return status;
+}
+
+cpaimon_status cp_catalog_open_relation(cp_catalog *catalog, const char *name,
+                                        cpaimon_monitor *monitor, cp_relation **out,
+                                        cpaimon_error *error) {
+  cpaimon_status status;
+  cp_arena arena = {0};
+  cp_identifier id;
+  cp_table *table = NULL;
+  const cp_system_table *system = NULL;
+  CP_TRY_OR(done, cp_identifier_parse(&arena, name, &id, error));
+  if (id.system != NULL) CP_TRY_OR(done, cp_system_find(id.system, &system, error));
+  status = strcmp(id.database, CP_SYSTEM_DATABASE) == 0
+               ? open_global(catalog, name, &id, monitor, out, error)
+               : cp_catalog_open_table(catalog, id.database, id.table, id.branch, monitor, &table,
+                                       error);
+  if (status == CPAIMON_NOT_FOUND) explain_no_table(catalog, id.database, id.table, monitor, error);
+  if (table != NULL) status = cp_relation_create(name, table, system, NULL, out, error);
+
+done:
+  cp_table_release(table);
+  cp_arena_destroy(&arena);
+  return status;
+}
+
+cpaimon_status cp_relation_open_at(const char *location, const cpaimon_catalog_options *options,
+                                   cpaimon_monitor *monitor, cp_relation **out,
+                                   cpaimon_error *error) {
+  cp_catalog *lender;
+  CP_TRY(create(NULL, options, false, monitor, &lender, error));
+  cpaimon_status status;
+  cp_identifier id;
+  cp_table *table = NULL;
+  const cp_system_table *system = NULL;
+  CP_TRY_OR(done, cp_identifier_parse_location(&lender->arena, location, &id, error));
+  if (id.system != NULL) CP_TRY_OR(done, cp_system_find(id.system, &system, error));
+  cp_table_setup setup = setup_for(lender, id.table, id.branch);
+  CP_TRY_OR(done, cp_location_normalize(&lender->arena, id.table, &setup.location, error));
+  CP_TRY_OR(done, cp_table_open(&setup, monitor, &table, error));
+  status = cp_relation_create(location, table, system, NULL, out, error);
+
+done:
+  cp_table_release(table);
+  cp_catalog_release(lender);
+  return status;
+}

@@ -1,0 +1,14 @@
+/* The system tables of the database `sys`, which describe a whole catalog. */
+#ifndef CP_CATALOG_GLOBAL_TABLES_H
+#define CP_CATALOG_GLOBAL_TABLES_H
+
+#include "catalog/catalog.h"
+
+#define CP_SYSTEM_DATABASE "sys"
+
+/* Adds to `out` those that the catalog's options allow. */
+CP_STATUS cp_global_tables_list(const cp_catalog *catalog, cp_names *out, cpaimon_error *error);
+/* NULL if the catalog has none of that name. Its context must be the catalog. */
+const cp_system_table *cp_global_table_find(const cp_catalog *catalog, const char *name);
+
+#endif

@@ -1,0 +1,66 @@
+#include "catalog/identifier.h"
+
+#include "base/text.h"
+
+#define BRANCH_PREFIX "branch_"
+
+/* Ends `text` at its first `$`, and returns what followed, or NULL. */
+static char *cut_suffix(char *text) {
+  char *mark = strchr(text, '$');
+  if (mark == NULL) return NULL;
+  *mark = '\0';
+  return mark + 1;
+}
+
+static cpaimon_status read_suffixes(char *last_part, const char *whole, cp_identifier *out,
+                                    cpaimon_error *error) {
+  char *suffix = cut_suffix(last_part);
+  if (suffix != NULL && cp_starts_with(suffix, BRANCH_PREFIX)) {
+    out->branch = suffix + strlen(BRANCH_PREFIX);
+    suffix = cut_suffix(suffix);
+  }
+  out->system = suffix;
+  if ((out->branch != NULL && out->branch[0] == '\0') || (suffix && strchr(suffix, '$') != NULL)) {
+    return cp_fail(error, CPAIMON_INVALID,
+                   "in '%s', only $branch_NAME and then one system table may follow the table",
+                   whole);
+  }
+  return CPAIMON_OK;
+}
+
+/* If `text` begins with a backtick, removes that pair in place. Returns what follows the quoted
+ * part, or NULL if it is never closed. */
+static char *unquote(char *text) {
+  if (*text != '`') return text;
+  const char *from = text + 1;
+  while (*from != '`' || *++from == '`') {
+    if (*from == '\0') return NULL;
+    *text++ = *from++;
+  }
+  memmove(text, from, strlen(from) + 1);
+  return text;
+}
+
+cpaimon_status cp_identifier_parse(cp_arena *arena, const char *name, cp_identifier *out,
+                                   cpaimon_error *error) {
+  char *database = cp_arena_text(arena, name);
+  if (database == NULL) return cp_fail_no_memory(error);
+  char *rest = unquote(database);
+  char *dot = rest == NULL ? NULL : strchr(rest, '.');
+  if (dot == NULL || unquote(dot + 1) == NULL) {
+    return cp_fail(error, CPAIMON_INVALID, "'%s' is not a table's name, which is DATABASE.TABLE",
+                   name);
+  }
+  *dot = '\0';
+  *out = (cp_identifier){.database = database, .table = dot + 1};
+  return read_suffixes(dot + 1, name, out, error);
+}
+
+cpaimon_status cp_identifier_parse_location(cp_arena *arena, const char *location,
+                                            cp_identifier *out, cpaimon_error *error) {
+  char *directory = cp_arena_text(arena, location);
+  if (directory == NULL) return cp_fail_no_memory(error);
+  char *slash = strrchr(directory, '/');
+  *out = (cp_identifier){.table = directory};
+  return read_suffixes(slash != NULL ? slash : directory, location, out, error);
+}

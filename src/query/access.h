@@ -1,0 +1,20 @@
+/* The row filters and column masks that a catalog imposes under `query-auth.enabled`. */
+#ifndef CP_QUERY_ACCESS_H
+#define CP_QUERY_ACCESS_H
+
+#include "meta/service.h"
+#include "read/batches.h"
+
+/* Asks for the rules of a bound scan, which live in its arena. Leaves `out` as it is for a table
+ * that has none, and refuses one whose catalog cannot supply them. */
+CP_STATUS cp_access_fetch(cp_scan *scan, cpaimon_monitor *monitor, cp_access_rules *out,
+                          cpaimon_error *error);
+
+/* Refuses `what`, to which rules cannot be applied, if the table has any. */
+CP_STATUS cp_access_check_unrestricted(const cp_scan *scan, const char *what, cpaimon_error *error);
+
+/* Masks batches of all of `scan->row`. Takes `input`, even on failure; borrows the rest. */
+CP_STATUS cp_access_mask(cp_batches *input, const cp_scan *scan, const cp_access_rules *rules,
+                         cp_batches **out, cpaimon_error *error);
+
+#endif

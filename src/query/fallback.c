@@ -1,0 +1,79 @@
+#include "query/fallback.h"
+
+#include <inttypes.h>
+
+#include "scan/search.h"
+
+/* NULL if it is not set, or blank. */
+static const char *branch_option(const cp_options *options, const char *key) {
+  const char *name = cp_options_get(options, key);
+  return name != NULL && name[strspn(name, " \t")] != '\0' ? name : NULL;
+}
+
+/* Ids mean nothing across branches, so one stands for the time of its commit. */
+static cpaimon_status translate_snapshot_id(const cp_scan *model, cp_table *branch,
+                                            cpaimon_monitor *monitor, cp_options *given,
+                                            cpaimon_error *error) {
+  cpaimon_status status;
+  cp_timeline timeline;
+  cp_snapshot *found = NULL;
+  CP_TRY_OR(done, cp_timeline_open(branch, false, monitor, &timeline, error));
+  CP_TRY_OR(done, cp_timeline_at_time(&timeline, model->snapshot->time_millis, &found, error));
+  if (timeline.latest == NULL) {
+    cp_options_remove(given, "scan.snapshot-id");
+    cp_options_remove(given, "scan.mode");
+    goto done;
+  }
+  const char *id = cp_arena_format(&given->text, "%" PRId64, found != NULL ? found->id : 1);
+  status =
+      id == NULL ? cp_fail_no_memory(error) : cp_options_set(given, "scan.snapshot-id", id, error);
+
+done:
+  cp_snapshot_release(found);
+  cp_timeline_close(&timeline);
+  return status;
+}
+
+static cpaimon_status open_branch_scan(const cp_query *query, cp_table *branch,
+                                       cpaimon_monitor *monitor, cp_scan **out,
+                                       cpaimon_error *error) {
+  cpaimon_status status;
+  cp_options given = {0};
+  CP_TRY_OR(done, cp_options_set_all(&given, query->given.items, query->given.count, error));
+  cp_options_remove(&given, "branch");
+  cp_options_remove(&given, "bucket");
+  if (cp_options_get(&given, "scan.snapshot-id") != NULL) {
+    CP_TRY_OR(done, translate_snapshot_id(query->stored, branch, monitor, &given, error));
+  }
+  CP_TRY_OR(done, cp_scan_open(branch, &given, true, monitor, out, error));
+  CP_TRY_OR(done, cp_scan_check_readable(*out, error));
+  status = cp_scan_bind_like(*out, query->stored, error);
+
+done:
+  if (status != CPAIMON_OK) {
+    cp_error_prefix(error, "branch '%s'", branch->branch != NULL ? branch->branch : "main");
+  }
+  cp_options_destroy(&given);
+  return status;
+}
+
+cpaimon_status cp_fallback_open(cp_query *query, cpaimon_monitor *monitor, cpaimon_error *error) {
+  const cp_scan *scan = query->stored;
+  const char *name = branch_option(&scan->options, "scan.fallback-branch");
+  if (name == NULL) {
+    name = branch_option(&scan->options, "scan.primary-branch");
+    query->prefers_fallback = true;
+  }
+  if (name == NULL || cp_table_is_branch(scan->table, name)) return CPAIMON_OK;
+
+  cp_table *branch;
+  cpaimon_error failure;
+  cpaimon_status status = cp_table_branch(scan->table, name, monitor, &branch, &failure);
+  if (status == CPAIMON_NOT_FOUND) {
+    cp_monitor_warn(monitor, "table '%s' is read without the branch '%s', which does not exist",
+                    scan->table->name, name);
+    return CPAIMON_OK;
+  }
+  if (status != CPAIMON_OK) return cp_fail_from(error, &failure);
+  return open_branch_scan(query, branch, monitor, &query->fallback, error);
+}

@@ -1,0 +1,170 @@
+/* Planning a batch read. */
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "base/thread.h"
+#include "meta/history.h"
+#include "query/query.h"
+#include "scan/table_options.h"
+
+/* Sorted, and borrowed from plans. A zeroed one is empty. */
+typedef struct partition_set {
+  cp_bytes *items;
+  size_t count;
+  size_t capacity;
+} partition_set;
+
+/* One call of cp_query_plan. */
+typedef struct planning {
+  const cp_query *query;
+  cpaimon_monitor *monitor;
+  partition_set taken; /* By a branch that comes first. */
+  cpaimon_error *error;
+} planning;
+
+typedef struct plan_list {
+  cp_plan **items;
+  size_t count;
+  size_t capacity;
+} plan_list;
+
+static void destroy_plans(plan_list *plans) {
+  for (size_t i = 0; i < plans->count; i++) cp_plan_release(plans->items[i]);
+  free((void *)plans->items);
+}
+
+static int compare_partitions(const void *a, const void *b) {
+  return cp_bytes_compare(*(const cp_bytes *)a, *(const cp_bytes *)b);
+}
+
+static bool is_not_taken(void *context, cp_bytes partition) {
+  const partition_set *taken = context;
+  return bsearch(&partition, taken->items, taken->count, sizeof partition, compare_partitions) ==
+         NULL;
+}
+
+static cpaimon_status add_plan(planning *p, cp_scan *scan, cp_plan_request request,
+                               plan_list *plans) {
+  cp_view view = cp_relation_view(p->query->relation);
+  request.sees_postponed = false;
+  request.always_merges |= view == CP_VIEW_AUDIT_LOG || view == CP_VIEW_BINLOG;
+  if (view == CP_VIEW_READ_OPTIMIZED && scan->engine != CP_ENGINE_NONE) {
+    CP_TRY(cp_options_top_level(&scan->options, &request.max_level, p->error));
+    request.min_level = request.max_level;
+  }
+  if (p->taken.count > 0) {
+    request.accepts_partition = is_not_taken;
+    request.context = &p->taken;
+  }
+  CP_TRY(CP_LIST_MAKE_ROOM(plans, p->error));
+  CP_TRY(cp_plan_create(scan, &request, p->monitor, &plans->items[plans->count], p->error));
+  plans->count++;
+  return CPAIMON_OK;
+}
+
+static cpaimon_status add_increments(planning *p, cp_scan *scan, plan_list *plans) {
+  bool reads_deltas = scan->range.kind == CP_RANGE_DELTAS;
+  for (int64_t id = scan->range.first_id; id <= scan->snapshot->id; id++) {
+    cp_snapshot *snapshot;
+    CP_TRY(cp_snapshot_load(scan->table, id, p->monitor, &snapshot, p->error));
+    cpaimon_status status = CPAIMON_OK;
+    if (reads_deltas ? snapshot->commit_kind == CP_COMMIT_APPEND
+                     : snapshot->commit_kind != CP_COMMIT_OVERWRITE) {
+      cp_plan_mode mode = reads_deltas ? CP_PLAN_DELTA : CP_PLAN_CHANGELOG;
+      status = add_plan(p, scan, cp_plan_request_for(scan, mode, snapshot), plans);
+    }
+    cp_snapshot_release(snapshot);
+    CP_TRY(status);
+  }
+  return CPAIMON_OK;
+}
+
+static cpaimon_status add_range(planning *p, cp_scan *scan, plan_list *plans) {
+  cp_plan_request request = cp_plan_request_for_batch(scan);
+  if (scan->range.kind == CP_RANGE_STATE || scan->snapshot == NULL) {
+    request.min_creation_millis = scan->range.min_creation_millis;
+  } else if (scan->range.kind == CP_RANGE_DIFF) {
+    request = cp_plan_request_for(scan, CP_PLAN_DIFF, scan->snapshot);
+    request.before = scan->range.before;
+  } else {
+    return add_increments(p, scan, plans);
+  }
+  return add_plan(p, scan, request, plans);
+}
+
+static cpaimon_status keep_partition_leaf(void *context, cp_arena *arena, const cp_filter *leaf,
+                                          const cp_filter **out, cpaimon_error *error) {
+  (void)arena;
+  (void)error;
+  const cp_schema *schema = context;
+  *out = cp_type_find_id(schema->partition_type, leaf->path[0]->id) >= 0 ? leaf : NULL;
+  return CPAIMON_OK;
+}
+
+/* A branch has a partition if it has files there, whether or not their rows pass the filter. The
+ * set borrows from `plans`. */
+static cpaimon_status take_partitions(planning *p, cp_scan *scan, plan_list *plans) {
+  cp_scan *listing;
+  CP_TRY(cp_scan_derive(scan, &listing, p->error));
+  listing->limit = -1;
+  cpaimon_status status = cp_filter_rewrite(&listing->arena, scan->filter, keep_partition_leaf,
+                                            scan->schema, &listing->filter, p->error);
+  if (status == CPAIMON_OK) status = add_range(p, listing, plans);
+  cp_scan_release(listing);
+  CP_TRY(status);
+
+  partition_set *taken = &p->taken;
+  for (size_t i = 0; i < plans->count; i++) {
+    for (size_t j = 0; j < cpaimon_plan_split_count(plans->items[i]); j++) {
+      CP_TRY(CP_LIST_MAKE_ROOM(taken, p->error));
+      taken->items[taken->count++] =
+          cp_split_describe(cpaimon_plan_split(plans->items[i], j)).partition;
+    }
+  }
+  if (taken->count > 0) qsort(taken->items, taken->count, sizeof(cp_bytes), compare_partitions);
+  return CPAIMON_OK;
+}
+
+static cpaimon_status plan_branches(planning *p, cp_plan **out) {
+  const cp_query *query = p->query;
+  bool is_swapped = query->fallback != NULL && query->prefers_fallback;
+  cp_scan *first = is_swapped ? query->fallback : query->stored;
+  cp_scan *second = is_swapped ? query->stored : query->fallback;
+
+  cpaimon_status status;
+  plan_list plans = {0};
+  plan_list listed = {0};
+  CP_TRY_OR(done, add_range(p, first, &plans));
+  if (second != NULL) {
+    CP_TRY_OR(done, take_partitions(p, first, &listed));
+    CP_TRY_OR(done, add_range(p, second, &plans));
+  }
+  if (plans.count == 1) {
+    *out = cp_plan_retain(plans.items[0]);
+  } else {
+    status = cp_plan_concatenate(plans.items, plans.count, out, p->error);
+  }
+
+done:
+  free(p->taken.items);
+  destroy_plans(&listed);
+  destroy_plans(&plans);
+  return status;
+}
+
+cpaimon_status cp_query_plan(cp_query *query, cpaimon_monitor *monitor, cp_plan **out,
+                             cpaimon_error *error) {
+  if (query->is_stream) {
+    return cp_fail(error, CPAIMON_INVALID, "a stream's scan reads only the stream's own plans");
+  }
+  const cp_scan *result = query->result;
+  if (cp_relation_is_listing(query->relation)) {
+    int64_t snapshot_id = result->snapshot != NULL ? result->snapshot->id : 0;
+    return cp_plan_create_system(result->table, snapshot_id, 1, out, error);
+  }
+  int64_t start = cp_monotonic_nanos();
+  planning p = {.query = query, .monitor = monitor, .error = error};
+  cpaimon_status status = plan_branches(&p, out);
+  cp_monitor_add(monitor, CPAIMON_COUNTER_PLAN_NANOS, cp_monotonic_nanos() - start);
+  return status;
+}

@@ -1,0 +1,46 @@
+/* What a caller calls a scan: a request to a relation, and the scans of stored tables that answer
+ * it. Immutable; threads may share it. */
+#ifndef CP_QUERY_QUERY_H
+#define CP_QUERY_QUERY_H
+
+#include "meta/service.h"
+#include "query/relation.h"
+#include "scan/planner.h"
+
+typedef struct cpaimon_scan {
+  cp_refcount owners;
+  cp_relation *relation;
+  bool is_stream;
+  cp_options given; /* The caller's. */
+  /* The caller's projection, filter and limit. */
+  cp_scan *result;
+  /* Reads the data files; NULL for a listing. It is `result` itself, unless rows are reshaped or
+   * masked before the caller's filter may see them: then it reads them whole. */
+  cp_scan *stored;
+  /* Each is like `stored`, or NULL. */
+  cp_scan *state;        /* For a stream's first, full read, which drops retractions. */
+  cp_scan *fallback;     /* Of a branch that has the partitions that this one lacks, */
+  bool prefers_fallback; /* or the other way round. */
+  cp_access_rules rules; /* In the arena of `result`. */
+} cp_query;
+
+/* A stream's query has no snapshot and no limit, and its rows end with their kind and snapshot. */
+CP_STATUS cp_query_create(cp_relation *relation, const cpaimon_scan_options *request,
+                          bool is_stream, cpaimon_monitor *monitor, cp_query **out,
+                          cpaimon_error *error);
+cp_query *cp_query_retain(cp_query *query);
+void cp_query_release(cp_query *query);
+
+/* Plans a batch read, and adds the time to the monitor. */
+CP_STATUS cp_query_plan(cp_query *query, cpaimon_monitor *monitor, cp_plan **out,
+                        cpaimon_error *error);
+
+/* The result keeps all that it is given alive. */
+CP_STATUS cp_query_read(cp_query *query, const cp_split *const *splits, size_t count,
+                        cpaimon_monitor *monitor, cp_batches **out, cpaimon_error *error);
+CP_STATUS cp_query_read_plan(cp_query *query, cp_plan *plan, cpaimon_monitor *monitor,
+                             cp_batches **out, cpaimon_error *error);
+CP_STATUS cp_query_count_plan(cp_query *query, cp_plan *plan, cpaimon_monitor *monitor,
+                              int64_t *out, cpaimon_error *error);
+
+#endif

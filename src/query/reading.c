@@ -1,0 +1,237 @@
+/* Reading a query's splits, each with the scan that it belongs to. */
+#include <stdlib.h>
+
+#include "base/thread.h"
+#include "query/access.h"
+#include "query/query.h"
+#include "read/read.h"
+#include "system/change_view.h"
+
+static cp_scan *scan_for(const cp_query *query, const cp_split *split) {
+  cp_split_view view = cp_split_describe(split);
+  if (query->fallback != NULL && cp_table_is_branch(query->fallback->table, view.branch)) {
+    return query->fallback;
+  }
+  return query->state != NULL && view.kind == CP_SPLIT_MERGE ? query->state : query->stored;
+}
+
+static bool is_indirect(const cp_query *query) { return query->stored != query->result; }
+
+static bool pairs_updates(const cp_query *query, const cp_split *split) {
+  return cp_relation_view(query->relation) == CP_VIEW_BINLOG &&
+         cp_split_describe(split).kind == CP_SPLIT_CHANGES;
+}
+
+/* How many of the splits, of which there is at least one, can be read in one go. */
+static size_t run_length(const cp_query *query, const cp_split *const *splits, size_t count) {
+  if (query->stored == NULL || pairs_updates(query, splits[0])) return 1;
+  const cp_scan *scan = scan_for(query, splits[0]);
+  size_t length = 1;
+  while (length < count && scan_for(query, splits[length]) == scan &&
+         !pairs_updates(query, splits[length])) {
+    length++;
+  }
+  return length;
+}
+
+static cpaimon_status open_run(const cp_query *query, const cp_split *const *splits, size_t count,
+                               cpaimon_monitor *monitor, cp_batches **out, cpaimon_error *error) {
+  const cp_relation *relation = query->relation;
+  if (query->stored == NULL) {
+    return cp_system_open(relation->system, query->result, relation->context, monitor, out, error);
+  }
+  cp_batches *batches;
+  CP_TRY(cp_read_splits(scan_for(query, splits[0]), splits, count, monitor, &batches, error));
+  if (query->rules.mask_count > 0) {
+    CP_TRY(cp_access_mask(batches, query->stored, &query->rules, &batches, error));
+  }
+  cp_view view = cp_relation_view(relation);
+  if (view == CP_VIEW_BINLOG || (view == CP_VIEW_AUDIT_LOG && query->is_stream)) {
+    CP_TRY(cp_change_view_open(batches, query->result, view == CP_VIEW_BINLOG,
+                               pairs_updates(query, splits[0]), &batches, error));
+  }
+  *out = batches;
+  return CPAIMON_OK;
+}
+
+/* The batches of one run of splits after another. */
+typedef struct runs {
+  cp_batches batches;
+  cp_query *query;
+  cpaimon_monitor *monitor;
+  cp_batches *current;
+  int64_t rows_left; /* -1 for no limit. */
+  size_t next;
+  size_t count;
+  const cp_split *splits[];
+} runs;
+
+static cpaimon_status open_next_run(runs *self, cpaimon_error *error) {
+  if (self->current != NULL) self->current->close(self->current);
+  self->current = NULL;
+  if (self->next == self->count) return CPAIMON_OK;
+  const cp_split *const *splits = self->splits + self->next;
+  size_t length = run_length(self->query, splits, self->count - self->next);
+  self->next += length;
+  return open_run(self->query, splits, length, self->monitor, &self->current, error);
+}
+
+/* Another branch may have other names and ids for the same columns. */
+static void retype(cp_vector *vector, const cp_type *type) {
+  vector->type = type;
+  for (size_t i = 0; i < type->child_count; i++)
+    retype(&vector->children[i], type->children[i].type);
+}
+
+static cpaimon_status next_batch(cp_batches *batches, cp_vector *out, cpaimon_error *error) {
+  runs *self = (runs *)batches;
+  while (self->current != NULL && self->rows_left != 0) {
+    CP_TRY(self->current->next(self->current, out, error));
+    if (out->length == 0) {
+      CP_TRY(open_next_run(self, error));
+      continue;
+    }
+    retype(out, batches->type);
+    if (self->rows_left > 0) {
+      if (out->length > (uint64_t)self->rows_left) cp_vector_truncate(out, (size_t)self->rows_left);
+      self->rows_left -= (int64_t)out->length;
+    }
+    break;
+  }
+  return CPAIMON_OK;
+}
+
+static void close_runs(cp_batches *batches) {
+  runs *self = (runs *)batches;
+  if (self->current != NULL) self->current->close(self->current);
+  for (size_t i = 0; i < self->count; i++) cp_plan_release(cp_split_plan(self->splits[i]));
+  cpaimon_monitor_release(self->monitor);
+  cp_query_release(self->query);
+  free(self);
+}
+
+static cpaimon_status open_runs(cp_query *query, const cp_split *const *splits, size_t count,
+                                cpaimon_monitor *monitor, cp_batches **out, cpaimon_error *error) {
+  runs *self = calloc(1, sizeof *self + count * sizeof(const cp_split *));
+  if (self == NULL) return cp_fail_no_memory(error);
+  const cp_scan *result = query->result;
+  self->batches = (cp_batches){.type = is_indirect(query) ? result->row : result->output,
+                               .next = next_batch,
+                               .close = close_runs};
+  self->query = cp_query_retain(query);
+  self->monitor = cp_monitor_retain(monitor);
+  self->rows_left = is_indirect(query) ? -1 : result->limit;
+  for (; self->count < count; self->count++) {
+    self->splits[self->count] = splits[self->count];
+    cp_plan_retain(cp_split_plan(splits[self->count]));
+  }
+  cpaimon_status status = open_next_run(self, error);
+  if (status != CPAIMON_OK) {
+    close_runs(&self->batches);
+    return status;
+  }
+  *out = &self->batches;
+  return CPAIMON_OK;
+}
+
+static cpaimon_status check_splits(const cp_query *query, const cp_split *const *splits,
+                                   size_t count, cpaimon_error *error) {
+  for (size_t i = 0; i < count; i++) {
+    if (splits == NULL || splits[i] == NULL) {
+      return cp_fail(error, CPAIMON_INVALID, "split %zu is NULL", i);
+    }
+    if ((cp_split_describe(splits[i]).kind == CP_SPLIT_SYSTEM) != (query->stored == NULL)) {
+      return cp_fail(error, CPAIMON_INVALID, "split %zu is not one of '%s'", i,
+                     query->relation->name);
+    }
+  }
+  return CPAIMON_OK;
+}
+
+static bool is_one_read(const cp_query *query, const cp_split *const *splits, size_t count) {
+  return !is_indirect(query) && query->fallback == NULL &&
+         (count == 0 || run_length(query, splits, count) == count);
+}
+
+cpaimon_status cp_query_read(cp_query *query, const cp_split *const *splits, size_t count,
+                             cpaimon_monitor *monitor, cp_batches **out, cpaimon_error *error) {
+  CP_TRY(check_splits(query, splits, count, error));
+  if (count > 0 && is_one_read(query, splits, count)) {
+    return cp_read_splits(scan_for(query, splits[0]), splits, count, monitor, out, error);
+  }
+  if (!is_indirect(query)) return open_runs(query, splits, count, monitor, out, error);
+  cp_batches *whole_rows;
+  CP_TRY(open_runs(query, splits, count, monitor, &whole_rows, error));
+  return cp_batches_refine(whole_rows, query->result, out, error);
+}
+
+/* The caller frees it. NULL when out of memory. */
+static const cp_split **splits_of(const cp_plan *plan) {
+  size_t count = cpaimon_plan_split_count(plan);
+  const cp_split **splits = (const cp_split **)calloc(count + 1, sizeof(const cp_split *));
+  for (size_t i = 0; splits != NULL && i < count; i++) splits[i] = cpaimon_plan_split(plan, i);
+  return splits;
+}
+
+cpaimon_status cp_query_read_plan(cp_query *query, cp_plan *plan, cpaimon_monitor *monitor,
+                                  cp_batches **out, cpaimon_error *error) {
+  const cp_split **splits = splits_of(plan);
+  if (splits == NULL) return cp_fail_no_memory(error);
+  cpaimon_status status =
+      cp_query_read(query, splits, cpaimon_plan_split_count(plan), monitor, out, error);
+  free((void *)splits);
+  return status;
+}
+
+static cpaimon_status count_by_reading(cp_query *query, cp_plan *plan, cpaimon_monitor *monitor,
+                                       int64_t *total, cpaimon_error *error) {
+  cp_batches *batches;
+  CP_TRY(cp_query_read_plan(query, plan, monitor, &batches, error));
+  int64_t start = cp_monotonic_nanos();
+  cpaimon_status status;
+  size_t rows;
+  do {
+    cp_vector batch = {0};
+    status = batches->next(batches, &batch, error);
+    rows = batch.length;
+    *total += (int64_t)rows;
+    cp_vector_destroy(&batch);
+  } while (status == CPAIMON_OK && rows > 0);
+  batches->close(batches);
+  cp_monitor_add(monitor, CPAIMON_COUNTER_ROWS, *total);
+  cp_monitor_add(monitor, CPAIMON_COUNTER_READ_NANOS, cp_monotonic_nanos() - start);
+  return status;
+}
+
+static cpaimon_status count_runs(cp_query *query, const cp_split *const *splits, size_t count,
+                                 cpaimon_monitor *monitor, int64_t *total, cpaimon_error *error) {
+  for (size_t at = 0; at < count;) {
+    size_t length = run_length(query, splits + at, count - at);
+    int64_t rows;
+    CP_TRY(
+        cp_count_splits(scan_for(query, splits[at]), splits + at, length, monitor, &rows, error));
+    if (__builtin_add_overflow(*total, rows, total)) {
+      return cp_fail(error, CPAIMON_CORRUPT, "the manifests' row counts overflow");
+    }
+    at += length;
+  }
+  if (query->result->limit >= 0) *total = CP_MIN(*total, query->result->limit);
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_query_count_plan(cp_query *query, cp_plan *plan, cpaimon_monitor *monitor,
+                                   int64_t *out, cpaimon_error *error) {
+  int64_t total = 0;
+  if (is_indirect(query)) {
+    CP_TRY(count_by_reading(query, plan, monitor, &total, error));
+  } else {
+    const cp_split **splits = splits_of(plan);
+    if (splits == NULL) return cp_fail_no_memory(error);
+    cpaimon_status status =
+        count_runs(query, splits, cpaimon_plan_split_count(plan), monitor, &total, error);
+    free((void *)splits);
+    CP_TRY(status);
+  }
+  *out = total;
+  return CPAIMON_OK;
+}

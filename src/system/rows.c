@@ -1,0 +1,112 @@
+#include "system/rows.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+/* Rows of text are wide, so small batches keep a long listing small. */
+enum { BATCH_ROWS = 4096, BATCH_BYTES = 8 << 20, ROWS_BETWEEN_CHECKS = 64 };
+
+bool cp_wants_next(const cp_system_read *read) { return read->is_used[read->column]; }
+
+cp_vector *cp_put_nested(cp_system_read *read) {
+  assert(read->column < read->batch.type->child_count);
+  cp_vector *column = &read->batch.children[read->column++];
+  return read->failure.status == CPAIMON_OK ? column : NULL;
+}
+
+static void put(cp_system_read *read, cp_value value) {
+  cp_vector *column = cp_put_nested(read);
+  if (column == NULL) return;
+  read->failure.status = value.is_null ? cp_vector_append_nulls(column, 1, &read->failure)
+                                       : cp_vector_append_value(column, &value, 1, &read->failure);
+}
+
+void cp_put_null(cp_system_read *read) { put(read, (cp_value){.is_null = true}); }
+
+void cp_put_number(cp_system_read *read, int64_t value) { put(read, (cp_value){.integer = value}); }
+
+void cp_put_optional(cp_system_read *read, int64_t value, int64_t absent) {
+  put(read, (cp_value){.is_null = value == absent, .integer = value});
+}
+
+void cp_put_bytes(cp_system_read *read, cp_bytes value) {
+  put(read, (cp_value){.is_null = value.data == NULL, .bytes = value});
+}
+
+void cp_put_text(cp_system_read *read, const char *value) {
+  cp_put_bytes(read, value == NULL ? (cp_bytes){0} : cp_bytes_of_text(value));
+}
+
+void cp_put_built(cp_system_read *read) {
+  if (read->text.failed) read->failure.status = cp_fail_no_memory(&read->failure);
+  cp_put_bytes(read, cp_bytes_of(cp_text_string(&read->text), read->text.size));
+  cp_text_truncate(&read->text, 0);
+}
+
+cpaimon_status cp_row_end(cp_system_read *read, cpaimon_error *error) {
+  assert(read->column == read->batch.type->child_count);
+  read->column = 0;
+  if (read->failure.status != CPAIMON_OK) return cp_fail_from(error, &read->failure);
+  return cp_vector_close_row(&read->batch, error);
+}
+
+static cpaimon_status fill(cp_system_read *read, cpaimon_error *error) {
+  if (!read->is_started) {
+    read->is_started = true;
+    CP_TRY(read->system->start(read, error));
+    read->is_done |= read->system->next == NULL;
+  }
+  for (size_t step = 0; !read->is_done && read->batch.length < BATCH_ROWS; step++) {
+    if (step % ROWS_BETWEEN_CHECKS == 0) {
+      CP_TRY(cp_monitor_check(read->monitor, error));
+      if (read->batch.length > 0 && cp_vector_size(&read->batch) >= BATCH_BYTES) break;
+    }
+    CP_TRY(read->system->next(read, error));
+  }
+  return CPAIMON_OK;
+}
+
+static cpaimon_status next_batch(cp_batches *batches, cp_vector *out, cpaimon_error *error) {
+  cp_system_read *read = (cp_system_read *)batches;
+  if (read->is_done) return CPAIMON_OK;
+  cp_vector_destroy(&read->batch);
+  CP_TRY(cp_vector_init(&read->batch, batches->type, read->table->runtime->memory, error));
+  CP_TRY(fill(read, error));
+  if (read->batch.length > 0) cp_vector_move(out, &read->batch);
+  return CPAIMON_OK;
+}
+
+static void close_read(cp_batches *batches) {
+  cp_system_read *read = (cp_system_read *)batches;
+  if (read->is_started && read->system->finish != NULL) read->system->finish(read);
+  cp_vector_destroy(&read->batch);
+  cp_text_destroy(&read->text);
+  free(read->is_used);
+  free(read->state);
+  cpaimon_monitor_release(read->monitor);
+  cp_shared_release(read->context);
+  cp_scan_release(read->scan);
+  free(read);
+}
+
+cpaimon_status cp_system_open(const cp_system_table *system, cp_scan *scan, cp_shared *context,
+                              cpaimon_monitor *monitor, cp_batches **out, cpaimon_error *error) {
+  cp_system_read *read = calloc(1, sizeof *read);
+  if (read == NULL) return cp_fail_no_memory(error);
+  read->batches = (cp_batches){.type = scan->row, .next = next_batch, .close = close_read};
+  read->system = system;
+  read->scan = cp_scan_retain(scan);
+  read->table = scan->table;
+  read->context = context;
+  if (context != NULL) cp_shared_retain(context);
+  read->monitor = cp_monitor_retain(monitor);
+  read->state = calloc(1, CP_MAX(system->state_size, 1));
+  read->is_used = calloc(scan->row->child_count, sizeof *read->is_used);
+  if (read->state == NULL || read->is_used == NULL) {
+    close_read(&read->batches);
+    return cp_fail_no_memory(error);
+  }
+  for (size_t i = 0; i < scan->row->child_count; i++) read->is_used[i] = cp_scan_uses(scan, i);
+  *out = &read->batches;
+  return CPAIMON_OK;
+}

@@ -1,0 +1,46 @@
+/* Writing the rows of a system table, a value at a time and in the order of its columns.
+ *
+ * A failure is remembered, and later values are dropped, so only cp_row_end needs checking. */
+#ifndef CP_SYSTEM_ROWS_H
+#define CP_SYSTEM_ROWS_H
+
+#include "system/system.h"
+
+struct cp_system_read {
+  cp_batches batches;
+  const cp_system_table *system;
+  cp_scan *scan; /* Its schema and snapshot are those of the table that is described. */
+  cp_table *table;
+  cp_shared *context;
+  cpaimon_monitor *monitor;
+  void *state;
+  bool is_done;
+  cp_text text; /* For the value that cp_put_built takes. Empty between values. */
+
+  /* For rows.c alone. */
+  bool is_started;
+  bool *is_used;
+  cp_vector batch;
+  size_t column;
+  cpaimon_error failure;
+};
+
+/* Whether the next column is projected or filtered by. If not, a null will do for it. */
+bool cp_wants_next(const cp_system_read *read);
+
+void cp_put_null(cp_system_read *read);
+/* For integers, booleans, and timestamps in milliseconds. */
+void cp_put_number(cp_system_read *read, int64_t value);
+/* A null in place of `absent`. */
+void cp_put_optional(cp_system_read *read, int64_t value, int64_t absent);
+/* Each gives a null for a NULL pointer. */
+void cp_put_bytes(cp_system_read *read, cp_bytes value);
+void cp_put_text(cp_system_read *read, const char *value);
+/* Takes what has been added to `read->text`. */
+void cp_put_built(cp_system_read *read);
+/* The next column itself, to which the caller appends one value. NULL after a failure. */
+cp_vector *cp_put_nested(cp_system_read *read);
+
+CP_STATUS cp_row_end(cp_system_read *read, cpaimon_error *error);
+
+#endif

@@ -1,0 +1,111 @@
+/* The schemas that system tables show. */
+#include <stdlib.h>
+
+#include "meta/type_json.h"
+#include "meta/type_text.h"
+#include "system/system.h"
+
+static cpaimon_status parse_column_type(cp_arena *arena, const char *text, const cp_type **out,
+                                        cpaimon_error *error) {
+  if (text[0] != '{') return cp_type_parse(arena, text, 1, out, error);
+  json_t *json;
+  CP_TRY(cp_json_parse_object(cp_bytes_of_text(text), &json, error));
+  cpaimon_status status = cp_type_from_json(arena, json, out, error);
+  json_decref(json);
+  return status;
+}
+
+static cpaimon_status describe_listing(const cp_system_column *columns, cp_schema *schema,
+                                       cpaimon_error *error) {
+  size_t count = 0;
+  while (columns[count].name != NULL) count++;
+  cp_field *fields = CP_ARENA_NEW(&schema->arena, cp_field, count);
+  int32_t *keys = CP_ARENA_NEW(&schema->arena, int32_t, count);
+  if (fields == NULL || keys == NULL) return cp_fail_no_memory(error);
+  schema->primary_keys.items = keys;
+  for (size_t i = 0; i < count; i++) {
+    fields[i] = (cp_field){.id = (int32_t)i, .name = columns[i].name};
+    CP_TRY(parse_column_type(&schema->arena, columns[i].type, &fields[i].type, error));
+    if (columns[i].key_rank == 0) continue;
+    keys[columns[i].key_rank - 1] = (int32_t)i;
+    schema->primary_keys.count++;
+  }
+  schema->highest_field_id = (int32_t)count - 1;
+  schema->row = cp_type_row(&schema->arena, fields, count, false);
+  return schema->row == NULL ? cp_fail_no_memory(error) : CPAIMON_OK;
+}
+
+static const cp_type *array_of_nullable(cp_arena *arena, const cp_type *type) {
+  cp_type *element = cp_type_copy(arena, type);
+  if (element != NULL) element->nullable = true;
+  return cp_type_array(arena, element, true);
+}
+
+static cpaimon_status check_row_tracking(const cp_options *options, cpaimon_error *error) {
+  bool is_enabled = false;
+  CP_TRY(cp_options_bool(options, "row-tracking.enabled", &is_enabled, error));
+  if (is_enabled) return CPAIMON_OK;
+  return cp_fail(error, CPAIMON_INVALID,
+                 "$row_tracking needs a table with row-tracking.enabled=true");
+}
+
+static cpaimon_status describe_view(cp_view view, const cp_schema *stored,
+                                    const cp_options *options, cp_schema *schema,
+                                    cpaimon_error *error) {
+  const cp_field sequence = {CP_SEQUENCE_NUMBER_ID, CP_SEQUENCE_NUMBER,
+                             cp_type_of(CPAIMON_BIGINT, false)};
+  cp_field *fields = CP_ARENA_NEW(&schema->arena, cp_field, stored->row->child_count + 2);
+  int32_t *keys = CP_ARENA_NEW(&schema->arena, int32_t, stored->partition_keys.count);
+  if (fields == NULL || keys == NULL) return cp_fail_no_memory(error);
+
+  size_t count = 0;
+  if (view == CP_VIEW_AUDIT_LOG || view == CP_VIEW_BINLOG) {
+    bool shows_sequence = false;
+    CP_TRY(cp_options_bool(options, "table-read.sequence-number.enabled", &shows_sequence, error));
+    fields[count++] = (cp_field){CP_ROW_KIND_ID, "rowkind", cp_type_of(CPAIMON_VARCHAR, true)};
+    if (shows_sequence) fields[count++] = sequence;
+  }
+  for (size_t i = 0; i < stored->partition_keys.count; i++) {
+    keys[i] = stored->partition_keys.items[i] + (int32_t)count;
+  }
+  for (size_t i = 0; i < stored->row->child_count; i++) {
+    cp_field field = stored->row->children[i];
+    if (view == CP_VIEW_BINLOG) field.type = array_of_nullable(&schema->arena, field.type);
+    if (field.type == NULL) return cp_fail_no_memory(error);
+    fields[count++] = field;
+  }
+  if (view == CP_VIEW_ROW_TRACKING) {
+    CP_TRY(check_row_tracking(options, error));
+    fields[count++] = (cp_field){CP_ROW_ID_ID, CP_ROW_ID, cp_type_of(CPAIMON_BIGINT, false)};
+    fields[count++] = sequence;
+  }
+
+  schema->partition_keys = (cp_positions){keys, stored->partition_keys.count};
+  if (view == CP_VIEW_READ_OPTIMIZED) schema->primary_keys = stored->primary_keys;
+  schema->id = stored->id;
+  schema->highest_field_id = stored->highest_field_id;
+  schema->row = cp_type_row(&schema->arena, fields, count, false);
+  if (schema->row == NULL) return cp_fail_no_memory(error);
+  return cp_options_set_all(&schema->options, stored->options.items, stored->options.count, error);
+}
+
+cpaimon_status cp_system_schema(const cp_system_table *system, cp_schema *stored,
+                                const cp_options *options, cp_schema **out, cpaimon_error *error) {
+  cp_schema *schema = calloc(1, sizeof *schema);
+  if (schema == NULL) return cp_fail_no_memory(error);
+  schema->version = CP_SCHEMA_VERSION;
+  cpaimon_status status;
+  if (system->view == CP_VIEW_NONE) {
+    status = describe_listing(system->columns, schema, error);
+  } else {
+    schema->origin = cp_schema_retain(stored);
+    status = describe_view(system->view, stored, options, schema, error);
+  }
+  if (status == CPAIMON_OK) status = cp_schema_derive_keys(schema, error);
+  if (status != CPAIMON_OK) {
+    cp_schema_release(schema);
+    return status;
+  }
+  *out = schema;
+  return CPAIMON_OK;
+}

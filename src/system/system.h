@@ -1,0 +1,51 @@
+/* The `$` tables. Most list metadata; the views show the table's own rows in another way. */
+#ifndef CP_SYSTEM_SYSTEM_H
+#define CP_SYSTEM_SYSTEM_H
+
+#include "read/batches.h"
+
+typedef enum cp_view {
+  CP_VIEW_NONE, /* It lists metadata. */
+  CP_VIEW_AUDIT_LOG,
+  CP_VIEW_BINLOG,
+  CP_VIEW_READ_OPTIMIZED,
+  CP_VIEW_ROW_TRACKING
+} cp_view;
+
+typedef struct cp_system_column {
+  const char *name;
+  const char *type; /* As SQL, or as JSON if it is nested. */
+  int key_rank;     /* Its place in the primary key, from 1. */
+} cp_system_column;
+
+typedef struct cp_system_read cp_system_read;
+
+typedef struct cp_system_table {
+  const char *name;
+  cp_view view;
+  /* The rest is for those that list metadata. */
+  const cp_system_column *columns; /* Ends with a NULL name. */
+  bool follows_snapshot;           /* The scan's options choose the snapshot that it describes. */
+  bool reveals_data;               /* It shows values or counts, which access rules would hide. */
+  size_t state_size;               /* Of `read->state`, which starts zeroed. */
+  /* Adds every row, unless there is a `next`. */
+  cpaimon_status (*start)(cp_system_read *read, cpaimon_error *error);
+  /* Adds some more rows, or none, and in the end sets `read->is_done`. May be NULL. */
+  cpaimon_status (*next)(cp_system_read *read, cpaimon_error *error);
+  /* Frees what the state holds, even if `start` failed. May be NULL. */
+  void (*finish)(cp_system_read *read);
+} cp_system_table;
+
+/* In any letter case. If there is none, fails and says which there are. */
+CP_STATUS cp_system_find(const char *name, const cp_system_table **out, cpaimon_error *error);
+
+/* The schema that it shows, which the caller releases. Only a view looks at `stored`, the table's
+ * own, and at `options`. */
+CP_STATUS cp_system_schema(const cp_system_table *system, cp_schema *stored,
+                           const cp_options *options, cp_schema **out, cpaimon_error *error);
+
+/* Lists metadata, as batches of `scan->row`. Keeps `scan`, `context` and `monitor` alive. */
+CP_STATUS cp_system_open(const cp_system_table *system, cp_scan *scan, cp_shared *context,
+                         cpaimon_monitor *monitor, cp_batches **out, cpaimon_error *error);
+
+#endif
