@@ -10,21 +10,21 @@ CPAIMON_BEGIN_DECLS
 /** Threads and catalogs may share it. */
 typedef struct cpaimon_storage cpaimon_storage;
 
-typedef struct cpaimon_file_info {
+typedef struct cpaimon_storage_entry {
   size_t struct_size;
   bool is_directory;
   int64_t size;
   /** Since the epoch. 0 if it is not known. */
   int64_t modified_millis;
-} cpaimon_file_info;
-#define CPAIMON_FILE_INFO_INIT {sizeof(cpaimon_file_info), 0, 0, 0}
+} cpaimon_storage_entry;
+#define CPAIMON_STORAGE_ENTRY_INIT {sizeof(cpaimon_storage_entry), 0, 0, 0}
 
 /** A directory's entries, in any order. Valid only during the call of `list`. */
 typedef struct cpaimon_listing cpaimon_listing;
 /** `name` is the last part of the entry's path. */
 CPAIMON_API CPAIMON_NODISCARD cpaimon_status cpaimon_listing_add(cpaimon_listing *listing,
                                                                  const char *name,
-                                                                 const cpaimon_file_info *info,
+                                                                 const cpaimon_storage_entry *info,
                                                                  cpaimon_error *error);
 
 /** The callbacks run on any thread, several at once, and may block. A location is a whole URI whose
@@ -43,7 +43,7 @@ typedef struct cpaimon_storage_options {
   cpaimon_status (*read)(void *context, const char *location, int64_t offset, size_t size,
                          void *buffer, size_t *filled, cpaimon_error *error);
   /** Fills `info`, whose `struct_size` is set. Asked only about files. */
-  cpaimon_status (*stat)(void *context, const char *location, cpaimon_file_info *info,
+  cpaimon_status (*stat)(void *context, const char *location, cpaimon_storage_entry *info,
                          cpaimon_error *error);
   /** Adds what is directly in `directory`. */
   cpaimon_status (*list)(void *context, const char *directory, cpaimon_listing *listing,

@@ -13,8 +13,8 @@ void cpaimon_storage_release(cpaimon_storage *storage) {
 }
 
 cpaimon_status cpaimon_listing_add(cpaimon_listing *listing, const char *name,
-                                   const cpaimon_file_info *info, cpaimon_error *error) {
-  cpaimon_file_info known;
+                                   const cpaimon_storage_entry *info, cpaimon_error *error) {
+  cpaimon_storage_entry known;
   CP_TRY(cp_versioned_read(info, &known, sizeof known, error));
   if (name == NULL || name[0] == '\0' || strchr(name, '/') != NULL) {
     return cp_fail(error, CPAIMON_INVALID, "an entry's name must be one part of a path");

@@ -41,7 +41,7 @@ static cpaimon_status stat_file(cp_store *store, const char *location, cpaimon_m
                                 cp_file_status *out, cpaimon_error *error) {
   const cpaimon_storage_options *calls = calls_of(store);
   cpaimon_error theirs = {0};
-  cpaimon_file_info info = CPAIMON_FILE_INFO_INIT;
+  cpaimon_storage_entry info = CPAIMON_STORAGE_ENTRY_INIT;
   cp_monitor_add(monitor, CPAIMON_COUNTER_REQUESTS, 1);
   CP_TRY(pass_on(calls->stat(calls->context, location, &info, &theirs), location, &theirs, error));
   if (info.size < 0) return cp_fail(error, CPAIMON_IO, "%s: the storage gave no size", location);
