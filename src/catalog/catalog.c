@@ -87,7 +87,9 @@ static cpaimon_status set_up(cp_catalog *catalog, const char *warehouse,
     return cp_fail_no_memory(error);
   CP_TRY(cp_runtime_create(options.threads, options.memory_limit, &catalog->runtime, error));
   if (connects) CP_TRY(connect(catalog, monitor, error));
-  return cp_io_create(&catalog->options, &catalog->io, error);
+  CP_TRY(cp_io_create(&catalog->options, &catalog->io, error));
+  cp_io_set_storage(catalog->io, options.storage);
+  return CPAIMON_OK;
 }
 
 static cpaimon_status create(const char *warehouse, const cpaimon_catalog_options *options,
