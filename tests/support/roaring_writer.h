@@ -1,0 +1,14 @@
+/* Builds the bytes of deletion vectors and file indexes, with none of the library's own writing. */
+#ifndef TESTS_SUPPORT_ROARING_WRITER_H
+#define TESTS_SUPPORT_ROARING_WRITER_H
+
+#include "base/text.h"
+
+/* The low `size` bytes of `value`. */
+void test_write_le(uint64_t value, size_t size, cp_text *out);
+void test_write_be(uint64_t value, size_t size, cp_text *out);
+
+/* The set bits among `count`, as a Roaring bitmap without runs. */
+void test_write_roaring(const uint64_t *bits, size_t count, cp_text *out);
+
+#endif
