@@ -89,6 +89,7 @@ cpaimon_status destination_choose(destination *out, const invocation *call, cpai
     return fail(error, CPAIMON_INVALID, "--output takes a local path, not a URI");
   }
   out->is_terminal = out->path == NULL && isatty(STDOUT_FILENO);
+  out->options.for_terminal = out->is_terminal;
   if (out->is_terminal && destination_is_binary(out)) {
     return fail(error, CPAIMON_INVALID, "%s is not for a terminal; use --output FILE or a pipe",
                 call->values[FLAG_FORMAT]);

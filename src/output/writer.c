@@ -7,7 +7,9 @@
 enum { LEAST_UNCOPIED_BYTES = 32 << 10 };
 
 static const cp_output_format *const formats[] = {
-    [CPAIMON_OUTPUT_ARROW] = &cp_output_arrow,
+    [CPAIMON_OUTPUT_TABLE] = &cp_output_table,     [CPAIMON_OUTPUT_CSV] = &cp_output_csv,
+    [CPAIMON_OUTPUT_JSONL] = &cp_output_jsonl,     [CPAIMON_OUTPUT_ARROW] = &cp_output_arrow,
+    [CPAIMON_OUTPUT_PARQUET] = &cp_output_parquet,
 };
 
 static CP_STATUS send_bytes(cp_writer *writer, cp_bytes bytes, cpaimon_error *error) {
@@ -45,7 +47,7 @@ static CP_STATUS start(cp_writer *writer, const struct ArrowSchema *schema,
     return cp_fail(error, CPAIMON_INVALID, "a writer needs a `write` callback");
   }
   size_t format = (size_t)writer->options.format;
-  if (format >= CP_COUNT_OF(formats) || formats[format] == NULL) {
+  if (format >= CP_COUNT_OF(formats)) {
     return cp_fail(error, CPAIMON_INVALID, "there is no output format %d", (int)format);
   }
   writer->format = formats[format];

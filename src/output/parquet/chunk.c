@@ -1,0 +1,305 @@
+#include "output/parquet/chunk.h"
+
+#include "base/varint.h"
+#include "output/parquet/thrift.h"
+
+enum { PAGE_BYTES = 512 << 10, PAGE_SLOTS = 1 << 16, LARGEST_PAGE = 1 << 30, ZSTD_LEVEL = 1 };
+enum { DATA_PAGE = 0, ENCODING_PLAIN = 0, ENCODING_RLE = 3, CODEC_ZSTD = 6 };
+
+/* Bounds. */
+
+static int64_t bound_integer(cp_bytes bytes) {
+  return bytes.size == 4 ? (int32_t)cp_load_u32le(bytes.data) : (int64_t)cp_load_u64le(bytes.data);
+}
+
+CP_INLINE bool is_less(cp_written_type type, cp_bytes a, cp_bytes b) {
+  if (type == CP_WRITTEN_BYTE_ARRAY) return cp_bytes_compare(a, b) < 0;
+  return bound_integer(a) < bound_integer(b);
+}
+
+static void set_bound(cp_written_bound *bound, cp_bytes value) {
+  cp_copy(bound->data, value.data, value.size);
+  bound->size = value.size;
+}
+
+static cp_bytes bound_bytes(const cp_written_bound *bound) {
+  return cp_bytes_of(bound->data, bound->size);
+}
+
+CP_INLINE void widen_bounds(cp_written_chunk *chunk, cp_written_type type, cp_bytes value) {
+  chunk->totals.has_long_value |= value.size > CP_LONGEST_WRITTEN_BOUND;
+  if (chunk->totals.has_long_value) return;
+  if (!chunk->totals.has_bounds || is_less(type, value, bound_bytes(&chunk->totals.least))) {
+    set_bound(&chunk->totals.least, value);
+  }
+  if (!chunk->totals.has_bounds || is_less(type, bound_bytes(&chunk->totals.greatest), value)) {
+    set_bound(&chunk->totals.greatest, value);
+  }
+  chunk->totals.has_bounds = true;
+}
+
+/* From rows to levels and values. */
+
+static CP_STATUS add_integer(cp_written_chunk *chunk, cp_cell cell, cpaimon_error *error) {
+  const cp_shape *shape = cell.shape;
+  int64_t value = cp_cell_integer(cell);
+  bool is_in_seconds = shape->precision == 0 &&
+                       (shape->kind == CPAIMON_TIMESTAMP || shape->kind == CPAIMON_TIMESTAMP_LTZ);
+  if (is_in_seconds && __builtin_mul_overflow(value, 1000, &value)) {
+    return cp_fail(error, CPAIMON_BAD_VALUE, "a timestamp of '%s' is outside Parquet's range",
+                   shape->name);
+  }
+  size_t size = chunk->leaf->type == CP_WRITTEN_INT32 ? sizeof(int32_t) : sizeof(int64_t);
+  cp_text_append(&chunk->values, &value, size);
+  widen_bounds(chunk, CP_WRITTEN_INT64, cp_bytes_of(&value, size));
+  return CPAIMON_OK;
+}
+
+static CP_STATUS add_value(cp_written_chunk *chunk, cp_cell cell, cpaimon_error *error) {
+  cp_text *out = &chunk->values;
+  switch (chunk->leaf->type) {
+    case CP_WRITTEN_INT32:
+    case CP_WRITTEN_INT64: return add_integer(chunk, cell, error);
+    case CP_WRITTEN_BOOLEAN: cp_text_add_char(out, (char)cp_cell_boolean(cell)); break;
+    case CP_WRITTEN_FLOAT:
+    case CP_WRITTEN_DOUBLE: cp_text_append(out, cp_cell_data(cell), cell.shape->width); break;
+    case CP_WRITTEN_FIXED_LEN_BYTE_ARRAY: {
+      const uint8_t *decimal = cp_cell_data(cell);
+      const uint64_t big_endian[] = {cp_load_u64be(decimal + 8), cp_load_u64be(decimal)};
+      cp_text_append(out, big_endian, sizeof big_endian);
+      break;
+    }
+    case CP_WRITTEN_BYTE_ARRAY: {
+      cp_bytes bytes = cp_cell_bytes(cell);
+      cp_text_append(out, &(uint32_t){(uint32_t)bytes.size}, sizeof(uint32_t));
+      cp_text_append(out, bytes.data, bytes.size);
+      widen_bounds(chunk, CP_WRITTEN_BYTE_ARRAY, bytes);
+      break;
+    }
+  }
+  return CPAIMON_OK;
+}
+
+typedef struct slot_levels {
+  uint16_t definition, repetition;
+  uint16_t list_depth; /* The repetition of a later element of the innermost list so far. */
+} slot_levels;
+
+static void add_slot(cp_written_chunk *chunk, slot_levels levels) {
+  const cp_written_leaf *leaf = chunk->leaf;
+  if (leaf->max_definition > 0) {
+    cp_text_append(&chunk->definitions, &levels.definition, sizeof levels.definition);
+  }
+  if (leaf->max_repetition > 0) {
+    cp_text_append(&chunk->repetitions, &levels.repetition, sizeof levels.repetition);
+  }
+  chunk->page_slots++;
+  chunk->totals.nulls += levels.definition < leaf->max_definition;
+}
+
+static CP_STATUS shred(cp_written_chunk *chunk, cp_cell cell, const size_t *route,
+                       slot_levels levels, cpaimon_error *error) {
+  const cp_shape *shape = cell.shape;
+  if (cp_cell_is_null(cell)) {
+    if (!shape->nullable) {
+      return cp_fail(error, CPAIMON_BAD_VALUE,
+                     "'%s' is NOT NULL but holds a null, which Parquet cannot", shape->name);
+    }
+    add_slot(chunk, levels);
+    return CPAIMON_OK;
+  }
+  levels.definition += shape->nullable;
+  if (shape == chunk->leaf->shape) {
+    add_slot(chunk, levels);
+    return add_value(chunk, cell, error);
+  }
+  if (cp_shape_is_struct(shape)) {
+    return shred(chunk, cp_cell_field(cell, *route), route + 1, levels, error);
+  }
+  size_t count = cp_cell_span(cell, 1);
+  if (count == 0) add_slot(chunk, levels);
+  levels.definition++;
+  levels.list_depth++;
+  for (cp_cell element = cp_cell_first_element(cell); count > 0; count--, element.at++) {
+    CP_TRY(shred(chunk, element, route + 1, levels, error));
+    levels.repetition = levels.list_depth;
+  }
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_written_chunk_add(cp_written_chunk *chunk, cp_cell first, size_t rows,
+                                    cp_page_packer *packer, cpaimon_error *error) {
+  const size_t *route = chunk->leaf->route;
+  for (cp_cell cell = cp_cell_field(first, *route); rows > 0; rows--, cell.at++) {
+    CP_TRY(shred(chunk, cell, route + 1, (slot_levels){0}, error));
+    if (chunk->values.size >= PAGE_BYTES || chunk->page_slots >= PAGE_SLOTS) {
+      CP_TRY(cp_written_chunk_close_page(chunk, packer, error));
+    }
+  }
+  return CPAIMON_OK;
+}
+
+/* From levels and values to a page. */
+
+static size_t run_length(const uint16_t *levels, size_t count, size_t most) {
+  size_t length = 1;
+  while (length < CP_MIN(count, most) && levels[length] == levels[0]) length++;
+  return length;
+}
+
+/* Packs groups of eight until a run of eight starts, and returns how many levels that took. */
+static size_t put_packed_levels(const uint16_t *levels, size_t count, unsigned width,
+                                cp_text *out) {
+  size_t end = 8;
+  while (end < count && run_length(levels + end, count - end, 8) < 8) end += 8;
+  cp_put_varint(out, (end / 8) << 1 | 1);
+  for (size_t group = 0; group < end; group += 8) {
+    cp_uint128 bits = 0;
+    for (size_t i = 0; i < 8 && group + i < count; i++) {
+      bits |= (cp_uint128)levels[group + i] << (i * width);
+    }
+    cp_text_append(out, &bits, width);
+  }
+  return CP_MIN(end, count);
+}
+
+/* Parquet's hybrid of runs and bit-packing, behind its size. */
+static void put_levels(const cp_text *held, unsigned max_level, cp_text *out) {
+  if (max_level == 0) return;
+  const uint16_t *levels = (const uint16_t *)(const void *)held->data;
+  size_t count = held->size / sizeof *levels, start = out->size;
+  unsigned width = 32 - (unsigned)__builtin_clz(max_level);
+  uint32_t size = 0;
+  cp_text_append(out, &size, sizeof size);
+  for (size_t at = 0; at < count;) {
+    size_t run = run_length(levels + at, count - at, SIZE_MAX);
+    if (run < 8) {
+      at += put_packed_levels(levels + at, count - at, width, out);
+      continue;
+    }
+    cp_put_varint(out, run << 1);
+    cp_text_append(out, levels + at, (width + 7) / 8);
+    at += run;
+  }
+  size = (uint32_t)(out->size - start - sizeof size);
+  if (!out->failed) memcpy(out->data + start, &size, sizeof size);
+}
+
+static void put_values(const cp_written_chunk *chunk, cp_text *out) {
+  const cp_text *values = &chunk->values;
+  if (chunk->leaf->type != CP_WRITTEN_BOOLEAN) {
+    cp_text_append(out, values->data, values->size);
+    return;
+  }
+  for (size_t at = 0; at < values->size; at += 8) {
+    unsigned bits = 0;
+    for (size_t i = 0; i < 8 && at + i < values->size; i++)
+      bits |= (unsigned)values->data[at + i] << i;
+    cp_text_add_char(out, (char)bits);
+  }
+}
+
+static CP_STATUS compress(cp_page_packer *packer, cpaimon_error *error) {
+  if (packer->compressor == NULL) packer->compressor = ZSTD_createCCtx();
+  size_t bound = ZSTD_compressBound(packer->plain.size);
+  cp_text_truncate(&packer->compressed, 0);
+  char *to = cp_text_extend(&packer->compressed, bound);
+  if (packer->compressor == NULL || to == NULL) return cp_fail_no_memory(error);
+  size_t size = ZSTD_compressCCtx(packer->compressor, to, bound, packer->plain.data,
+                                  packer->plain.size, ZSTD_LEVEL);
+  /* With room for the worst case, only an allocation can fail. */
+  if (ZSTD_isError(size)) return cp_fail_no_memory(error);
+  cp_text_truncate(&packer->compressed, size);
+  return CPAIMON_OK;
+}
+
+static void put_page_header(const cp_page_packer *packer, size_t slots, cp_text *out) {
+  cp_put_i32_field(out, 1, DATA_PAGE);
+  cp_put_i32_field(out, 2, (int32_t)packer->plain.size);
+  cp_put_i32_field(out, 3, (int32_t)packer->compressed.size);
+  cp_put_struct_field(out, 5);
+  cp_put_i32_field(out, 1, (int32_t)slots);
+  cp_put_i32_field(out, 2, ENCODING_PLAIN);
+  cp_put_i32_field(out, 3, ENCODING_RLE);
+  cp_put_i32_field(out, 4, ENCODING_RLE);
+  cp_put_end(out);
+  cp_put_end(out);
+}
+
+cpaimon_status cp_written_chunk_close_page(cp_written_chunk *chunk, cp_page_packer *packer,
+                                           cpaimon_error *error) {
+  if (chunk->page_slots == 0) return CPAIMON_OK;
+  if (chunk->definitions.failed || chunk->repetitions.failed || chunk->values.failed) {
+    return cp_fail_no_memory(error);
+  }
+  if (chunk->values.size > LARGEST_PAGE || chunk->page_slots > LARGEST_PAGE / 8) {
+    return cp_fail(error, CPAIMON_OVER_LIMIT, "one row of '%s' is too large for a Parquet page",
+                   chunk->leaf->shape->name);
+  }
+  cp_text_truncate(&packer->plain, 0);
+  put_levels(&chunk->repetitions, chunk->leaf->max_repetition, &packer->plain);
+  put_levels(&chunk->definitions, chunk->leaf->max_definition, &packer->plain);
+  put_values(chunk, &packer->plain);
+  CP_TRY(cp_text_check(&packer->plain, error));
+  CP_TRY(compress(packer, error));
+
+  size_t start = chunk->pages.size;
+  put_page_header(packer, chunk->page_slots, &chunk->pages);
+  chunk->totals.plain_bytes += (int64_t)(chunk->pages.size - start + packer->plain.size);
+  chunk->totals.slots += (int64_t)chunk->page_slots;
+  cp_text_append(&chunk->pages, packer->compressed.data, packer->compressed.size);
+
+  chunk->page_slots = 0;
+  cp_text_truncate(&chunk->definitions, 0);
+  cp_text_truncate(&chunk->repetitions, 0);
+  cp_text_truncate(&chunk->values, 0);
+  return cp_text_check(&chunk->pages, error);
+}
+
+/* Metadata. */
+
+static void put_statistics(const cp_written_chunk *chunk, cp_text *out) {
+  cp_put_i64_field(out, 3, chunk->totals.nulls);
+  if (chunk->totals.has_bounds && !chunk->totals.has_long_value) {
+    cp_put_bytes_field(out, 5, bound_bytes(&chunk->totals.greatest));
+    cp_put_bytes_field(out, 6, bound_bytes(&chunk->totals.least));
+  }
+  cp_put_end(out);
+}
+
+void cp_written_chunk_finish(cp_written_chunk *chunk, uint64_t offset, cp_text *out) {
+  const cp_written_leaf *leaf = chunk->leaf;
+  cp_put_i64_field(out, 2, 0); /* Required, though its meaning was withdrawn. */
+  cp_put_struct_field(out, 3);
+  cp_put_i32_field(out, 1, leaf->type);
+  cp_put_list_field(out, 2, CP_PUT_I32, 2);
+  cp_text_add_zigzag(out, ENCODING_PLAIN);
+  cp_text_add_zigzag(out, ENCODING_RLE);
+  cp_put_list_field(out, 3, CP_PUT_BINARY, leaf->path_length);
+  cp_text_append(out, leaf->path.data, leaf->path.size);
+  cp_put_i32_field(out, 4, CODEC_ZSTD);
+  cp_put_i64_field(out, 5, chunk->totals.slots);
+  cp_put_i64_field(out, 6, chunk->totals.plain_bytes);
+  cp_put_i64_field(out, 7, (int64_t)chunk->pages.size);
+  cp_put_i64_field(out, 9, (int64_t)offset);
+  cp_put_struct_field(out, 12);
+  put_statistics(chunk, out);
+  cp_put_end(out);
+  cp_put_end(out);
+
+  cp_text_truncate(&chunk->pages, 0);
+  memset(&chunk->totals, 0, sizeof chunk->totals);
+}
+
+void cp_written_chunk_destroy(cp_written_chunk *chunk) {
+  cp_text_destroy(&chunk->definitions);
+  cp_text_destroy(&chunk->repetitions);
+  cp_text_destroy(&chunk->values);
+  cp_text_destroy(&chunk->pages);
+}
+
+void cp_page_packer_destroy(cp_page_packer *packer) {
+  ZSTD_freeCCtx(packer->compressor);
+  cp_text_destroy(&packer->plain);
+  cp_text_destroy(&packer->compressed);
+}

@@ -1,0 +1,52 @@
+/* One leaf column of the row group being written: plain values, in pages compressed with zstd. */
+#ifndef CP_OUTPUT_PARQUET_CHUNK_H
+#define CP_OUTPUT_PARQUET_CHUNK_H
+
+#include <zstd.h>
+
+#include "output/parquet/schema.h"
+
+/* What all of a file's chunks share. Start from a zeroed one. */
+typedef struct cp_page_packer {
+  ZSTD_CCtx *compressor;
+  cp_text plain, compressed;
+} cp_page_packer;
+void cp_page_packer_destroy(cp_page_packer *packer);
+
+enum { CP_LONGEST_WRITTEN_BOUND = 64 };
+
+/* The least or greatest value, as it is written. */
+typedef struct cp_written_bound {
+  uint8_t data[CP_LONGEST_WRITTEN_BOUND];
+  size_t size;
+} cp_written_bound;
+
+/* Start from a zeroed one with `leaf` set. */
+typedef struct cp_written_chunk {
+  const cp_written_leaf *leaf;
+
+  /* The open page. Levels are uint16_t, and a boolean is a byte. */
+  cp_text definitions, repetitions, values;
+  size_t page_slots;
+
+  cp_text pages; /* The closed ones, with their headers. */
+  struct {
+    int64_t slots, nulls, plain_bytes;
+    bool has_bounds, has_long_value;
+    cp_written_bound least, greatest;
+  } totals;
+} cp_written_chunk;
+
+/* Takes the leaf's part of `rows` rows of a batch. */
+CP_STATUS cp_written_chunk_add(cp_written_chunk *chunk, cp_cell first, size_t rows,
+                               cp_page_packer *packer, cpaimon_error *error);
+
+CP_STATUS cp_written_chunk_close_page(cp_written_chunk *chunk, cp_page_packer *packer,
+                                      cpaimon_error *error);
+
+/* Appends its ColumnChunk, for `pages` that were written at `offset`, and starts anew. */
+void cp_written_chunk_finish(cp_written_chunk *chunk, uint64_t offset, cp_text *out);
+
+void cp_written_chunk_destroy(cp_written_chunk *chunk);
+
+#endif

@@ -1,0 +1,198 @@
+/* Ids and numbers follow parquet.thrift. */
+#include "output/parquet/schema.h"
+
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "output/parquet/thrift.h"
+
+enum { REQUIRED, OPTIONAL, REPEATED };
+
+/* The fields of a SchemaElement. */
+enum {
+  TYPE = 1,
+  TYPE_LENGTH = 2,
+  REPETITION = 3,
+  NAME = 4,
+  CHILD_COUNT = 5,
+  CONVERTED_TYPE = 6,
+  SCALE = 7,
+  PRECISION = 8,
+  LOGICAL_TYPE = 10
+};
+
+typedef enum logical_type {
+  LOGICAL_NONE = 0,
+  LOGICAL_STRING = 1,
+  LOGICAL_MAP = 2,
+  LOGICAL_LIST = 3,
+  LOGICAL_DECIMAL = 5,
+  LOGICAL_DATE = 6,
+  LOGICAL_TIME = 7,
+  LOGICAL_TIMESTAMP = 8,
+  LOGICAL_INTEGER = 10,
+  LOGICAL_VARIANT = 16
+} logical_type;
+
+/* The older annotations, for readers that know no others. */
+typedef enum converted_type {
+  CONVERTED_NONE = -1,
+  CONVERTED_UTF8 = 0,
+  CONVERTED_MAP = 1,
+  CONVERTED_LIST = 3,
+  CONVERTED_DECIMAL = 5,
+  CONVERTED_DATE = 6,
+  CONVERTED_INT_8 = 15,
+  CONVERTED_INT_16 = 16
+} converted_type;
+
+static const struct {
+  cp_written_type type;
+  logical_type logical;
+  converted_type converted;
+} mappings[] = {
+    [CPAIMON_BOOLEAN] = {CP_WRITTEN_BOOLEAN, LOGICAL_NONE, CONVERTED_NONE},
+    [CPAIMON_TINYINT] = {CP_WRITTEN_INT32, LOGICAL_INTEGER, CONVERTED_INT_8},
+    [CPAIMON_SMALLINT] = {CP_WRITTEN_INT32, LOGICAL_INTEGER, CONVERTED_INT_16},
+    [CPAIMON_INT] = {CP_WRITTEN_INT32, LOGICAL_NONE, CONVERTED_NONE},
+    [CPAIMON_BIGINT] = {CP_WRITTEN_INT64, LOGICAL_NONE, CONVERTED_NONE},
+    [CPAIMON_FLOAT] = {CP_WRITTEN_FLOAT, LOGICAL_NONE, CONVERTED_NONE},
+    [CPAIMON_DOUBLE] = {CP_WRITTEN_DOUBLE, LOGICAL_NONE, CONVERTED_NONE},
+    [CPAIMON_VARCHAR] = {CP_WRITTEN_BYTE_ARRAY, LOGICAL_STRING, CONVERTED_UTF8},
+    [CPAIMON_VARBINARY] = {CP_WRITTEN_BYTE_ARRAY, LOGICAL_NONE, CONVERTED_NONE},
+    [CPAIMON_BLOB] = {CP_WRITTEN_BYTE_ARRAY, LOGICAL_NONE, CONVERTED_NONE},
+    [CPAIMON_DECIMAL] = {CP_WRITTEN_FIXED_LEN_BYTE_ARRAY, LOGICAL_DECIMAL, CONVERTED_DECIMAL},
+    [CPAIMON_DATE] = {CP_WRITTEN_INT32, LOGICAL_DATE, CONVERTED_DATE},
+    [CPAIMON_TIME] = {CP_WRITTEN_INT32, LOGICAL_TIME, CONVERTED_NONE},
+    [CPAIMON_TIMESTAMP] = {CP_WRITTEN_INT64, LOGICAL_TIMESTAMP, CONVERTED_NONE},
+    [CPAIMON_TIMESTAMP_LTZ] = {CP_WRITTEN_INT64, LOGICAL_TIMESTAMP, CONVERTED_NONE},
+    [CPAIMON_ARRAY] = {.logical = LOGICAL_LIST, CONVERTED_LIST},
+    [CPAIMON_VECTOR] = {.logical = LOGICAL_LIST, CONVERTED_LIST},
+    [CPAIMON_MAP] = {.logical = LOGICAL_MAP, CONVERTED_MAP},
+    [CPAIMON_ROW] = {.logical = LOGICAL_NONE, CONVERTED_NONE},
+    [CPAIMON_VARIANT] = {.logical = LOGICAL_VARIANT, CONVERTED_NONE},
+};
+
+static void put_logical_type(const cp_shape *shape, logical_type logical, cp_text *out) {
+  cp_put_struct_field(out, LOGICAL_TYPE);
+  cp_put_struct_field(out, logical);
+  if (logical == LOGICAL_DECIMAL) {
+    cp_put_i32_field(out, 1, shape->scale);
+    cp_put_i32_field(out, 2, shape->precision);
+  } else if (logical == LOGICAL_INTEGER) {
+    cp_put_byte_field(out, 1, (uint8_t)(8 * shape->width));
+    cp_put_bool_field(out, 2, true);
+  } else if (logical == LOGICAL_TIME || logical == LOGICAL_TIMESTAMP) {
+    cp_put_bool_field(out, 1, shape->kind == CPAIMON_TIMESTAMP_LTZ);
+    /* The units are 1 to 3 for millis to nanos. Seconds are written as millis. */
+    cp_put_struct_field(out, 2);
+    cp_put_struct_field(out, CP_MAX(shape->precision / 3, 1));
+    cp_put_end(out);
+    cp_put_end(out);
+  }
+  cp_put_end(out);
+  cp_put_end(out);
+}
+
+static bool is_leaf(const cp_shape *shape) {
+  return !cp_shape_is_struct(shape) && !cp_shape_is_list(shape);
+}
+
+static void put_element(const cp_shape *shape, const char *name, int repetition, cp_text *out) {
+  bool is_decimal = shape->kind == CPAIMON_DECIMAL;
+  if (is_leaf(shape)) cp_put_i32_field(out, TYPE, mappings[shape->kind].type);
+  if (is_decimal) cp_put_i32_field(out, TYPE_LENGTH, (int32_t)shape->width);
+  cp_put_i32_field(out, REPETITION, repetition);
+  cp_put_bytes_field(out, NAME, cp_bytes_of_text(name));
+  if (!is_leaf(shape)) cp_put_i32_field(out, CHILD_COUNT, (int32_t)shape->child_count);
+  if (mappings[shape->kind].converted != CONVERTED_NONE) {
+    cp_put_i32_field(out, CONVERTED_TYPE, mappings[shape->kind].converted);
+  }
+  if (is_decimal) {
+    cp_put_i32_field(out, SCALE, shape->scale);
+    cp_put_i32_field(out, PRECISION, shape->precision);
+  }
+  if (mappings[shape->kind].logical != LOGICAL_NONE) {
+    put_logical_type(shape, mappings[shape->kind].logical, out);
+  }
+  cp_put_end(out);
+}
+
+typedef struct schema_builder {
+  cp_written_schema *schema;
+  cp_arena *arena;
+  cp_text route, path; /* To the element at hand. */
+} schema_builder;
+
+/* Adds an element below `place`, which describes the way so far, and moves `place` to it. */
+static void enter(schema_builder *builder, const cp_shape *shape, const char *name, int repetition,
+                  cp_written_leaf *place) {
+  put_element(shape, name, repetition, &builder->schema->elements);
+  builder->schema->element_count++;
+  cp_put_bytes(&builder->path, cp_bytes_of_text(name));
+  place->path_length++;
+  place->max_definition += repetition != REQUIRED;
+  place->max_repetition += repetition == REPEATED;
+}
+
+static CP_STATUS add_leaf(schema_builder *builder, const cp_shape *shape, cp_written_leaf leaf,
+                          cpaimon_error *error) {
+  CP_TRY(cp_text_check(&builder->route, error));
+  CP_TRY(cp_text_check(&builder->path, error));
+  CP_TRY(CP_LIST_MAKE_ROOM(&builder->schema->leaves, error));
+  size_t *route = cp_arena_array(builder->arena, builder->route.size, 1);
+  char *path = cp_arena_copy(builder->arena, cp_bytes_of(builder->path.data, builder->path.size));
+  if (route == NULL || path == NULL) return cp_fail_no_memory(error);
+  leaf.shape = shape;
+  leaf.type = mappings[shape->kind].type;
+  leaf.route = memcpy(route, builder->route.data, builder->route.size);
+  leaf.path = cp_bytes_of(path, builder->path.size);
+  builder->schema->leaves.items[builder->schema->leaves.count++] = leaf;
+  return CPAIMON_OK;
+}
+
+static CP_STATUS add_children(schema_builder *builder, const cp_shape *shape, bool are_map_fields,
+                              cp_written_leaf place, cpaimon_error *error) {
+  static const cp_shape list_group = {.kind = CPAIMON_ROW, .child_count = 1};
+  if (shape->child_count == 0) {
+    return cp_fail(error, CPAIMON_UNSUPPORTED, "Parquet cannot hold '%s', a row with no fields",
+                   shape->name);
+  }
+  size_t route_size = builder->route.size, path_size = builder->path.size;
+  for (size_t i = 0; i < shape->child_count; i++) {
+    const cp_shape *child = &shape->children[i];
+    cp_written_leaf below = place;
+    int repetition = child->nullable ? OPTIONAL : REQUIRED;
+    cp_text_append(&builder->route, &i, sizeof i);
+    if (shape->kind == CPAIMON_MAP) {
+      enter(builder, child, "key_value", REPEATED, &below);
+    } else if (cp_shape_is_list(shape)) {
+      enter(builder, &list_group, "list", REPEATED, &below);
+      enter(builder, child, "element", repetition, &below);
+    } else {
+      const char *map_name = i == 0 ? "key" : "value";
+      enter(builder, child, are_map_fields ? map_name : child->name, repetition, &below);
+    }
+    CP_TRY(is_leaf(child) ? add_leaf(builder, child, below, error)
+                          : add_children(builder, child, shape->kind == CPAIMON_MAP, below, error));
+    cp_text_truncate(&builder->route, route_size);
+    cp_text_truncate(&builder->path, path_size);
+  }
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_written_schema_build(cp_written_schema *schema, const cp_shape *row,
+                                       cp_arena *arena, cpaimon_error *error) {
+  schema_builder builder = {schema, arena};
+  put_element(row, "schema", REQUIRED, &schema->elements);
+  schema->element_count = 1;
+  cpaimon_status status = add_children(&builder, row, false, (cp_written_leaf){0}, error);
+  cp_text_destroy(&builder.route);
+  cp_text_destroy(&builder.path);
+  return status == CPAIMON_OK ? cp_text_check(&schema->elements, error) : status;
+}
+
+void cp_written_schema_destroy(cp_written_schema *schema) {
+  cp_text_destroy(&schema->elements);
+  free(schema->leaves.items);
+}

@@ -1,0 +1,42 @@
+/* The Parquet schema for a shape, and its leaf columns. */
+#ifndef CP_OUTPUT_PARQUET_SCHEMA_H
+#define CP_OUTPUT_PARQUET_SCHEMA_H
+
+#include "base/text.h"
+#include "output/shape.h"
+
+typedef enum cp_written_type {
+  CP_WRITTEN_BOOLEAN = 0,
+  CP_WRITTEN_INT32 = 1,
+  CP_WRITTEN_INT64 = 2,
+  CP_WRITTEN_FLOAT = 4,
+  CP_WRITTEN_DOUBLE = 5,
+  CP_WRITTEN_BYTE_ARRAY = 6,
+  CP_WRITTEN_FIXED_LEN_BYTE_ARRAY = 7
+} cp_written_type;
+
+typedef struct cp_written_leaf {
+  const cp_shape *shape;
+  cp_written_type type;
+  const size_t *route; /* Which child to take at each shape from the row down. */
+  cp_bytes path;       /* The items of its `path_in_schema`, encoded. */
+  size_t path_length;
+  unsigned max_definition, max_repetition;
+} cp_written_leaf;
+
+/* Start from a zeroed one. */
+typedef struct cp_written_schema {
+  cp_text elements; /* Each SchemaElement, encoded. */
+  size_t element_count;
+  struct {
+    cp_written_leaf *items;
+    size_t count, capacity;
+  } leaves;
+} cp_written_schema;
+
+/* The leaves borrow from `row` and `arena`. */
+CP_STATUS cp_written_schema_build(cp_written_schema *schema, const cp_shape *row, cp_arena *arena,
+                                  cpaimon_error *error);
+void cp_written_schema_destroy(cp_written_schema *schema);
+
+#endif
