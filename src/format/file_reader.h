@@ -1,9 +1,9 @@
 /* The interface of every data file format.
  *
- * A file is a series of parts (row groups, stripes, runs of blocks) that can be read apart. Rows are
- * numbered from the start of the file. Each step that reads has a twin that only states the byte
- * ranges it will need, so that they can be fetched first; local reads skip the twins. A failure
- * need not name the file: the caller adds that.
+ * A file is a series of parts (row groups, stripes, runs of blocks) that can be read apart. Rows
+ * are numbered from the start of the file. Each step that reads has a twin that only states the
+ * byte ranges it will need, so that they can be fetched first; local reads skip the twins. A
+ * failure need not name the file: the caller adds that.
  *
  * Columns are asked for as fields: found by name at every depth, and delivered in the field's type.
  * That may leave out fields of a ROW, or order them differently. Whatever physical type Paimon
@@ -50,13 +50,15 @@ typedef struct cp_format {
   /* How much of its end `open` is likely to read; INT64_MAX for all of the file. */
   int64_t tail_bytes;
 
-  /* The caller releases `(*out)->shared`. It borrows nothing from `context`, so it can be cached. */
+  /* The caller releases `(*out)->shared`. It borrows nothing from `context`, so it can be cached.
+   */
   cpaimon_status (*open)(const cp_read_context *context, cp_file **out, cpaimon_error *error);
 
   /* Whether it has a top-level column of that name. */
   bool (*has_column)(const cp_file *file, const cp_read_context *context, const char *name);
-  /* The Paimon type nearest to what a top-level column physically holds. CPAIMON_UNSUPPORTED, naming
-   * the feature, if there is none. */
+  /* The Paimon type nearest to what a top-level column physically holds. CPAIMON_UNSUPPORTED,
+   * naming the feature, if there is none. NULL for a format whose files do not say, and count no
+   * columns. */
   cpaimon_status (*describe_column)(const cp_file *file, size_t position, cp_arena *arena,
                                     cp_field *out, cpaimon_error *error);
   /* About how many bytes a row of these columns takes in vectors, for sizing batches. */
@@ -81,7 +83,8 @@ typedef struct cp_format {
                                   cpaimon_error *error);
 } cp_format;
 
-/* A parsed footer: the first member of each format's own struct. Immutable; threads may share it. */
+/* A parsed footer: the first member of each format's own struct. Immutable; threads may share it.
+ */
 struct cp_file {
   cp_shared shared;
   const cp_format *format;
@@ -97,15 +100,16 @@ struct cp_file_cursor {
    * every span read before. Whatever lies between is skipped, whole pages unread. */
   cpaimon_status (*read)(cp_file_cursor *cursor, const cp_selection *rows, cp_vector *out,
                          cpaimon_error *error);
-  /* May be NULL. For a cursor of one top-level column without children: moves on as `read` does, but
-   * only sets or clears bit n of `matches` for the n-th selected row, by whether it matches
+  /* May be NULL. For a cursor of one top-level column without children: moves on as `read` does,
+   * but only sets or clears bit n of `matches` for the n-th selected row, by whether it matches
    * `filter`, whose leaves are all on that column. A dictionary's entries are tested once. */
   cpaimon_status (*match)(cp_file_cursor *cursor, const cp_selection *rows, const cp_filter *filter,
                           uint64_t *matches, cpaimon_error *error);
   void (*close)(cp_file_cursor *cursor);
 };
 
-/* The format of a data file, by its name's suffix. CPAIMON_UNSUPPORTED names one that is not read. */
+/* The format of a data file, by its name's suffix. CPAIMON_UNSUPPORTED names one that is not read.
+ */
 CP_STATUS cp_format_for_name(cp_bytes file_name, const cp_format **out, cpaimon_error *error);
 /* The format of a file that begins with `head`, or NULL. */
 const cp_format *cp_format_for_content(cp_bytes head);

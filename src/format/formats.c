@@ -1,8 +1,11 @@
 /* The formats that data files can have, and how each is recognised. */
 #include "format/avro/data_file.h"
+#include "format/blob/blob.h"
 #include "format/file_reader.h"
 #include "format/orc/orc.h"
 #include "format/parquet/parquet.h"
+#include "format/row/row_file.h"
+#include "format/text/text.h"
 
 static const struct {
   const char *suffix;
@@ -12,12 +15,21 @@ static const struct {
     {"parquet", "PAR1", &cp_parquet_format},
     {"orc", "ORC", &cp_orc_format},
     {"avro", "Obj\x01", &cp_avro_format},
+    {"csv", NULL, &cp_csv_format},
+    {"json", NULL, &cp_json_format},
+    {"text", NULL, &cp_plain_text_format},
+    {"row", NULL, &cp_row_format},
+    {"blob", NULL, &cp_blob_format},
+    /* Compacted changelogs, each a piece of a larger file. */
+    {"cc-parquet", NULL, &cp_parquet_format},
+    {"cc-orc", NULL, &cp_orc_format},
+    {"cc-avro", NULL, &cp_avro_format},
 };
 
 static const struct {
   const char *suffix;
   const char *name;
-} refused[] = {{"lance", "Lance"}, {"vortex", "Vortex"}, {"mosaic", "Mosaic"}};
+} refused[] = {{"lance", "Lance"}, {"vortex", "Vortex"}, {"mosaic", "Mosaic"}, {"video", "Video"}};
 
 /* A text file's name may end with one of these, after its format. */
 static const char *const codec_suffixes[] = {"gz", "bz2", "deflate", "snappy", "lz4", "zst"};

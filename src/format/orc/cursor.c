@@ -119,19 +119,6 @@ static CP_STATUS read_rows(cp_file_cursor *base, const cp_selection *rows, cp_ve
   return CPAIMON_OK;
 }
 
-static void note_field(void *field, const cp_filter *leaf) { *(cp_field *)field = *leaf->path[0]; }
-
-/* Evaluates a filter on the values of the one column that it names. */
-static CP_STATUS evaluate(const cp_filter *filter, cp_field field, cp_vector values,
-                          uint64_t *matches, cpaimon_error *error) {
-  cp_filter_visit(filter, note_field, &field);
-  values.type = field.type;
-  cp_type row = {.kind = CPAIMON_ROW, .children = &field, .child_count = 1};
-  cp_vector batch = {
-      .type = &row, .memory = values.memory, .length = values.length, .children = &values};
-  return cp_filter_evaluate(filter, &batch, matches, error);
-}
-
 static bool matches_null(void *unused, const cp_filter *leaf) {
   (void)unused;
   return leaf->op == CP_FILTER_IS_NULL;
@@ -141,11 +128,13 @@ static CP_STATUS test_entries(orc_cursor *cursor, const cp_filter *filter, cpaim
   top_column *top = &cursor->columns[0];
   if (cursor->matching_entries != NULL && cursor->tested_filter == filter) return CPAIMON_OK;
   CP_TRY(cp_orc_load_dictionary(&top->column, error));
-  const cp_vector *entries = &top->column.dictionary->entries;
+  cp_vector entries = top->column.dictionary->entries;
+  entries.type = top->field->type;
   CP_TRY(cp_reserve(cursor->reading.context->memory, &cursor->matching_entries, 0,
-                    cp_bits_bytes(entries->length), error));
+                    cp_bits_bytes(entries.length), error));
   cursor->tested_filter = filter;
-  return evaluate(filter, *top->field, *entries, cursor->matching_entries, error);
+  cp_filter_evaluate_leaf(filter, &entries, cursor->matching_entries);
+  return CPAIMON_OK;
 }
 
 static void match_entry_numbers(const orc_cursor *cursor, bool null_matches, uint64_t *matches) {
@@ -194,7 +183,8 @@ static CP_STATUS match_rows(cp_file_cursor *base, const cp_selection *rows, cons
     return name_column(match_by_dictionary(cursor, rows, filter, matches, error), field, error);
   }
   CP_TRY(read_rows(base, rows, &cursor->candidates, error));
-  return evaluate(filter, *field, cursor->candidates, matches, error);
+  cp_filter_evaluate_leaf(filter, &cursor->candidates, matches);
+  return CPAIMON_OK;
 }
 
 static void close_cursor(cp_file_cursor *base) {

@@ -1,0 +1,262 @@
+/* Paimon's CSV, which is not RFC 4180: a row never spans lines, and a backslash escapes. */
+#include "column/characters.h"
+#include "format/text/lines.h"
+#include "format/text/text.h"
+#include "format/text/values.h"
+#include "format/written_columns.h"
+
+enum { END_OF_LINE = -1 };
+
+typedef enum malformed_mode { MAKE_NULL, DROP_ROW, FAIL } malformed_mode;
+
+/* Its bytes lie in the cursor's text. */
+typedef struct cell {
+  size_t start;
+  size_t end;
+  bool is_present;
+  bool is_quoted;
+} cell;
+
+typedef struct csv_cursor {
+  cp_line_cursor base;
+  int32_t separator;
+  int32_t quote;
+  int32_t escape;
+  cp_bytes null_literal;
+  malformed_mode mode;
+  size_t *positions; /* Of each field's cell. */
+  cell *cells;
+  size_t cell_count; /* As far as the last that is wanted. */
+} csv_cursor;
+
+typedef struct character {
+  int32_t code;
+  size_t start;
+  size_t end;
+} character;
+
+static character character_at(cp_bytes text, size_t at) {
+  if (at >= text.size) return (character){END_OF_LINE, at, at};
+  uint8_t lead = text.data[at];
+  if (lead < 0x80) return (character){lead, at, at + 1};
+  size_t end = CP_MIN(cp_next_character(text, at), at + 4);
+  if (end == at + 1) return (character){0xfffd, at, end};
+  int32_t code = lead & (0x7f >> (end - at));
+  for (size_t i = at + 1; i < end; i++) code = code << 6 | (text.data[i] & 0x3f);
+  return (character){code, at, end};
+}
+
+/* By Java's Character.isWhitespace. */
+static bool is_blank(cp_bytes text) {
+  for (character at = character_at(text, 0); at.code != END_OF_LINE;
+       at = character_at(text, at.end)) {
+    int32_t code = at.code;
+    if (!(code >= 0x09 && code <= 0x0d) && !(code >= 0x1c && code <= 0x20) &&
+        !(code >= 0x2000 && code <= 0x200a && code != 0x2007) && code != 0x1680 && code != 0x2028 &&
+        code != 0x2029 && code != 0x205f && code != 0x3000) {
+      return false;
+    }
+  }
+  return true;
+}
+
+typedef struct splitter {
+  const csv_cursor *csv;
+  cp_bytes line;
+  uint8_t *out; /* Has room for the whole line. */
+  cell *cell;
+  character current;
+  character next;
+  int32_t previous;
+  size_t units_passed; /* In UTF-16, as Java counts. */
+  bool in_quotes;
+  bool in_field;
+} splitter;
+
+static void advance(splitter *split) {
+  split->units_passed += split->current.code > 0xffff ? 2 : 1;
+  split->previous = split->current.code;
+  split->current = split->next;
+  split->next = character_at(split->line, split->next.end);
+}
+
+static void keep_current(splitter *split) {
+  for (size_t i = split->current.start; i < split->current.end; i++) {
+    split->out[split->cell->end++] = split->line.data[i];
+  }
+}
+
+/* A quote inside a cell is kept, unless only blanks lead up to it; but either way it toggles. */
+static void toggle_quotes(splitter *split) {
+  cell *open = split->cell;
+  int32_t separator = split->csv->separator;
+  if (split->units_passed > 2 && split->previous != separator && split->next.code != separator &&
+      split->next.code != END_OF_LINE) {
+    cp_bytes so_far = cp_bytes_of(split->out + open->start, open->end - open->start);
+    if (so_far.size > 0 && is_blank(so_far)) {
+      open->end = open->start;
+    } else {
+      keep_current(split);
+    }
+  }
+  if (!split->in_quotes && open->end == open->start) open->is_quoted = true;
+  split->in_quotes = !split->in_quotes;
+}
+
+/* Deals with any character but a separator. */
+static void take_character(splitter *split) {
+  const csv_cursor *csv = split->csv;
+  int32_t code = split->current.code;
+  if (code != csv->escape && code != csv->quote) {
+    keep_current(split);
+    split->in_field = true;
+    return;
+  }
+  bool escapes_next = (split->in_quotes || split->in_field) &&
+                      (split->next.code == csv->quote || split->next.code == code);
+  if (escapes_next) {
+    advance(split);
+    keep_current(split);
+  }
+  if (code == csv->escape) return;
+  if (!escapes_next) toggle_quotes(split);
+  split->in_field = !split->in_field;
+}
+
+/* A cell whose quotes never close is absent, as are those past the end of the line. */
+static void split_line(csv_cursor *csv, cp_bytes line, uint8_t *out) {
+  memset(csv->cells, 0, csv->cell_count * sizeof *csv->cells);
+  if (csv->cell_count == 0 || is_blank(line)) return;
+  splitter split = {csv, line, out, csv->cells, character_at(line, 0)};
+  split.next = character_at(line, split.current.end);
+  for (; split.current.code != END_OF_LINE; advance(&split)) {
+    if (split.current.code != csv->separator || split.in_quotes) {
+      take_character(&split);
+      continue;
+    }
+    split.cell->is_present = true;
+    if (++split.cell == csv->cells + csv->cell_count) return;
+    split.cell->start = split.cell->end = split.cell[-1].end;
+    split.in_field = false;
+  }
+  split.cell->is_present = !split.in_quotes;
+}
+
+static CP_STATUS append_cell(const csv_cursor *csv, const cell *found, cp_vector *out,
+                             cpaimon_error *error) {
+  cp_bytes text = cp_bytes_of(csv->base.text.data + found->start, found->end - found->start);
+  if (!found->is_present || (!found->is_quoted && cp_bytes_equal(text, csv->null_literal))) {
+    return cp_vector_append_nulls(out, 1, error);
+  }
+  bool is_malformed;
+  CP_TRY(cp_append_from_text(out, text, &is_malformed, error));
+  if (!is_malformed) return CPAIMON_OK;
+  if (csv->mode == MAKE_NULL) return cp_vector_append_nulls(out, 1, error);
+  cpaimon_status status = cp_fail_malformed_text(out->type, text, error);
+  if (csv->mode == DROP_ROW)
+    cp_error_prefix(error, "csv.mode cannot drop a row that the table counts");
+  return status;
+}
+
+static CP_STATUS parse_line(cp_line_cursor *cursor, cp_bytes line, cp_vector *out,
+                            cpaimon_error *error) {
+  csv_cursor *csv = (csv_cursor *)cursor;
+  cp_text_truncate(&cursor->text, 0);
+  uint8_t *room = (uint8_t *)cp_text_extend(&cursor->text, line.size + 1);
+  if (room == NULL) return cp_fail_no_memory(error);
+  split_line(csv, line, room);
+  for (size_t i = 0; i < cursor->field_count; i++) {
+    cpaimon_status status = append_cell(csv, &csv->cells[csv->positions[i]], &out[i], error);
+    if (status != CPAIMON_OK) {
+      cp_error_prefix(error, "column '%s'", cursor->fields[i].name);
+      return status;
+    }
+  }
+  return CPAIMON_OK;
+}
+
+static CP_STATUS character_option(const cp_read_context *context, const char *const *names,
+                                  const char *fallback, int32_t *out, cpaimon_error *error) {
+  cp_bytes text = cp_bytes_of_text(cp_lines_option(context, names, fallback));
+  character first = character_at(text, 0);
+  *out = CP_MAX(first.code, 0); /* A NUL, which switches it off, has left the text empty. */
+  if (first.end == text.size) return CPAIMON_OK;
+  return cp_fail(error, CPAIMON_INVALID, "the option '%s' must be one character", names[0]);
+}
+
+static CP_STATUS read_options(csv_cursor *csv, const cp_read_context *context,
+                              cpaimon_error *error) {
+  static const char *const separator[] = {
+      "csv.field-delimiter", "field-delimiter", "seq", "delimiter", "sep", NULL};
+  static const char *const quote[] = {"csv.quote-character", "quote", NULL};
+  static const char *const escape[] = {"csv.escape-character", "escape", NULL};
+  static const char *const null_literal[] = {"csv.null-literal", "nullvalue", NULL};
+  static const char *const mode_names[] = {"csv.mode", "mode", NULL};
+  static const char *const modes[] = {"permissive", "dropmalformed", "failfast"};
+  CP_TRY(character_option(context, separator, ",", &csv->separator, error));
+  CP_TRY(character_option(context, quote, "\"", &csv->quote, error));
+  CP_TRY(character_option(context, escape, "\\", &csv->escape, error));
+  if (csv->separator == 0 || csv->separator == csv->quote || csv->separator == csv->escape ||
+      (csv->quote == csv->escape && csv->quote != 0)) {
+    return cp_fail(error, CPAIMON_INVALID, "the options '%s', '%s' and '%s' must all differ",
+                   separator[0], quote[0], escape[0]);
+  }
+  csv->null_literal = cp_bytes_of_text(cp_lines_option(context, null_literal, ""));
+  const char *mode = cp_lines_option(context, mode_names, modes[MAKE_NULL]);
+  for (size_t i = 0; i < CP_COUNT_OF(modes); i++) {
+    csv->mode = (malformed_mode)i;
+    if (cp_equal_ignoring_case(mode, modes[i])) return CPAIMON_OK;
+  }
+  return cp_fail(error, CPAIMON_INVALID, "the option 'csv.mode' must be %s, %s or %s", modes[0],
+                 modes[1], modes[2]);
+}
+
+static CP_STATUS place_fields(csv_cursor *csv, cpaimon_error *error) {
+  cp_line_cursor *cursor = &csv->base;
+  csv->positions = CP_ARENA_NEW(&cursor->arena, size_t, cursor->field_count);
+  if (csv->positions == NULL) return cp_fail_no_memory(error);
+  for (size_t i = 0; i < cursor->field_count; i++) {
+    CP_TRY(cp_check_has_text_form(&cursor->fields[i], error));
+    CP_TRY(
+        cp_find_written_column(cursor->context, cursor->fields[i].name, &csv->positions[i], error));
+    csv->cell_count = CP_MAX(csv->cell_count, csv->positions[i] + 1);
+  }
+  csv->cells = CP_ARENA_NEW(&cursor->arena, cell, csv->cell_count);
+  return csv->cells != NULL ? CPAIMON_OK : cp_fail_no_memory(error);
+}
+
+static CP_STATUS open_cursor(const cp_file *file, const cp_read_context *context,
+                             const cp_column_request *request, cp_file_cursor **out,
+                             cpaimon_error *error) {
+  cp_line_cursor *cursor;
+  CP_TRY(cp_line_cursor_create(sizeof(csv_cursor), file, context, request, &cursor, error));
+  cursor->parse = parse_line;
+  cpaimon_status status;
+  CP_TRY_OR(fail, read_options((csv_cursor *)cursor, context, error));
+  CP_TRY_OR(fail, place_fields((csv_cursor *)cursor, error));
+  *out = &cursor->base;
+  return CPAIMON_OK;
+
+fail:
+  cursor->base.close(&cursor->base);
+  return status;
+}
+
+static CP_STATUS open_file(const cp_read_context *context, cp_file **out, cpaimon_error *error) {
+  static const char *const delimiter_names[] = {"csv.line-delimiter", "lineSep", NULL};
+  const char *header_name = "csv.include-header";
+  if (cp_options_get(context->options, header_name) == NULL) header_name = "header";
+  bool has_header = false;
+  CP_TRY(cp_options_bool(context->options, header_name, &has_header, error));
+  return cp_lines_open(&cp_csv_format, context, delimiter_names, has_header, out, error);
+}
+
+const cp_format cp_csv_format = {
+    .name = "CSV",
+    .tail_bytes = INT64_MAX,
+    .open = open_file,
+    .has_column = cp_has_written_column,
+    .row_bytes = cp_lines_row_bytes,
+    .open_cursor = open_cursor,
+    .cursor_ranges = cp_lines_cursor_ranges,
+};

@@ -1,0 +1,147 @@
+/* JSON Lines. Paimon writes every scalar as a string, and reads any scalar through its text. */
+#include <jansson.h>
+
+#include "column/decimal.h"
+#include "column/java_text.h"
+#include "format/text/lines.h"
+#include "format/text/text.h"
+#include "format/text/values.h"
+#include "format/written_columns.h"
+
+typedef struct json_cursor {
+  cp_line_cursor base;
+  bool ignores_errors; /* A value that does not fit its type is then null. */
+} json_cursor;
+
+static cp_bytes text_of(const json_t *node, cp_text *scratch) {
+  if (json_is_string(node)) return cp_bytes_of(json_string_value(node), json_string_length(node));
+  if (json_is_boolean(node)) return cp_bytes_of_text(json_is_true(node) ? "true" : "false");
+  cp_text_truncate(scratch, 0);
+  if (json_is_integer(node)) {
+    char digits[CP_DECIMAL_TEXT_MAX];
+    cp_text_append(scratch, digits, cp_format_int64(json_integer_value(node), digits));
+  } else if (json_is_real(node)) {
+    cp_value_cast_text(cp_type_of(CPAIMON_DOUBLE, true), &(cp_value){.real = json_real_value(node)},
+                       scratch);
+  }
+  return cp_bytes_of(cp_text_string(scratch), scratch->size);
+}
+
+static CP_STATUS append_node(json_cursor *json, json_t *node, cp_vector *out, cpaimon_error *error);
+
+static CP_STATUS append_members(json_cursor *json, json_t *object, const cp_field *fields,
+                                size_t count, cp_vector *out, cpaimon_error *error) {
+  for (size_t i = 0; i < count; i++) {
+    cpaimon_status status =
+        append_node(json, json_object_get(object, fields[i].name), &out[i], error);
+    if (status != CPAIMON_OK) {
+      cp_error_prefix(error, "column '%s'", fields[i].name);
+      return status;
+    }
+  }
+  return CPAIMON_OK;
+}
+
+static CP_STATUS append_entries(json_cursor *json, json_t *object, cp_vector *map,
+                                cpaimon_error *error) {
+  cp_vector *keys = &map->children[0];
+  for (void *at = json_object_iter(object); at != NULL; at = json_object_iter_next(object, at)) {
+    cp_bytes key = cp_bytes_of_text(json_object_iter_key(at));
+    bool is_malformed;
+    CP_TRY(cp_append_from_text(keys, key, &is_malformed, error));
+    if (is_malformed && !json->ignores_errors)
+      return cp_fail_malformed_text(keys->type, key, error);
+    if (is_malformed) continue;
+    if (cp_vector_is_null(keys, keys->length - 1)) {
+      cp_vector_truncate(keys, keys->length - 1);
+    } else {
+      CP_TRY(append_node(json, json_object_iter_value(at), &map->children[1], error));
+    }
+  }
+  return CPAIMON_OK;
+}
+
+static CP_STATUS append_container(json_cursor *json, json_t *node, cp_vector *out,
+                                  bool *is_malformed, cpaimon_error *error) {
+  const cp_type *type = out->type;
+  bool is_list = type->kind == CPAIMON_ARRAY || type->kind == CPAIMON_VECTOR;
+  *is_malformed = is_list ? !json_is_array(node) : !json_is_object(node);
+  if (*is_malformed) return CPAIMON_OK;
+  for (size_t i = 0; is_list && i < json_array_size(node); i++) {
+    CP_TRY(append_node(json, json_array_get(node, i), out->children, error));
+  }
+  if (type->kind == CPAIMON_MAP) CP_TRY(append_entries(json, node, out, error));
+  if (type->kind == CPAIMON_ROW) {
+    CP_TRY(append_members(json, node, type->children, type->child_count, out->children, error));
+  }
+  return cp_vector_close_row(out, error);
+}
+
+static CP_STATUS append_node(json_cursor *json, json_t *node, cp_vector *out,
+                             cpaimon_error *error) {
+  if (node == NULL || json_is_null(node)) return cp_vector_append_nulls(out, 1, error);
+  cp_bytes text = text_of(node, &json->base.text);
+  CP_TRY(cp_text_check(&json->base.text, error));
+  bool is_malformed;
+  CP_TRY(cp_type_is_nested(out->type) ? append_container(json, node, out, &is_malformed, error)
+                                      : cp_append_from_text(out, text, &is_malformed, error));
+  if (!is_malformed) return CPAIMON_OK;
+  return json->ignores_errors ? cp_vector_append_nulls(out, 1, error)
+                              : cp_fail_malformed_text(out->type, text, error);
+}
+
+/* A line that is no object fails even if errors are ignored, since the table counts its row. */
+static CP_STATUS parse_line(cp_line_cursor *cursor, cp_bytes line, cp_vector *out,
+                            cpaimon_error *error) {
+  json_error_t failure;
+  json_t *row = json_loadb((const char *)line.data, line.size,
+                           JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &failure);
+  if (row == NULL && json_error_code(&failure) == json_error_out_of_memory) {
+    return cp_fail_no_memory(error);
+  }
+  cpaimon_status status = json_is_object(row)
+                              ? append_members((json_cursor *)cursor, row, cursor->fields,
+                                               cursor->field_count, out, error)
+                              : cp_fail(error, CPAIMON_CORRUPT, "the line is not a JSON object");
+  json_decref(row);
+  return status;
+}
+
+static CP_STATUS check_field(const cp_field *field, cpaimon_error *error) {
+  const cp_type *type = field->type;
+  if (type->kind == CPAIMON_MAP) CP_TRY(cp_check_has_text_form(&type->children[0], error));
+  if (!cp_type_is_nested(type) || type->kind == CPAIMON_MULTISET || type->kind == CPAIMON_VARIANT) {
+    return cp_check_has_text_form(field, error);
+  }
+  for (size_t i = 0; i < type->child_count; i++) CP_TRY(check_field(&type->children[i], error));
+  return CPAIMON_OK;
+}
+
+static CP_STATUS open_cursor(const cp_file *file, const cp_read_context *context,
+                             const cp_column_request *request, cp_file_cursor **out,
+                             cpaimon_error *error) {
+  bool ignores_errors = false;
+  CP_TRY(cp_options_bool(context->options, "json.ignore-parse-errors", &ignores_errors, error));
+  for (size_t i = 0; i < request->field_count; i++) CP_TRY(check_field(&request->fields[i], error));
+  cp_line_cursor *cursor;
+  CP_TRY(cp_line_cursor_create(sizeof(json_cursor), file, context, request, &cursor, error));
+  cursor->parse = parse_line;
+  ((json_cursor *)cursor)->ignores_errors = ignores_errors;
+  *out = &cursor->base;
+  return CPAIMON_OK;
+}
+
+static CP_STATUS open_file(const cp_read_context *context, cp_file **out, cpaimon_error *error) {
+  static const char *const delimiter_names[] = {"json.line-delimiter", NULL};
+  return cp_lines_open(&cp_json_format, context, delimiter_names, false, out, error);
+}
+
+const cp_format cp_json_format = {
+    .name = "JSON",
+    .tail_bytes = INT64_MAX,
+    .open = open_file,
+    .has_column = cp_has_written_column,
+    .row_bytes = cp_lines_row_bytes,
+    .open_cursor = open_cursor,
+    .cursor_ranges = cp_lines_cursor_ranges,
+};

@@ -1,0 +1,239 @@
+/* Opening a file counts its lines and divides them into parts, which then parse in parallel. */
+#include "format/text/lines.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "base/limits.h"
+#include "format/text/compression.h"
+#include "format/written_columns.h"
+
+enum { PART_ROWS = 1 << 16, PART_BYTES = 1 << 20 };
+
+typedef struct boundaries {
+  int64_t *items;
+  size_t count;
+  size_t capacity;
+} boundaries;
+
+typedef struct line_file {
+  cp_file base;
+  char *delimiter;   /* NULL for the usual ones, where CR, LF and CR LF all end a line. */
+  uint8_t *expanded; /* All of the text, if the file is compressed. */
+  int64_t size;      /* Of the text. */
+  boundaries rows;   /* Where each part starts, and where the last ends. */
+  boundaries offsets;
+} line_file;
+
+const char *cp_lines_option(const cp_read_context *context, const char *const *names,
+                            const char *fallback) {
+  for (; *names != NULL; names++) {
+    const char *value = cp_options_get(context->options, *names);
+    if (value != NULL) return value;
+  }
+  return fallback;
+}
+
+static CP_STATUS read_text(const line_file *file, cp_source *source, int64_t offset, size_t size,
+                           uint8_t **scratch, cp_cursor *out, cpaimon_error *error) {
+  cp_bytes bytes;
+  if (file->expanded != NULL) {
+    bytes = cp_bytes_of(file->expanded + offset, size);
+  } else {
+    CP_TRY(cp_source_read(source, offset, size, scratch, &bytes, error));
+  }
+  *out = cp_cursor_over(bytes);
+  return CPAIMON_OK;
+}
+
+/* False if no line is left, or if the one begun may go on because `text` is not all there is. */
+static bool take_line(const line_file *file, cp_cursor *text, bool is_all, cp_bytes *line) {
+  const uint8_t *end = text->at;
+  size_t delimiter_size = 1;
+  if (text->at == text->end) return false;
+  if (file->delimiter != NULL) {
+    delimiter_size = strlen(file->delimiter);
+    end = memmem(text->at, cp_cursor_left(text), file->delimiter, delimiter_size);
+    if (end == NULL) end = text->end;
+  } else {
+    while (end != text->end && *end != '\n' && *end != '\r') end++;
+    if (end != text->end && *end == '\r') {
+      if (end + 1 == text->end && !is_all) return false;
+      delimiter_size += end + 1 != text->end && end[1] == '\n';
+    }
+  }
+  if (end == text->end && !is_all) return false;
+  *line = cp_bytes_of(text->at, (size_t)(end - text->at));
+  text->at = end == text->end ? end : end + delimiter_size;
+  return true;
+}
+
+/* Moves `*offset` past at least one line and at most `most`, unless the text has ended. */
+static CP_STATUS pass_lines(const line_file *file, cp_source *source, int64_t most, int64_t *offset,
+                            int64_t *count, uint8_t **scratch, cpaimon_error *error) {
+  *count = 0;
+  for (int64_t size = PART_BYTES; *count == 0 && *offset < file->size; size *= 2) {
+    if (size > CP_MAX_PAGE_BYTES) {
+      return cp_fail(error, CPAIMON_OVER_LIMIT, "a line is over the page size limit of %d bytes",
+                     CP_MAX_PAGE_BYTES);
+    }
+    bool is_all = size >= file->size - *offset;
+    cp_cursor text;
+    CP_TRY(read_text(file, source, *offset, (size_t)CP_MIN(size, file->size - *offset), scratch,
+                     &text, error));
+    const uint8_t *start = text.at;
+    for (cp_bytes line; *count < most && take_line(file, &text, is_all, &line);) ++*count;
+    *offset += text.at - start;
+  }
+  return CPAIMON_OK;
+}
+
+static CP_STATUS add_boundary(line_file *file, int64_t row, int64_t offset, cpaimon_error *error) {
+  CP_TRY(CP_LIST_MAKE_ROOM(&file->rows, error));
+  CP_TRY(CP_LIST_MAKE_ROOM(&file->offsets, error));
+  file->rows.items[file->rows.count++] = row;
+  file->offsets.items[file->offsets.count++] = offset;
+  return CPAIMON_OK;
+}
+
+static CP_STATUS divide_into_parts(line_file *file, const cp_read_context *context, bool has_header,
+                                   uint8_t **scratch, cpaimon_error *error) {
+  static const uint8_t byte_order_mark[] = {0xef, 0xbb, 0xbf};
+  int64_t offset = 0;
+  int64_t rows = 0;
+  int64_t count;
+  if (file->delimiter == NULL && file->size >= (int64_t)sizeof byte_order_mark) {
+    cp_cursor head;
+    CP_TRY(read_text(file, context->source, 0, sizeof byte_order_mark, scratch, &head, error));
+    if (memcmp(head.at, byte_order_mark, sizeof byte_order_mark) == 0)
+      offset = sizeof byte_order_mark;
+  }
+  if (has_header) CP_TRY(pass_lines(file, context->source, 1, &offset, &count, scratch, error));
+  CP_TRY(add_boundary(file, 0, offset, error));
+  while (offset < file->size) {
+    CP_TRY(pass_lines(file, context->source, PART_ROWS, &offset, &count, scratch, error));
+    CP_TRY(add_boundary(file, rows += count, offset, error));
+  }
+  file->base.part_count = file->rows.count - 1;
+  file->base.part_starts = file->rows.items;
+  if (context->expected_rows < 0 || rows == context->expected_rows) return CPAIMON_OK;
+  return cp_fail(error, CPAIMON_CORRUPT,
+                 "the file has %" PRId64 " lines for %" PRId64
+                 " rows: it is damaged, or a value holds a line break",
+                 rows, context->expected_rows);
+}
+
+static CP_STATUS set_delimiter(line_file *file, const cp_read_context *context,
+                               const char *const *names, cpaimon_error *error) {
+  const char *text = cp_lines_option(context, names, "\n");
+  if (text[0] == '\0') return cp_fail(error, CPAIMON_INVALID, "the option '%s' is empty", names[0]);
+  if (strcmp(text, "\n") == 0 || strcmp(text, "\r") == 0 || strcmp(text, "\r\n") == 0) {
+    return CPAIMON_OK;
+  }
+  file->delimiter = strdup(text);
+  return file->delimiter != NULL ? CPAIMON_OK : cp_fail_no_memory(error);
+}
+
+static void destroy_file(cp_shared *shared) {
+  line_file *file = (line_file *)shared;
+  free(file->delimiter);
+  cp_free(file->expanded);
+  free(file->rows.items);
+  free(file->offsets.items);
+  free(file);
+}
+
+cpaimon_status cp_lines_open(const cp_format *format, const cp_read_context *context,
+                             const char *const *delimiter_names, bool has_header, cp_file **out,
+                             cpaimon_error *error) {
+  line_file *file = calloc(1, sizeof *file);
+  if (file == NULL) return cp_fail_no_memory(error);
+  file->base.shared.destroy = destroy_file;
+  file->base.format = format;
+  uint8_t *scratch = NULL;
+  size_t size = (size_t)cp_source_size(context->source);
+  cpaimon_status status;
+  CP_TRY_OR(done, set_delimiter(file, context, delimiter_names, error));
+  CP_TRY_OR(done, cp_expand_text_file(context->source, &file->expanded, &size, error));
+  file->size = (int64_t)size;
+  CP_TRY_OR(done, divide_into_parts(file, context, has_header, &scratch, error));
+  file->base.footprint =
+      sizeof *file + cp_capacity(file->expanded) + 2 * file->rows.capacity * sizeof(int64_t);
+  *out = &file->base;
+
+done:
+  if (status != CPAIMON_OK) destroy_file(&file->base.shared);
+  cp_free(scratch);
+  return status;
+}
+
+static cp_byte_range part_range(const cp_file *file, size_t part) {
+  const int64_t *offsets = ((const line_file *)file)->offsets.items;
+  return (cp_byte_range){offsets[part], offsets[part + 1] - offsets[part]};
+}
+
+size_t cp_lines_row_bytes(const cp_file *file, const cp_read_context *context,
+                          const cp_column_request *request) {
+  (void)context;
+  return cp_written_row_bytes(file, request, part_range(file, request->part).size);
+}
+
+cpaimon_status cp_lines_cursor_ranges(const cp_file *file, const cp_read_context *context,
+                                      const cp_column_request *request, cp_byte_ranges *out,
+                                      cpaimon_error *error) {
+  (void)context;
+  if (((const line_file *)file)->expanded != NULL) return CPAIMON_OK;
+  cp_byte_range range = part_range(file, request->part);
+  return cp_byte_ranges_add(out, range.offset, range.size, error);
+}
+
+static CP_STATUS read_rows(cp_file_cursor *base, const cp_selection *rows, cp_vector *out,
+                           cpaimon_error *error) {
+  cp_line_cursor *cursor = (cp_line_cursor *)base;
+  const line_file *file = (const line_file *)cursor->file;
+  if (cursor->rest.at == NULL && rows->count > 0) {
+    cp_byte_range range = part_range(cursor->file, cursor->part);
+    CP_TRY(read_text(file, cursor->context->source, range.offset, (size_t)range.size,
+                     &cursor->scratch, &cursor->rest, error));
+  }
+  for (cp_row_range run = {0}; cp_selection_next_run(rows, &run);) {
+    for (cp_bytes line; cursor->next_row < run.end; cursor->next_row++) {
+      if (!take_line(file, &cursor->rest, true, &line)) {
+        return cp_fail(error, CPAIMON_CORRUPT, "the file changed while it was read");
+      }
+      if (cursor->next_row < run.first) continue;
+      cpaimon_status status = cursor->parse(cursor, line, out, error);
+      if (status != CPAIMON_OK) {
+        cp_error_prefix(error, "row %" PRId64, cursor->next_row + 1);
+        return status;
+      }
+    }
+  }
+  return CPAIMON_OK;
+}
+
+static void close_cursor(cp_file_cursor *base) {
+  cp_line_cursor *cursor = (cp_line_cursor *)base;
+  cp_arena_destroy(&cursor->arena);
+  cp_text_destroy(&cursor->text);
+  cp_free(cursor->scratch);
+  free(cursor);
+}
+
+cpaimon_status cp_line_cursor_create(size_t size, const cp_file *file,
+                                     const cp_read_context *context,
+                                     const cp_column_request *request, cp_line_cursor **out,
+                                     cpaimon_error *error) {
+  cp_line_cursor *cursor = calloc(1, size);
+  if (cursor == NULL) return cp_fail_no_memory(error);
+  cursor->base = (cp_file_cursor){.read = read_rows, .close = close_cursor};
+  cursor->context = context;
+  cursor->fields = request->fields;
+  cursor->field_count = request->field_count;
+  cursor->file = file;
+  cursor->part = request->part;
+  cursor->next_row = file->part_starts[request->part];
+  *out = cursor;
+  return CPAIMON_OK;
+}

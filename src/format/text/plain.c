@@ -1,0 +1,44 @@
+/* `file.format=text`: each line is the value of the first column. */
+#include "format/text/lines.h"
+#include "format/text/text.h"
+#include "format/written_columns.h"
+
+static CP_STATUS open_file(const cp_read_context *context, cp_file **out, cpaimon_error *error) {
+  static const char *const delimiter_names[] = {"text.line-delimiter", "lineSep", NULL};
+  return cp_lines_open(&cp_plain_text_format, context, delimiter_names, false, out, error);
+}
+
+static CP_STATUS parse_line(cp_line_cursor *cursor, cp_bytes line, cp_vector *out,
+                            cpaimon_error *error) {
+  if (cursor->field_count == 0) return CPAIMON_OK;
+  return cp_vector_append_value(out, &(cp_value){.bytes = line}, 1, error);
+}
+
+static CP_STATUS open_cursor(const cp_file *file, const cp_read_context *context,
+                             const cp_column_request *request, cp_file_cursor **out,
+                             cpaimon_error *error) {
+  for (size_t i = 0; i < request->field_count; i++) {
+    const cp_field *field = &request->fields[i];
+    size_t position;
+    CP_TRY(cp_find_written_column(context, field->name, &position, error));
+    if (i > 0 || position > 0 || !cp_type_is_string(field->type)) {
+      return cp_fail(error, CPAIMON_UNSUPPORTED,
+                     "column '%s': a text file holds only one column, of strings", field->name);
+    }
+  }
+  cp_line_cursor *cursor;
+  CP_TRY(cp_line_cursor_create(sizeof *cursor, file, context, request, &cursor, error));
+  cursor->parse = parse_line;
+  *out = &cursor->base;
+  return CPAIMON_OK;
+}
+
+const cp_format cp_plain_text_format = {
+    .name = "text",
+    .tail_bytes = INT64_MAX,
+    .open = open_file,
+    .has_column = cp_has_written_column,
+    .row_bytes = cp_lines_row_bytes,
+    .open_cursor = open_cursor,
+    .cursor_ranges = cp_lines_cursor_ranges,
+};
