@@ -26,6 +26,9 @@ char *cp_text_extend(cp_text *text, size_t size);
 void cp_text_truncate(cp_text *text, size_t size);
 /* Never NULL. */
 const char *cp_text_string(const cp_text *text);
+static inline cp_bytes cp_text_bytes(const cp_text *text) {
+  return cp_bytes_of(cp_text_string(text), text->size);
+}
 CP_STATUS cp_text_check(const cp_text *text, cpaimon_error *error);
 /* Copies it out as snprintf would, and returns its size. */
 size_t cp_text_copy_out(const cp_text *text, char *buffer, size_t size);

@@ -72,21 +72,3 @@ cpaimon_status cp_json_text(cp_arena *arena, const json_t *object, const char *k
 bool cp_json_holds_nul(const json_t *string) {
   return json_is_string(string) && strlen(json_string_value(string)) != json_string_length(string);
 }
-
-void cp_json_quote(cp_bytes text, cp_text *out) {
-  static const char SPECIAL[] = "\"\\\b\f\n\r\t";
-  static const char ESCAPES[] = "\"\\bfnrt";
-  cp_text_add_char(out, '"');
-  for (size_t i = 0; i < text.size; i++) {
-    uint8_t byte = text.data[i];
-    const char *special = memchr(SPECIAL, byte, sizeof SPECIAL - 1);
-    if (special != NULL) {
-      cp_text_format(out, "\\%c", ESCAPES[special - SPECIAL]);
-    } else if (byte < ' ') {
-      cp_text_format(out, "\\u%04X", byte);
-    } else {
-      cp_text_add_char(out, (char)byte);
-    }
-  }
-  cp_text_add_char(out, '"');
-}

@@ -5,7 +5,7 @@
 #include <jansson.h>
 
 #include "base/arena.h"
-#include "base/text.h"
+#include "base/encoding.h"
 
 /* The text must be an object. The caller gives `*out` to json_decref. */
 CP_STATUS cp_json_parse_object(cp_bytes text, json_t **out, cpaimon_error *error);
@@ -25,8 +25,5 @@ CP_STATUS cp_json_text(cp_arena *arena, const json_t *object, const char *key, c
                        cpaimon_error *error);
 /* Whether it is a string that C's text would cut short. */
 bool cp_json_holds_nul(const json_t *string);
-
-/* Appends a JSON string, escaped as Java's Jackson does. */
-void cp_json_quote(cp_bytes text, cp_text *out);
 
 #endif

@@ -45,6 +45,9 @@ static CP_STATUS bind_struct(binder *state, size_t depth, const cp_pq_node *grou
   if (group->physical != CP_PQ_GROUP || group->leaf_count == 0) {
     return cp_pq_refuse_type(group, type, error);
   }
+  if (type->kind == CPAIMON_VARIANT && cp_pq_find_child(group, "typed_value", NULL) != NULL) {
+    return cp_fail(error, CPAIMON_UNSUPPORTED, "a shredded variant is not supported in this place");
+  }
   if (type->child_count == 0) return bind_leaf(state, depth, first_leaf(group), NULL, error);
   cp_pq_tier tier = state->tiers[depth];
   for (tier.position = 0; tier.position < type->child_count; tier.position++) {

@@ -2,6 +2,7 @@
 
 #include "format/parquet/cursor.h"
 #include "format/parquet/prune.h"
+#include "format/shredding/shredding.h"
 
 static bool has_column(const cp_file *file, const cp_read_context *context, const char *name) {
   return cp_pq_find_child(&cp_pq_file_of(file)->root, name, context->options) != NULL;
@@ -62,6 +63,37 @@ static size_t row_bytes(const cp_file *file, const cp_read_context *context,
   return (size_t)CP_MIN(bytes / (double)rows, INT32_MAX) + 1;
 }
 
+static cp_bytes arrow_schema(const cp_file *file) { return cp_pq_file_of(file)->arrow_schema; }
+
+static cpaimon_status describe_by_name(const cp_file *file, const cp_read_context *context,
+                                       const char *name, cp_arena *arena, const cp_type **out,
+                                       cpaimon_error *error) {
+  const cp_pq_node *node = cp_pq_find_child(&cp_pq_file_of(file)->root, name, context->options);
+  if (node == NULL) return cp_fail(error, CPAIMON_NOT_FOUND, "the file does not have it");
+  return cp_pq_describe((cp_pq_place){node}, arena, out, error);
+}
+
+static const cp_stored_reader stored_reader = {arrow_schema, describe_by_name, cp_pq_open_cursor,
+                                               cp_pq_cursor_ranges, cp_pq_prune_ranges};
+
+static cpaimon_status open_cursor(const cp_file *file, const cp_read_context *context,
+                                  const cp_column_request *request, cp_file_cursor **out,
+                                  cpaimon_error *error) {
+  return cp_shredded_open_cursor(&stored_reader, file, context, request, out, error);
+}
+
+static cpaimon_status cursor_ranges(const cp_file *file, const cp_read_context *context,
+                                    const cp_column_request *request, cp_byte_ranges *out,
+                                    cpaimon_error *error) {
+  return cp_shredded_cursor_ranges(&stored_reader, file, context, request, out, error);
+}
+
+static cpaimon_status prune_ranges(const cp_file *file, const cp_read_context *context,
+                                   const cp_column_request *request, const cp_filter *filter,
+                                   cp_byte_ranges *out, cpaimon_error *error) {
+  return cp_shredded_prune_ranges(&stored_reader, file, context, request, filter, out, error);
+}
+
 const cp_format cp_parquet_format = {
     .name = "Parquet",
     .is_columnar = true,
@@ -71,7 +103,7 @@ const cp_format cp_parquet_format = {
     .describe_column = describe_column,
     .row_bytes = row_bytes,
     .prune = cp_pq_prune,
-    .prune_ranges = cp_pq_prune_ranges,
-    .open_cursor = cp_pq_open_cursor,
-    .cursor_ranges = cp_pq_cursor_ranges,
+    .prune_ranges = prune_ranges,
+    .open_cursor = open_cursor,
+    .cursor_ranges = cursor_ranges,
 };

@@ -204,6 +204,6 @@ void cp_sign_for_azure(cp_request *request, const cp_signer *signer) {
     cp_text_format(&message, "\n%s:%s", parameter->key, parameter->value);
   }
   cp_text key = {0};
-  cp_add_from_base64(&key, cp_request_secret(request, signer->keys->secret));
+  cp_add_from_base64(&key, cp_bytes_of_text(cp_request_secret(request, signer->keys->secret)));
   authorize_plainly(request, signer, "SharedKey", CP_SHA256, &key, &message);
 }

@@ -118,7 +118,7 @@ static cpaimon_status choose_sas(azure_store *store, cpaimon_error *error) {
 static cpaimon_status from_shared_key(const azure_store *store, const char *key, cp_lease **out,
                                       cpaimon_error *error) {
   cp_text decoded = {0};
-  bool is_base64 = cp_add_from_base64(&decoded, key);
+  bool is_base64 = cp_add_from_base64(&decoded, cp_bytes_of_text(key));
   cp_text_destroy(&decoded);
   if (!is_base64) return cp_fail(error, CPAIMON_INVALID, "fs.azure.account.key is not in base64");
   return cp_credential_create((cp_keys){store->account, key}, CP_NEVER_EXPIRES, out, error);

@@ -1,0 +1,57 @@
+#include "base/encoding.h"
+
+#define LETTERS_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+static const char BASE64[] = LETTERS_AND_DIGITS "+/";
+static const char BASE64URL[] = LETTERS_AND_DIGITS "-_";
+
+static void add_unpadded(cp_text *out, cp_bytes bytes, const char *alphabet) {
+  uint32_t bits = 0;
+  unsigned held = 0;
+  for (size_t i = 0; i < bytes.size; i++) {
+    bits = (bits & 0xff) << 8 | bytes.data[i];
+    for (held += 8; held >= 6; held -= 6) cp_text_add_char(out, alphabet[bits >> (held - 6) & 63]);
+  }
+  if (held > 0) cp_text_add_char(out, alphabet[bits << (6 - held) & 63]);
+}
+
+void cp_add_base64(cp_text *out, cp_bytes bytes) {
+  add_unpadded(out, bytes, BASE64);
+  cp_text_append(out, "==", (3 - bytes.size % 3) % 3);
+}
+
+void cp_add_base64url(cp_text *out, cp_bytes bytes) { add_unpadded(out, bytes, BASE64URL); }
+
+bool cp_add_from_base64(cp_text *out, cp_bytes text) {
+  uint32_t bits = 0;
+  unsigned held = 0;
+  while (text.size > 0 && text.data[text.size - 1] == '=') text.size--;
+  for (size_t i = 0; i < text.size; i++) {
+    const char *digit = memchr(BASE64, text.data[i], sizeof BASE64 - 1);
+    if (digit == NULL) return false;
+    bits = (bits & 0xff) << 6 | (uint32_t)(digit - BASE64);
+    held += 6;
+    if (held >= 8) {
+      held -= 8;
+      cp_text_add_char(out, (char)(bits >> held));
+    }
+  }
+  return held < 6;
+}
+
+void cp_json_quote(cp_bytes text, cp_text *out) {
+  static const char SPECIAL[] = "\"\\\b\f\n\r\t";
+  static const char ESCAPES[] = "\"\\bfnrt";
+  cp_text_add_char(out, '"');
+  for (size_t i = 0; i < text.size; i++) {
+    uint8_t byte = text.data[i];
+    const char *special = memchr(SPECIAL, byte, sizeof SPECIAL - 1);
+    if (special != NULL) {
+      cp_text_format(out, "\\%c", ESCAPES[special - SPECIAL]);
+    } else if (byte < ' ') {
+      cp_text_format(out, "\\u%04X", byte);
+    } else {
+      cp_text_add_char(out, (char)byte);
+    }
+  }
+  cp_text_add_char(out, '"');
+}

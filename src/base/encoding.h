@@ -1,0 +1,16 @@
+/* Base64 and JSON strings. Each function appends to `out`. */
+#ifndef CP_BASE_ENCODING_H
+#define CP_BASE_ENCODING_H
+
+#include "base/text.h"
+
+void cp_add_base64(cp_text *out, cp_bytes bytes);
+/* The URL-safe alphabet, without padding. */
+void cp_add_base64url(cp_text *out, cp_bytes bytes);
+/* False if `text` is not base64. */
+bool cp_add_from_base64(cp_text *out, cp_bytes text);
+
+/* Appends a JSON string, escaped as Java's Jackson does. */
+void cp_json_quote(cp_bytes text, cp_text *out);
+
+#endif
