@@ -84,7 +84,7 @@ static void add_json_escape(uint8_t character, cp_text *out) {
   }
 }
 
-void cp_json_text(cp_bytes text, cp_text *out) {
+void cp_print_json_string(cp_bytes text, cp_text *out) {
   cp_text_add_char(out, '"');
   size_t plain = 0;
   for (size_t at = 0; at < text.size; at++) {
@@ -124,7 +124,7 @@ static CP_STATUS add_key(cp_cell key, cp_text *out, cpaimon_error *error) {
   cp_text json = {0};
   cpaimon_status status = cp_cell_json(key, &json, error);
   if (status == CPAIMON_OK) status = cp_text_check(&json, error);
-  if (status == CPAIMON_OK) cp_json_text(cp_bytes_of(json.data, json.size), out);
+  if (status == CPAIMON_OK) cp_print_json_string(cp_bytes_of(json.data, json.size), out);
   cp_text_destroy(&json);
   return status;
 }
@@ -149,7 +149,7 @@ static CP_STATUS add_row(cp_cell row, cp_text *out, cpaimon_error *error) {
   cp_text_add_char(out, '{');
   for (size_t i = 0; i < row.shape->child_count; i++) {
     if (i > 0) cp_text_add_char(out, ',');
-    cp_json_text(cp_bytes_of_text(row.shape->children[i].name), out);
+    cp_print_json_string(cp_bytes_of_text(row.shape->children[i].name), out);
     cp_text_add_char(out, ':');
     CP_TRY(cp_cell_json(cp_cell_field(row, i), out, error));
   }
@@ -171,7 +171,7 @@ cpaimon_status cp_cell_json(cp_cell cell, cp_text *out, cpaimon_error *error) {
   } else if (cp_shape_is_simple(shape)) {
     add_simple_json(cell, !is_bare_in_json(cell), out);
   } else if (shape->kind == CPAIMON_VARCHAR) {
-    cp_json_text(cp_cell_bytes(cell), out);
+    cp_print_json_string(cp_cell_bytes(cell), out);
   } else if (cp_shape_is_bytes(shape)) {
     cp_text_add_char(out, '"');
     cp_add_base64(out, cp_cell_bytes(cell));
