@@ -33,9 +33,6 @@ const char *cpaimon_table_system_name(const cpaimon_table *table) {
 
 const cpaimon_schema *cpaimon_table_schema(const cpaimon_table *table) { return table->schema; }
 
-/* A table of `sys` has neither schema files nor snapshots. */
-static bool has_files(const cpaimon_table *table) { return table->table->location[0] != '\0'; }
-
 static cpaimon_status fail_no_files(const cpaimon_table *table, cpaimon_error *error) {
   return cp_fail(error, CPAIMON_NOT_FOUND, "'%s' has no history", table->name);
 }
@@ -44,14 +41,10 @@ cpaimon_status cpaimon_table_load_schema(cpaimon_table *table, int64_t id, cpaim
                                          cpaimon_schema **out, cpaimon_error *error) {
   CP_REQUIRE(table);
   CP_REQUIRE(out);
-  cp_schema *schema = table->schema;
-  if (has_files(table)) {
-    if (id == CPAIMON_LATEST)
-      return cp_table_load_current_schema(table->table, monitor, out, error);
-    CP_TRY(cp_table_schema(table->table, id, monitor, &schema, error));
-  } else if (id != CPAIMON_LATEST && id != schema->id) {
-    return fail_no_files(table, error);
-  }
+  if (id == CPAIMON_LATEST) return cp_table_load_current_schema(table->table, monitor, out, error);
+  if (!cp_table_has_files(table->table)) return fail_no_files(table, error);
+  cp_schema *schema;
+  CP_TRY(cp_table_schema(table->table, id, monitor, &schema, error));
   *out = cp_schema_retain(schema);
   return CPAIMON_OK;
 }
@@ -62,10 +55,10 @@ cpaimon_status cpaimon_table_load_snapshot(cpaimon_table *table, int64_t id,
   CP_REQUIRE(table);
   CP_REQUIRE(out);
   if (id != CPAIMON_LATEST && id != CPAIMON_EARLIEST) {
-    if (!has_files(table)) return fail_no_files(table, error);
+    if (!cp_table_has_files(table->table)) return fail_no_files(table, error);
     return cp_snapshot_load(table->table, id, monitor, out, error);
   }
-  if (!has_files(table)) {
+  if (!cp_table_has_files(table->table)) {
     *out = NULL;
     return CPAIMON_OK;
   }
@@ -79,7 +72,7 @@ cpaimon_status cpaimon_table_load_tag(cpaimon_table *table, const char *name,
   CP_REQUIRE(table);
   CP_REQUIRE(name);
   CP_REQUIRE(out);
-  if (!has_files(table)) return fail_no_files(table, error);
+  if (!cp_table_has_files(table->table)) return fail_no_files(table, error);
   return cp_tag_load(table->table, name, monitor, out, error);
 }
 

@@ -88,6 +88,10 @@ static cpaimon_status fail_no_branch(cp_table *table, cpaimon_monitor *monitor,
 
 cpaimon_status cp_table_load_current_schema(cp_table *table, cpaimon_monitor *monitor,
                                             cp_schema **out, cpaimon_error *error) {
+  if (!cp_table_has_files(table)) {
+    *out = cp_schema_retain(table->schema);
+    return CPAIMON_OK;
+  }
   cpaimon_status status =
       CP_SERVICE_CALL(table->service, current_schema, table->branch, monitor, out, error);
   if (status == CPAIMON_NOT_FOUND && table->branch) return fail_no_branch(table, monitor, error);

@@ -58,6 +58,9 @@ CP_STATUS cp_table_open(const cp_table_setup *setup, cpaimon_monitor *monitor, c
 cp_table *cp_table_retain(cp_table *table);
 void cp_table_release(cp_table *table);
 
+/* One with no location only lends its runtime, to a table of `sys`. */
+static inline bool cp_table_has_files(const cp_table *table) { return table->location[0] != '\0'; }
+
 /* Whether the name, which may be NULL, means the table's own branch. */
 bool cp_table_is_branch(const cp_table *table, const char *branch);
 /* Any branch of the same table, borrowed from `table`. Blocks on the first use of a name. */

@@ -47,7 +47,7 @@ static cpaimon_status add_plan(planning *p, cp_scan *scan, cp_plan_request reque
                                plan_list *plans) {
   cp_view view = cp_relation_view(p->query->relation);
   request.sees_postponed = false;
-  request.always_merges |= view == CP_VIEW_AUDIT_LOG || view == CP_VIEW_BINLOG;
+  request.always_merges |= cp_relation_is_log(p->query->relation);
   if (view == CP_VIEW_READ_OPTIMIZED && scan->engine != CP_ENGINE_NONE) {
     CP_TRY(cp_options_top_level(&scan->options, &request.max_level, p->error));
     request.min_level = request.max_level;

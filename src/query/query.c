@@ -7,10 +7,7 @@
 #include "scan/table_options.h"
 #include "system/change_view.h"
 
-static bool is_log(const cp_query *query) {
-  cp_view view = cp_relation_view(query->relation);
-  return view == CP_VIEW_AUDIT_LOG || view == CP_VIEW_BINLOG;
-}
+static bool is_log(const cp_query *query) { return cp_relation_is_log(query->relation); }
 
 /* `system` may be NULL. */
 static cpaimon_status bind(cp_scan *scan, const cp_system_table *system, const cp_field *trailing,

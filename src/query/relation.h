@@ -22,6 +22,11 @@ void cp_relation_release(cp_relation *relation);
 static inline cp_view cp_relation_view(const cp_relation *relation) {
   return relation->system != NULL ? relation->system->view : CP_VIEW_NONE;
 }
+/* Whether each of its rows is a record, with that record's kind as a column. */
+static inline bool cp_relation_is_log(const cp_relation *relation) {
+  cp_view view = cp_relation_view(relation);
+  return view == CP_VIEW_AUDIT_LOG || view == CP_VIEW_BINLOG;
+}
 /* Whether its rows are metadata, and come from no data file. */
 static inline bool cp_relation_is_listing(const cp_relation *relation) {
   return relation->system != NULL && relation->system->view == CP_VIEW_NONE;

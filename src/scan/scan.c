@@ -5,33 +5,38 @@
 #include "scan/table_options.h"
 
 static cpaimon_status choose_with(cp_scan *scan, cp_schema *current, const cp_options *given,
-                                  bool chooses_snapshot, cpaimon_monitor *monitor,
-                                  cpaimon_error *error) {
+                                  cpaimon_monitor *monitor, cpaimon_error *error) {
   cp_options_destroy(&scan->options);
   cp_snapshot_release(scan->range.before);
   cp_snapshot_release(scan->snapshot);
   scan->range.before = scan->snapshot = NULL;
   CP_TRY(cp_table_options_merge(&current->options, given, &scan->options, error));
-  if (!chooses_snapshot) return CPAIMON_OK;
   return cp_range_choose(scan->table, &scan->options, monitor, &scan->range, &scan->snapshot,
                          error);
 }
 
-static cpaimon_status resolve(cp_scan *scan, const cp_options *given, bool chooses_snapshot,
-                              cpaimon_monitor *monitor, cpaimon_error *error) {
+static cpaimon_status pin_snapshot(cp_scan *scan, const cp_options *given, cpaimon_monitor *monitor,
+                                   cpaimon_error *error) {
   cp_table *table = scan->table;
   cp_schema *schema = table->schema;
-  CP_TRY(choose_with(scan, schema, given, chooses_snapshot, monitor, error));
+  CP_TRY(choose_with(scan, schema, given, monitor, error));
   /* The table has been altered since it was opened, and its options may have changed too. */
   while (scan->snapshot != NULL && scan->snapshot->schema_id > schema->id) {
     CP_TRY(cp_table_schema(table, scan->snapshot->schema_id, monitor, &schema, error));
-    CP_TRY(choose_with(scan, schema, given, true, monitor, error));
+    CP_TRY(choose_with(scan, schema, given, monitor, error));
   }
   if (scan->snapshot != NULL && scan->range.is_travel) {
     CP_TRY(cp_table_schema(table, scan->snapshot->schema_id, monitor, &schema, error));
   }
   scan->schema = cp_schema_retain(schema);
   return CPAIMON_OK;
+}
+
+/* With no snapshot to show that the table has been altered, only looking can. */
+static cpaimon_status pin_current_schema(cp_scan *scan, const cp_options *given,
+                                         cpaimon_monitor *monitor, cpaimon_error *error) {
+  CP_TRY(cp_table_load_current_schema(scan->table, monitor, &scan->schema, error));
+  return cp_table_options_merge(&scan->schema->options, given, &scan->options, error);
 }
 
 static cpaimon_status hand_over(cp_scan *scan, cpaimon_status status, cp_scan **out) {
@@ -51,7 +56,9 @@ cpaimon_status cp_scan_open(cp_table *table, const cp_options *given, bool choos
   if (scan == NULL) return cp_fail_no_memory(error);
   scan->table = cp_table_retain(table);
   scan->limit = -1;
-  return hand_over(scan, resolve(scan, given, chooses_snapshot, monitor, error), out);
+  cpaimon_status status = chooses_snapshot ? pin_snapshot(scan, given, monitor, error)
+                                           : pin_current_schema(scan, given, monitor, error);
+  return hand_over(scan, status, out);
 }
 
 cpaimon_status cp_scan_derive(cp_scan *origin, cp_scan **out, cpaimon_error *error) {

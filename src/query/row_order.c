@@ -1,0 +1,56 @@
+#include "query/row_order.h"
+
+#include "scan/position.h"
+
+static void add_number(uint64_t *digest, int64_t number) {
+  *digest = cp_digest(*digest, cp_bytes_of(&number, sizeof number));
+}
+
+static void add_path(uint64_t *digest, const cp_field *const *path, size_t depth) {
+  add_number(digest, (int64_t)depth);
+  for (size_t i = 0; i < depth; i++) add_number(digest, path[i]->id);
+}
+
+static cp_bytes bytes_of_value(const cp_type *type, const cp_value *value) {
+  if (cp_type_layout(type) == CP_LAYOUT_BYTES) return value->bytes;
+  if (type->kind == CPAIMON_DECIMAL) return cp_bytes_of(&value->decimal, sizeof value->decimal);
+  return cp_bytes_of(&value->integer, sizeof value->integer);
+}
+
+static void add_filter(uint64_t *digest, const cp_filter *filter) {
+  add_number(digest, filter != NULL ? filter->op : CP_FILTER_TRUE);
+  if (filter == NULL) return;
+  add_number(digest, (int64_t)(filter->child_count + filter->value_count));
+  for (size_t i = 0; i < filter->child_count; i++) add_filter(digest, filter->children[i]);
+  add_path(digest, filter->path, filter->depth);
+  for (size_t i = 0; i < filter->value_count; i++) {
+    *digest = cp_digest(*digest, bytes_of_value(cp_filter_type(filter), &filter->values[i]));
+  }
+}
+
+static void add_scan(uint64_t *digest, const cp_scan *scan) {
+  add_number(digest, scan->schema->id);
+  add_number(digest, scan->key_order);
+  add_number(digest, (int64_t)scan->batch_rows);
+  add_filter(digest, scan->filter);
+  for (size_t i = 0; i < scan->output->child_count; i++) {
+    add_path(digest, scan->projection[i].path, scan->projection[i].depth);
+  }
+}
+
+uint64_t cp_row_order_digest(const cp_query *query, const cp_plan *plan) {
+  uint64_t digest = cp_digest(CP_DIGEST_START, cp_bytes_of_text(cpaimon_version()));
+  add_number(&digest, cp_relation_view(query->relation));
+  add_number(&digest, (int64_t)query->stored->table->runtime->memory_limit);
+  add_scan(&digest, query->result);
+  add_scan(&digest, query->stored);
+  for (size_t i = 0; i < cpaimon_plan_split_count(plan); i++) {
+    const cp_split *split = cpaimon_plan_split(plan, i);
+    cp_split_view view = cp_split_describe(split);
+    add_number(&digest, view.kind);
+    for (size_t file = 0; file < view.file_count; file++) {
+      digest = cp_digest(digest, cp_split_file(split, file).name);
+    }
+  }
+  return digest;
+}

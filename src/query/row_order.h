@@ -1,0 +1,10 @@
+/* Whether a count of rows handed over still means the same rows. */
+#ifndef CP_QUERY_ROW_ORDER_H
+#define CP_QUERY_ROW_ORDER_H
+
+#include "query/query.h"
+
+/* A digest of all that may decide which rows a read of the plan gives, and in what order. */
+uint64_t cp_row_order_digest(const cp_query *query, const cp_plan *plan);
+
+#endif

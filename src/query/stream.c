@@ -1,0 +1,286 @@
+#include "query/stream.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/thread.h"
+#include "column/copy.h"
+#include "query/row_order.h"
+#include "scan/selector.h"
+
+enum { DEFAULT_POLL_MILLIS = 1000 };
+
+static void publish(cp_stream *stream) {
+  pthread_mutex_lock(&stream->lock);
+  stream->published = stream->follower.position;
+  pthread_mutex_unlock(&stream->lock);
+}
+
+cp_position cp_stream_position(cp_stream *stream) {
+  pthread_mutex_lock(&stream->lock);
+  cp_position position = stream->published;
+  pthread_mutex_unlock(&stream->lock);
+  return position;
+}
+
+static cpaimon_status check_one_start(const cp_options *given,
+                                      const cpaimon_stream_options *options, cpaimon_error *error) {
+  if (options->position != NULL || options->start == CPAIMON_START_DEFAULT) return CPAIMON_OK;
+  if (!cp_selector_is_given(given) && cp_options_get(given, "consumer-id") == NULL)
+    return CPAIMON_OK;
+  return cp_fail(error, CPAIMON_INVALID,
+                 "the stream's start is given twice: by itself, and by an option such as "
+                 "'scan.snapshot-id' or 'consumer-id'");
+}
+
+static cpaimon_status set_up(cp_stream *stream, cp_relation *relation,
+                             const cpaimon_scan_options *request,
+                             const cpaimon_stream_options *options, cpaimon_monitor *monitor,
+                             cpaimon_error *error) {
+  CP_TRY(cp_query_create(relation, request, true, monitor, &stream->query, error));
+  CP_TRY(check_one_start(&stream->query->given, options, error));
+  cp_scan *scan = stream->query->stored;
+  stream->rows_left = request->has_limit ? request->limit : -1;
+  stream->reports_progress = options->reports_progress;
+  stream->poll_millis = DEFAULT_POLL_MILLIS;
+  CP_TRY(cp_options_duration(&scan->options, "continuous.discovery-interval", &stream->poll_millis,
+                             error));
+  if (options->poll_millis != 0) stream->poll_millis = options->poll_millis;
+  if (stream->poll_millis < 1) {
+    return cp_fail(error, CPAIMON_INVALID, "the poll interval must be at least 1 ms");
+  }
+  CP_TRY(cp_follower_start(&stream->follower, scan, options, cp_relation_is_log(relation), monitor,
+                           error));
+  publish(stream);
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_stream_create(cp_relation *relation, const cpaimon_scan_options *request,
+                                const cpaimon_stream_options *options, cpaimon_monitor *monitor,
+                                cp_stream **out, cpaimon_error *error) {
+  cp_stream *stream = calloc(1, sizeof *stream);
+  if (stream == NULL) return cp_fail_no_memory(error);
+  pthread_mutex_init(&stream->lock, NULL);
+  cpaimon_status status = set_up(stream, relation, request, options, monitor, error);
+  if (status != CPAIMON_OK) {
+    cp_stream_release(stream);
+    return status;
+  }
+  *out = stream;
+  return CPAIMON_OK;
+}
+
+void cp_stream_release(cp_stream *stream) {
+  if (stream == NULL || !cp_refcount_release(&stream->owners)) return;
+  cp_query_release(stream->query);
+  pthread_mutex_destroy(&stream->lock);
+  free(stream);
+}
+
+static cpaimon_status take(cp_stream *stream, cpaimon_error *error) {
+  if (!atomic_exchange(&stream->is_taken, true)) return CPAIMON_OK;
+  return cp_fail(error, CPAIMON_INVALID, "the stream is already being read");
+}
+
+static void pass(cp_stream *stream, cp_step *step) {
+  cp_follower_pass(&stream->follower, step);
+  cp_step_destroy(step);
+  publish(stream);
+}
+
+/* Passes the snapshots that have no splits. Leaves `step` zeroed if none with any is due. */
+static cpaimon_status find_splits(cp_stream *stream, cpaimon_monitor *monitor, cp_step *step,
+                                  cpaimon_error *error) {
+  int64_t start = cp_monotonic_nanos();
+  cpaimon_status status;
+  while ((status = cp_follower_look(&stream->follower, monitor, step, error)) == CPAIMON_OK &&
+         step->snapshot != NULL && step->plan == NULL) {
+    pass(stream, step);
+  }
+  if (status != CPAIMON_OK) cp_step_destroy(step);
+  cp_monitor_add(monitor, CPAIMON_COUNTER_PLAN_NANOS, cp_monotonic_nanos() - start);
+  return status;
+}
+
+static cpaimon_status wait_for_plan(cp_stream *stream, cpaimon_monitor *monitor, cp_plan **out,
+                                    cpaimon_error *error) {
+  cp_step step = {0};
+  for (;;) {
+    CP_TRY(find_splits(stream, monitor, &step, error));
+    if (step.plan != NULL || stream->follower.has_ended) break;
+    CP_TRY(cp_monitor_sleep(monitor, stream->poll_millis, error));
+  }
+  *out = step.plan != NULL ? cp_plan_retain(step.plan) : NULL;
+  if (step.plan != NULL) pass(stream, &step);
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_stream_next_plan(cp_stream *stream, cpaimon_monitor *monitor, cp_plan **out,
+                                   cpaimon_error *error) {
+  CP_TRY(take(stream, error));
+  cpaimon_status status = wait_for_plan(stream, monitor, out, error);
+  atomic_store(&stream->is_taken, false);
+  return status;
+}
+
+typedef struct stream_batches {
+  cp_batches batches;
+  cp_stream *stream;
+  cpaimon_monitor *monitor;
+  int64_t reported_id; /* The position's snapshot when the last batch was handed over. */
+  /* The snapshot that is being read, if any. */
+  cp_step step;
+  uint64_t order;
+  cp_batches *rows;
+  /* Its next batch. Reading one ahead tells which is the last, so that the position is past a
+   * snapshot as soon as all of it is handed over, and does not need it any more. */
+  cp_vector ahead;
+} stream_batches;
+
+static cpaimon_status read_ahead(stream_batches *self, cpaimon_error *error) {
+  cpaimon_status status = self->rows->next(self->rows, &self->ahead, error);
+  return cp_follower_explain(&self->stream->follower, status, self->monitor, error);
+}
+
+static cpaimon_status drop_first_rows(cp_vector *batch, size_t count, cpaimon_error *error) {
+  cp_vector rest = {0};
+  cpaimon_status status = cp_vector_init(&rest, batch->type, batch->memory, error);
+  if (status == CPAIMON_OK) {
+    status = cp_vector_append_range(&rest, batch, count, batch->length - count, error);
+  }
+  cp_vector_move(batch, &rest);
+  return status;
+}
+
+/* Reads up to the first batch with a row that has not been handed over. */
+static cpaimon_status skip_rows(stream_batches *self, uint64_t count, cpaimon_error *error) {
+  CP_TRY(read_ahead(self, error));
+  while (self->ahead.length > 0 && count >= self->ahead.length) {
+    count -= self->ahead.length;
+    cp_vector_destroy(&self->ahead);
+    CP_TRY(read_ahead(self, error));
+  }
+  if (count == 0) return CPAIMON_OK;
+  if (self->ahead.length > 0) return drop_first_rows(&self->ahead, (size_t)count, error);
+  return cp_fail(error, CPAIMON_INVALID,
+                 "the stream's position lies past the rows of snapshot %" PRId64,
+                 self->step.snapshot->id);
+}
+
+static cpaimon_status open_snapshot(stream_batches *self, cpaimon_error *error) {
+  cp_stream *stream = self->stream;
+  cp_position *position = &stream->follower.position;
+  self->order = cp_row_order_digest(stream->query, self->step.plan);
+  if (position->rows > 0 && position->order != self->order) {
+    cp_monitor_warn(self->monitor,
+                    "snapshot %" PRId64
+                    " is read from its start again, as the position within it "
+                    "was made with other settings or by another release",
+                    position->snapshot_id);
+    position->rows = 0;
+    if (!position->is_full) position->anchor = 0;
+  }
+  cpaimon_status status =
+      cp_query_read_plan(stream->query, self->step.plan, self->monitor, &self->rows, error);
+  CP_TRY(cp_follower_explain(&stream->follower, status, self->monitor, error));
+  return skip_rows(self, (uint64_t)position->rows, error);
+}
+
+static void close_snapshot(stream_batches *self) {
+  cp_vector_destroy(&self->ahead);
+  if (self->rows != NULL) self->rows->close(self->rows);
+  self->rows = NULL;
+}
+
+/* Leaves `ahead` empty if no rows are due. */
+static cpaimon_status find_rows(stream_batches *self, cpaimon_error *error) {
+  while (self->ahead.length == 0) {
+    CP_TRY(find_splits(self->stream, self->monitor, &self->step, error));
+    if (self->step.plan == NULL) break;
+    CP_TRY(open_snapshot(self, error));
+    if (self->ahead.length > 0) break;
+    close_snapshot(self);
+    pass(self->stream, &self->step);
+  }
+  return CPAIMON_OK;
+}
+
+static cpaimon_status hand_over(stream_batches *self, cp_vector *out, cpaimon_error *error) {
+  cp_stream *stream = self->stream;
+  cp_vector batch = {0};
+  cp_vector_move(&batch, &self->ahead);
+  bool is_cut = stream->rows_left >= 0 && batch.length > (uint64_t)stream->rows_left;
+  if (is_cut) {
+    cp_vector_truncate(&batch, (size_t)stream->rows_left);
+  } else {
+    cpaimon_status status = read_ahead(self, error);
+    if (status != CPAIMON_OK) {
+      cp_vector_destroy(&batch);
+      return status;
+    }
+  }
+  if (stream->rows_left > 0) stream->rows_left -= (int64_t)batch.length;
+
+  if (is_cut || self->ahead.length > 0) {
+    cp_position *position = &stream->follower.position;
+    position->rows += (int64_t)batch.length;
+    position->order = self->order;
+    position->anchor = cp_snapshot_identity(self->step.snapshot);
+    publish(stream);
+  } else {
+    close_snapshot(self);
+    pass(stream, &self->step);
+  }
+  cp_vector_move(out, &batch);
+  return CPAIMON_OK;
+}
+
+static cpaimon_status wait_for_batch(stream_batches *self, cp_vector *out, cpaimon_error *error) {
+  cp_stream *stream = self->stream;
+  while (stream->rows_left != 0) {
+    CP_TRY(find_rows(self, error));
+    if (self->ahead.length > 0) return hand_over(self, out, error);
+    if (stream->reports_progress && self->reported_id != stream->follower.position.snapshot_id) {
+      return cp_vector_init(out, self->batches.type, NULL, error);
+    }
+    if (stream->follower.has_ended) break;
+    CP_TRY(cp_monitor_sleep(self->monitor, stream->poll_millis, error));
+  }
+  return CPAIMON_OK;
+}
+
+static cpaimon_status next_batch(cp_batches *batches, cp_vector *out, cpaimon_error *error) {
+  stream_batches *self = (stream_batches *)batches;
+  CP_TRY(wait_for_batch(self, out, error));
+  self->reported_id = self->stream->follower.position.snapshot_id;
+  return CPAIMON_OK;
+}
+
+static void close_batches(cp_batches *batches) {
+  stream_batches *self = (stream_batches *)batches;
+  close_snapshot(self);
+  cp_step_destroy(&self->step);
+  cpaimon_monitor_release(self->monitor);
+  atomic_store(&self->stream->is_taken, false);
+  cp_stream_release(self->stream);
+  free(self);
+}
+
+cpaimon_status cp_stream_read(cp_stream *stream, cpaimon_monitor *monitor, cp_batches **out,
+                              cpaimon_error *error) {
+  CP_TRY(take(stream, error));
+  stream_batches *self = malloc(sizeof *self);
+  if (self == NULL) {
+    atomic_store(&stream->is_taken, false);
+    return cp_fail_no_memory(error);
+  }
+  cp_refcount_retain(&stream->owners);
+  *self = (stream_batches){.batches = {.type = stream->query->result->output,
+                                       .next = next_batch,
+                                       .close = close_batches},
+                           .stream = stream,
+                           .monitor = cp_monitor_retain(monitor),
+                           .reported_id = stream->follower.position.snapshot_id};
+  *out = &self->batches;
+  return CPAIMON_OK;
+}

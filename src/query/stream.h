@@ -1,0 +1,37 @@
+/* A stream: a query that follows its table. */
+#ifndef CP_QUERY_STREAM_H
+#define CP_QUERY_STREAM_H
+
+#include "query/query.h"
+#include "scan/follower.h"
+
+typedef struct cpaimon_stream {
+  cp_refcount owners;
+  /* Immutable. */
+  cp_query *query;
+  int64_t poll_millis;
+  bool reports_progress;
+
+  atomic_bool is_taken; /* By whoever advances the stream, who alone touches the next two. */
+  cp_follower follower;
+  int64_t rows_left; /* -1 for no limit. */
+
+  pthread_mutex_t lock;
+  cp_position published; /* Guarded by `lock`. */
+} cp_stream;
+
+CP_STATUS cp_stream_create(cp_relation *relation, const cpaimon_scan_options *request,
+                           const cpaimon_stream_options *options, cpaimon_monitor *monitor,
+                           cp_stream **out, cpaimon_error *error);
+void cp_stream_release(cp_stream *stream);
+
+/* Just after what has been handed over. On any thread. */
+cp_position cp_stream_position(cp_stream *stream);
+
+/* As the public functions of these names. */
+CP_STATUS cp_stream_next_plan(cp_stream *stream, cpaimon_monitor *monitor, cp_plan **out,
+                              cpaimon_error *error);
+CP_STATUS cp_stream_read(cp_stream *stream, cpaimon_monitor *monitor, cp_batches **out,
+                         cpaimon_error *error);
+
+#endif
