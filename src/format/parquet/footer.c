@@ -22,7 +22,8 @@ static uint32_t parse_encodings(cp_compact *reader) {
   uint32_t encodings = 0;
   cp_compact_list list = cp_compact_open_list(reader);
   while (cp_compact_next_element(reader, &list)) {
-    encodings |= UINT32_C(1) << CP_MIN((uint32_t)cp_compact_i64(reader), 31);
+    uint32_t encoding = (uint32_t)cp_compact_i32(reader);
+    encodings |= UINT32_C(1) << CP_MIN(encoding, 31);
   }
   return encodings;
 }
