@@ -1,6 +1,7 @@
 #include "column/cast_rules.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "column/decimal.h"
 #include "column/java_parse.h"
@@ -150,8 +151,9 @@ RULE(text_to_real, cp_bytes, texts, double, reals) {
 }
 
 RULE(text_to_decimal, cp_bytes, texts, cp_int128, decimals) {
+  enum { MOST_EXPONENT = 1 << 29 }; /* About where Java's big integers give up. */
   cp_numeral numeral;
-  if (!cp_parse_numeral(value, &numeral)) return INVALID;
+  if (!cp_parse_numeral(value, &numeral) || llabs(numeral.exponent) > MOST_EXPONENT) return INVALID;
   const cp_type *to = types->to;
   return cp_numeral_round(&numeral, to->precision, to->scale, out) ? DONE : TOO_MANY_DIGITS;
 }

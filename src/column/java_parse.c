@@ -155,6 +155,8 @@ bool cp_java_parse_time(cp_bytes text, int64_t *millis) {
   int64_t offset[] = {0, 0};
   int64_t sign = split(&text, '-', &zone) ? -1 : split(&text, '+', &zone);
   if (sign != 0 && !parse_fields(zone, ':', offset, 2)) return false;
+  cp_bytes hours = text, rest;
+  if (sign != 0 && split(&zone, ':', &rest) && !split(&hours, ':', &rest)) return false;
 
   int64_t clock[] = {0, 0, -1};
   bool has_fraction = split(&text, '.', &fraction);
@@ -165,13 +167,21 @@ bool cp_java_parse_time(cp_bytes text, int64_t *millis) {
   return true;
 }
 
+/* Java's pattern for a field is like "[dd][d]": two digits, then any number that agrees with them.
+ * One that is left out keeps its value. */
+static bool take_field(cp_cursor *text, int *field) {
+  int first, again;
+  if (!cp_take_digits(text, 1, 2, &first)) return true;
+  *field = first;
+  return !cp_take_digits(text, 1, 9, &again) || again == first;
+}
+
 /* A day up to the 31st that the month lacks is its last. */
 static bool take_date(cp_cursor *text, int64_t *days) {
-  int year, month, day;
+  int year, month = 0, day = 1;
   bool is_long = cp_take_char(text, '+');
   if (!cp_take_digits(text, is_long ? 5 : 4, is_long ? 8 : 4, &year) || !cp_take_char(text, '-') ||
-      !cp_take_digits(text, 1, 2, &month) || !cp_take_char(text, '-') ||
-      !cp_take_digits(text, 1, 2, &day)) {
+      !take_field(text, &month) || !cp_take_char(text, '-') || !take_field(text, &day)) {
     return false;
   }
   if (year < 1 || month < 1 || month > 12 || day < 1 || day > 31) return false;
@@ -179,23 +189,23 @@ static bool take_date(cp_cursor *text, int64_t *days) {
   return true;
 }
 
-/* Seconds may only be left out after a `T`. 24:00 is the end of the day. */
+/* The second colon may only be left out after a `T`. 24:00 is the end of the day. */
 static bool take_time(cp_cursor *text, cp_instant *out) {
   bool has_t = cp_take_char(text, 'T');
-  int hour, minute, second = 0;
-  if ((!has_t && !cp_take_char(text, ' ')) || !cp_take_digits(text, 1, 2, &hour) ||
-      !cp_take_char(text, ':') || !cp_take_digits(text, 1, 2, &minute)) {
+  int hour = 0, minute = -1, second = 0;
+  if ((!has_t && !cp_take_char(text, ' ')) || !take_field(text, &hour) ||
+      !cp_take_char(text, ':') || !take_field(text, &minute)) {
     return false;
   }
   if (cp_take_char(text, ':')) {
-    if (!cp_take_digits(text, 1, 2, &second)) return false;
+    if (!take_field(text, &second)) return false;
     if (cp_take_char(text, '.')) out->nanos = cp_take_nanos(text);
   } else if (!has_t) {
     return false;
   }
-  out->seconds = hour * 3600 + minute * 60 + second;
-  return minute < 60 && second < 60 &&
-         (hour < 24 || (out->seconds == CP_SECONDS_PER_DAY && out->nanos == 0));
+  out->seconds = hour * 3600 + CP_MAX(minute, 0) * 60 + second;
+  bool ends_day = hour == 24 && minute == 0 && second == 0 && out->nanos == 0;
+  return ends_day || (hour < 24 && minute < 60 && second < 60);
 }
 
 bool cp_java_parse_timestamp(cp_bytes text, const cp_type *type, cp_instant *out) {

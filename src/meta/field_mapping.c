@@ -114,7 +114,7 @@ static cpaimon_status map_field(cp_arena *arena, const char *path, const cp_fiel
   *stored = (cp_field){0};
   *conversion = NULL;
   if (written == NULL || !cp_type_is_stored_in(declared->type, written->type)) return CPAIMON_OK;
-  mapped result;
+  mapped result = {0};
   CP_TRY(
       map_type(arena, (views){wanted->type, declared->type, written->type, path}, &result, error));
   *stored = *written;

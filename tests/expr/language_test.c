@@ -1,0 +1,247 @@
+/* What filters mean, as text and as calls, and what their errors say. */
+#include <math.h>
+
+#include "cpaimon/predicate.h"
+#include "expr/filter.h"
+#include "support/check.h"
+#include "support/columns.h"
+
+static cp_arena arena;
+static cp_vector batch;
+
+static int set_up(__attribute__((unused)) void **state) {
+  test_vector(
+      test_type(&arena,
+                "ROW<1 n INT, 2 s STRING, 3 ok BOOLEAN, 4 date DATE, 5 at TIMESTAMP(3), "
+                "6 price DECIMAL(5, 2), 7 f FLOAT, 8 raw BYTES, 9 t TIME(3), "
+                "10 buyer ROW<11 age INT, 12 tags ARRAY<INT>>, 13 buyer.age INT>"),
+      "{1, it's, true, 2024-02-29, 2024-02-29 12:00, 0.1, 0.1, a, 12:00, {30, []}, 1}; "
+      "{2, 5%é, false, 2024-03-01, 2024-02-29 12:00:00.5, 2.5, NaN, ab, 12:00:00.001, null, 30}; "
+      "{3, 50é, null, 1969-12-31, 1969-12-31 23:59:59.999, -1, -0.0, , 0:00, {null, null}, 3}; "
+      "{null, null, null, null, null, null, null, null, null, null, null}",
+      &batch);
+  return 0;
+}
+
+static int tear_down(__attribute__((unused)) void **state) {
+  cp_vector_destroy(&batch);
+  cp_arena_destroy(&arena);
+  return 0;
+}
+
+static const cp_filter *bound;
+
+static cpaimon_status bind_both(const char *text, cpaimon_predicate *predicate) {
+  cpaimon_status status = cp_filter_bind(&arena, text, predicate, batch.type, &bound, &test_error);
+  cpaimon_predicate_release(predicate);
+  return status;
+}
+
+/* The numbers of the rows that match, from 1. */
+static const char *kept(const char *text, cpaimon_predicate *predicate) {
+  static char numbers[5];
+  uint64_t matches;
+  assert_ok(bind_both(text, predicate));
+  assert_ok(cp_filter_evaluate(bound, &batch, &matches, &test_error));
+  char *at = numbers;
+  for (; matches != 0; matches &= matches - 1) *at++ = (char)('1' + __builtin_ctzll(matches));
+  *at = '\0';
+  return numbers;
+}
+
+#define assert_keeps(text, rows) assert_string_equal(kept(text, NULL), rows)
+#define assert_built_keeps(predicate, rows) assert_string_equal(kept(NULL, predicate), rows)
+#define assert_refused(text, words) assert_fails(bind_both(text, NULL), CPAIMON_INVALID, words)
+
+TEST(ordinary_spellings_work) {
+  assert_keeps("n == 1 oR n != 2 And n>+1", "13");
+  assert_keeps("2 <= `n` AND - 1 < \"n\"", "23");
+  assert_keeps("s = 'it''s'", "1");
+  assert_keeps("ok", "1");
+  assert_keeps("not not NOT ok", "2");
+  assert_keeps("ok IS NOT TRUE", "234");
+  assert_keeps("n IS DISTINCT FROM 1", "234");
+  assert_keeps("n <=> NULL", "4");
+  assert_keeps("1 = 1 AND (FALSE OR n = '3')", "3");
+  assert_keeps("date = DATE '2024-02-29'", "1");
+  assert_keeps("at = timestamp '2024-02-29T13:00+01:00'", "1");
+  assert_keeps("raw IN (x'6162', '')", "23");
+  assert_keeps("buyer.age = 30", "1");
+  assert_keeps("\"buyer.age\" = 30", "2");
+  assert_keeps("buyer.tags IS NULL", "234");
+}
+
+TEST(unknown_is_not_false) {
+  assert_keeps("n IN (1, NULL)", "1");
+  assert_keeps("n NOT IN (1, NULL)", "");
+  assert_keeps("NOT (n = NULL)", "");
+  assert_keeps("n NOT BETWEEN 2 AND NULL", "1");
+  assert_keeps("NOT NULL OR NOT (NULL AND n = 1)", "23");
+}
+
+TEST(literals_are_not_rounded) {
+  assert_keeps("n < 2.5", "12");
+  assert_keeps("n <> 2.5", "123");
+  assert_keeps("n = 20e-1", "2");
+  assert_keeps("n < 1e400 AND n > -4294967296", "123");
+  assert_keeps("price > -1.00000000000000000000000000000000000000000001", "123");
+  assert_keeps("date < '2024-02-29 00:00:01'", "13");
+  assert_keeps("at >= '2024-02-29 12:00:00.0001'", "2");
+  assert_keeps("t <= '12:00:00.0009'", "13");
+  assert_keeps("f IN (0.1, 0, 'nan')", "123");
+}
+
+TEST(patterns_count_code_points_and_escape_only_when_asked) {
+  assert_keeps("s LIKE '5__'", "23");
+  assert_keeps("s LIKE '5\\%%'", "");
+  assert_keeps("s LIKE '5\\%%' ESCAPE '\\'", "2");
+  assert_keeps("s LIKE '5é%éé' ESCAPE 'é'", "2");
+  assert_keeps("s NOT LIKE '%'", "");
+  assert_refused("s LIKE 'a!' ESCAPE '!'", "ends in its escape");
+  assert_refused("s LIKE 'a' ESCAPE '!!'", "one character");
+}
+
+TEST(syntax_errors_point_at_their_place) {
+  assert_refused("n = = 1", "character 5, near \"= 1\": expected a value");
+  assert_refused("s = 'é' AND", "character 12, its end: expected a column");
+  assert_refused("", "character 1");
+  assert_refused("(n = 1", "expected AND, OR or )");
+  assert_refused("n = 1)", "near \")\"");
+  assert_refused("n IN (1 2)", "a comma or )");
+  assert_refused("n IN ()", "expected a value");
+  assert_refused("s = 'open", "a closing quote");
+  assert_refused("s = \"text\"", "single quotes");
+  assert_refused("n = 12abc", "a number");
+  assert_refused("raw = X'0'", "pairs of hexadecimal digits");
+  assert_refused("lower(s) = 'a'", "no functions");
+  assert_refused("s = DATE '2023-02-29'", "'YYYY-MM-DD'");
+}
+
+TEST(binding_errors_name_the_column) {
+  assert_fails(bind_both("prise = 1", NULL), CPAIMON_NOT_FOUND, "did you mean 'price'");
+  assert_fails(bind_both("buyer.tag IS NULL", NULL), CPAIMON_NOT_FOUND, "mean 'buyer.tags'");
+  assert_fails(bind_both("n.x = 1", NULL), CPAIMON_NOT_FOUND, "'n' is not a ROW");
+  assert_fails(bind_both("TRUE OR nosuch = NULL", NULL), CPAIMON_NOT_FOUND, "nosuch");
+  assert_refused("n = 'eleven'", "column 'n' of type INT: 'eleven' does not fit");
+  assert_refused("date = '01/02/2024'", "expected a date as 'YYYY-MM-DD'");
+  assert_refused("s = X'00'", "a binary value");
+  assert_refused("n LIKE '1%'", "LIKE needs a string");
+  assert_refused("s", "only a BOOLEAN");
+  assert_refused("buyer.tags = 1", "'buyer.tags' of type ARRAY<INT>: only IS NULL");
+}
+
+static const char *repeated(cp_text *text, const char *before, const char *middle,
+                            const char *after, int count) {
+  cp_text_truncate(text, 0);
+  for (int i = 0; i < count; i++) cp_text_add(text, before);
+  cp_text_add(text, middle);
+  for (int i = 0; i < count; i++) cp_text_format(text, after, i + 3);
+  return cp_text_string(text);
+}
+
+TEST(chains_may_be_long_but_not_deep) {
+  cp_text text = {0};
+  assert_keeps(repeated(&text, "(", "n = 1", " OR n = %d)", 50000), "13");
+  assert_true(bound->op == CP_FILTER_IN && bound->value_count == 50001 && bound->matcher != NULL);
+  assert_keeps(repeated(&text, "n > 1 AND (", "n < 3", ")", 50000), "2");
+  assert_keeps(repeated(&text, "NOT ", "ok", "", 50001), "2");
+  assert_keeps(repeated(&text, "ok OR n = 2 AND (", "n > 0", ")", 50), "12");
+  assert_fails(bind_both(repeated(&text, "ok OR n = 2 AND (", "ok", ")", 51), NULL),
+               CPAIMON_OVER_LIMIT, "nesting depth");
+  assert_fails(bind_both(repeated(&text, "((((", "ok", "", 1000001), NULL), CPAIMON_OVER_LIMIT,
+               "tokens");
+  cp_text_destroy(&text);
+}
+
+TEST(a_pattern_never_backtracks) {
+  cp_text pattern = {0}, text = {0};
+  repeated(&pattern, "", "s LIKE '", "%%a_", 200);
+  cp_text_add(&pattern, "%b%'");
+  assert_ok(bind_both(pattern.data, NULL));
+  cp_value value = {.bytes = cp_bytes_of_text(repeated(&text, "a", "", "", 100000))};
+  assert_false(cp_filter_leaf_matches(bound, &value));
+  value.bytes = cp_bytes_of_text(repeated(&text, "a", "b", "", 100000));
+  assert_true(cp_filter_leaf_matches(bound, &value));
+  cp_text_destroy(&pattern);
+  cp_text_destroy(&text);
+}
+
+static cpaimon_predicate *equal(const char *column, cpaimon_literal value) {
+  return cpaimon_predicate_compare(column, CPAIMON_EQUAL, value);
+}
+
+TEST(calls_build_what_text_does) {
+  assert_built_keeps(equal("n", cpaimon_literal_double(2)), "2");
+  assert_built_keeps(equal("ok", cpaimon_literal_boolean(false)), "2");
+  assert_built_keeps(equal("price", cpaimon_literal_double(0.1)), "1");
+  assert_built_keeps(equal("price", cpaimon_literal_decimal(-1, (uint64_t)-1000, 3)), "3");
+  assert_built_keeps(equal("buyer.age", cpaimon_literal_decimal(0, 3, -1)), "2");
+  assert_built_keeps(equal("f", cpaimon_literal_double(0.1f)), "1");
+  assert_built_keeps(equal("f", cpaimon_literal_double(NAN)), "2");
+  assert_built_keeps(equal("raw", cpaimon_literal_binary(NULL, 0)), "3");
+  assert_built_keeps(equal("s", cpaimon_literal_string("it's not", 4)), "1");
+  assert_built_keeps(equal("date", cpaimon_literal_date(-1)), "3");
+  assert_built_keeps(equal("t", cpaimon_literal_time(43200001000000)), "2");
+  assert_built_keeps(equal("at", cpaimon_literal_timestamp(0, -1000000)), "3");
+  assert_built_keeps(
+      cpaimon_predicate_between("at", cpaimon_literal_timestamp(INT64_MIN, INT64_MIN),
+                                cpaimon_literal_timestamp(INT64_MAX, INT64_MAX)),
+      "123");
+  assert_built_keeps(cpaimon_predicate_like("s", "_!%_", "!"), "2");
+  assert_built_keeps(cpaimon_predicate_not(cpaimon_predicate_in("n", NULL, 0)), "1234");
+  assert_built_keeps(cpaimon_predicate_or(cpaimon_predicate_is_not_null("buyer.tags"),
+                                          cpaimon_predicate_is_null("n")),
+                     "14");
+  cpaimon_literal list[] = {cpaimon_literal_integer(3), cpaimon_literal_null(),
+                            cpaimon_literal_integer(1)};
+  assert_string_equal(kept("n > 1", cpaimon_predicate_in("n", list, 3)), "3");
+}
+
+TEST(a_failed_call_spoils_what_is_built_on_it) {
+  cpaimon_predicate *spoiled = cpaimon_predicate_not(
+      cpaimon_predicate_or(cpaimon_predicate_constant(true), equal("t", cpaimon_literal_time(-1))));
+  assert_fails(cpaimon_predicate_check(spoiled, &test_error), CPAIMON_INVALID, "outside the day");
+  assert_fails(bind_both(NULL, spoiled), CPAIMON_INVALID, "outside the day");
+  assert_fails(bind_both(NULL, cpaimon_predicate_and(NULL, cpaimon_predicate_parse("ok"))),
+               CPAIMON_INVALID, "operand is NULL");
+  assert_fails(bind_both(NULL, cpaimon_predicate_is_null(NULL)), CPAIMON_INVALID, "column is NULL");
+  assert_fails(bind_both(NULL, cpaimon_predicate_compare("n", 9, cpaimon_literal_null())),
+               CPAIMON_INVALID, "not a comparison");
+  assert_fails(bind_both(NULL, cpaimon_predicate_is_null("buyer.tag")), CPAIMON_NOT_FOUND,
+               "mean 'buyer.tags'");
+}
+
+static bool may_match(const char *text, const char *min, const char *max) {
+  assert_ok(bind_both(text, NULL));
+  cp_column_stats stats = {
+      .rows = 9, .min.bytes = cp_bytes_of_text(min), .max.bytes = cp_bytes_of_text(max)};
+  return cp_filter_leaf_may_match(bound, &stats);
+}
+
+TEST(bounds_prune_lists_and_prefixes) {
+  assert_false(may_match("s IN ('a', 'e')", "b", "d"));
+  assert_false(may_match("s <> 'b'", "b", "b"));
+  assert_false(may_match("s IS NULL", "b", "d"));
+  assert_false(may_match("s LIKE 'ab_%z'", "ac", "d"));
+  assert_false(may_match("s LIKE 'ab%'", "", "aazz"));
+  assert_false(may_match("s NOT LIKE 'ab%'", "ab", "abzz"));
+  assert_true(may_match("s LIKE 'ab%'", "abz", "b"));
+  assert_true(may_match("s NOT LIKE 'ab%z'", "ab", "abzz"));
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(ordinary_spellings_work),
+      cmocka_unit_test(unknown_is_not_false),
+      cmocka_unit_test(literals_are_not_rounded),
+      cmocka_unit_test(patterns_count_code_points_and_escape_only_when_asked),
+      cmocka_unit_test(syntax_errors_point_at_their_place),
+      cmocka_unit_test(binding_errors_name_the_column),
+      cmocka_unit_test(chains_may_be_long_but_not_deep),
+      cmocka_unit_test(a_pattern_never_backtracks),
+      cmocka_unit_test(calls_build_what_text_does),
+      cmocka_unit_test(a_failed_call_spoils_what_is_built_on_it),
+      cmocka_unit_test(bounds_prune_lists_and_prefixes),
+  };
+  return cmocka_run_group_tests(tests, set_up, tear_down);
+}
