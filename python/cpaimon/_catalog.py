@@ -42,6 +42,9 @@ class _Connection:
         )
         return Table(handle, self, location)
 
+    def _with_default_threads(self, threads: int) -> _Connection:
+        return _Connection(self.location, self.options, self.threads or threads, self.memory_limit or None)
+
 
 class Catalog:
     """Where tables are found. Threads may share it, and its tables share its threads and caches.
@@ -68,6 +71,9 @@ class Catalog:
     def table(self, name: str) -> Table:
         """Opens `db.name`, which `$branch_NAME` and then a system table such as `$files` may follow."""
         return Table(_native.open_table(self._handle, text("name", name), _native.new_monitor()), self, name)
+
+    def _with_default_threads(self, threads: int) -> Catalog:
+        return Catalog(self._connection._with_default_threads(threads))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Catalog, (self._connection,)

@@ -50,6 +50,7 @@ class Scan:
         if request.expression is None and not request.variants_as_json:
             self._handle = _native.new_scan(table._handle, request.native(), self._monitor)
         else:
+            require("pyarrow")
             from ._finishing import open_finished
 
             self._handle, self._finishing = open_finished(
@@ -112,6 +113,7 @@ class Scan:
 
     def to_pandas(self, splits: Splits = None) -> pd.DataFrame:
         """Integers and booleans get pandas' nullable types, so a null does not turn them into floats."""
+        require("pandas")
         from .engines.pandas import to_frame
 
         return to_frame(self.to_arrow(splits))
@@ -119,6 +121,7 @@ class Scan:
     def to_polars(self, splits: Splits = None) -> pl.LazyFrame:
         """A lazy frame. Each query reads only the columns and rows that it needs."""
         require("polars")
+        require("pyarrow")
         from .engines.polars import to_lazy_frame
 
         return to_lazy_frame(self, _as_list(splits))
@@ -200,14 +203,15 @@ def _as_list(splits: Splits) -> list[Split] | None:
     return None if splits is None else [splits] if isinstance(splits, Split) else list(splits)
 
 
-def scan_in_state(table: Table, request: Request, state: State) -> Scan:
+def scan_in_state(table: Table, request: Request, state: State, reads_splits: bool = False) -> Scan:
     """A scan of the snapshot and schema that an earlier one saw, whatever has been committed since.
 
     Naming the snapshot is the second resort, because that also goes back to the snapshot's own schema.
+    Splits name their own files, so for reading them only the schema must be the same.
     """
     try:
         scan = Scan(table, request)
-        if scan._state == state:
+        if scan._state == state or (reads_splits and scan._state[1] == state[1]):
             return scan
     except NotFoundError:
         pass  # A column or a tag may have been dropped since.

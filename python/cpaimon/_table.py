@@ -152,6 +152,10 @@ class Table:
         request = Request(columns, filter, limit, texts, batch_rows, key_order, variants)
         return Stream(self, request, start, until, poll_interval, report_progress)
 
+    def _with_default_threads(self, threads: int) -> Table:
+        """For a worker that has been granted only some of its machine's cores."""
+        return self._source._with_default_threads(threads).table(self._opened_as)
+
     def __arrow_c_schema__(self) -> object:
         return _native.table_arrow_schema(self._handle)
 

@@ -142,6 +142,12 @@ FUNCTION(table_schema) {
   return schema_dict(cpaimon_table_schema(table));
 }
 
+FUNCTION(scan_schema) {
+  cpaimon_scan *scan;
+  if (!PyArg_ParseTuple(arguments, "O&", as_scan, &scan)) return NULL;
+  return schema_dict(cpaimon_scan_table_schema(scan));
+}
+
 FUNCTION(table_arrow_schema) {
   cpaimon_table *table;
   if (!PyArg_ParseTuple(arguments, "O&", as_table, &table)) return NULL;
@@ -194,8 +200,14 @@ FUNCTION(load_snapshot) {
   return unless_interrupted(result);
 }
 
-PyMethodDef table_functions[] = {EXPORT(open_catalog),       EXPORT(open_table_at),
-                                 EXPORT(list_names),         EXPORT(open_table),
-                                 EXPORT(table_names),        EXPORT(table_schema),
-                                 EXPORT(table_arrow_schema), EXPORT(load_schema),
-                                 EXPORT(load_snapshot),      {NULL}};
+PyMethodDef table_functions[] = {EXPORT(open_catalog),
+                                 EXPORT(open_table_at),
+                                 EXPORT(list_names),
+                                 EXPORT(open_table),
+                                 EXPORT(table_names),
+                                 EXPORT(table_schema),
+                                 EXPORT(scan_schema),
+                                 EXPORT(table_arrow_schema),
+                                 EXPORT(load_schema),
+                                 EXPORT(load_snapshot),
+                                 {NULL}};

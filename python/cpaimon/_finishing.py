@@ -1,0 +1,91 @@
+"""What pyarrow does to each batch after the library: applying an expression, and VARIANT as JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from difflib import get_close_matches
+from typing import TypeVar
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ._errors import BadValueError, InvalidArgumentError, NotFoundError, UnsupportedError
+from ._request import Request, import_schema
+from ._variants import field_as_json, values_as_json
+from .filters import from_arrow, sql
+from .filters.implied import implied_sql
+from .filters.tree import columns_in
+
+Handle = TypeVar("Handle")
+
+# The library may refuse SQL that only narrows a read, as when a literal does not fit its column.
+REFUSALS = (InvalidArgumentError, NotFoundError, UnsupportedError)
+_STREAM_COLUMNS = ("_row_kind", "_snapshot_id")
+
+
+class Finishing:
+    """`helpers` are columns that were read only for the expression."""
+
+    def __init__(self, request: Request, read: pa.Schema, helpers: list[str]) -> None:
+        self._expression = request.expression
+        self._kept = [index for index, name in enumerate(read.names) if name not in helpers]
+        fields = [read.field(index) for index in self._kept]
+        self.schema = pa.schema(map(field_as_json, fields) if request.variants_as_json else fields)
+
+    def apply(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        if self._expression is not None:
+            batch = matching_rows(batch, self._expression)
+        batch = batch.select(self._kept)
+        if batch.schema == self.schema:
+            return batch
+        columns = [values_as_json(column, field) for column, field in zip(batch.columns, batch.schema)]
+        return pa.RecordBatch.from_arrays(columns, schema=self.schema)
+
+
+def matching_rows(batch: pa.RecordBatch, expression: pc.Expression) -> pa.RecordBatch:
+    try:
+        matches = pa.Table.from_batches([batch]).filter(expression)
+    except pa.ArrowException as error:
+        raise (BadValueError if batch.num_rows else InvalidArgumentError)(f"in the filter: {error}") from error
+    return matches.combine_chunks().to_batches()[0] if matches.num_rows else batch.slice(0, 0)
+
+
+def with_condition(request: Request, condition: str) -> Request:
+    return request.replace(sql=condition if request.sql is None else sql.join("AND", [request.sql, condition]))
+
+
+def _check(expression: pc.Expression, names: list[str], schema: pa.Schema) -> None:
+    for name in names:
+        if name not in schema.names:
+            hint = "".join(f"; did you mean '{near}'?" for near in get_close_matches(name, schema.names, 1))
+            raise NotFoundError(f"the filter names the column '{name}', which does not exist{hint}")
+    matching_rows(pa.RecordBatch.from_arrays([pa.nulls(0, field.type) for field in schema], schema=schema), expression)
+
+
+def open_finished(
+    request: Request, open_native: Callable[[Request], Handle], schema_of: Callable[[Handle], object]
+) -> tuple[Handle, Finishing]:
+    """Opens a scan or a stream that reads what the finishing needs."""
+    if request.expression is None:
+        handle = open_native(request)
+        return handle, Finishing(request, import_schema(schema_of(handle)), [])
+
+    tree = from_arrow.parse(request.expression)
+    if tree is None:
+        needed = import_schema(schema_of(open_native(request.replace(columns=None)))).names
+    else:
+        needed = columns_in(tree)
+    native, helpers = request.replace(limit=None), []
+    if request.columns is not None:
+        helpers = [name for name in needed if name not in request.columns and name not in _STREAM_COLUMNS]
+        native = native.replace(columns=(*request.columns, *helpers))
+    handle = open_native(native)
+    schema = import_schema(schema_of(handle))
+    _check(request.expression, needed, schema)
+
+    condition = implied_sql(tree, pa.schema(field for field in schema if field.name not in _STREAM_COLUMNS))
+    if condition is not None:
+        with suppress(*REFUSALS):
+            handle = open_native(with_condition(native, condition))
+    return handle, Finishing(request, import_schema(schema_of(handle)), helpers)

@@ -1,0 +1,60 @@
+"""A scan as DuckDB sees a pyarrow dataset: it asks for a scanner of some columns and a filter, for each query."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import duckdb
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.dataset
+
+from .._finishing import matching_rows
+from .._plan import Split
+from .._scan import Scan
+from ..filters import from_arrow
+from ..filters.implied import implied_sql
+from ..filters.tree import columns_in
+from .narrowing import read_narrowed
+
+
+class _Scanner:
+    def __init__(self, schema: pa.Schema, batches: Iterator[pa.RecordBatch]) -> None:
+        self._reader = pa.RecordBatchReader.from_batches(schema, batches)
+
+    def to_reader(self) -> pa.RecordBatchReader:
+        return self._reader
+
+
+class _Dataset(pyarrow.dataset.Dataset):
+    """Only these two members work, so it is handed to DuckDB and never to the caller."""
+
+    def __init__(self, scan: Scan, splits: list[Split] | None) -> None:
+        self._scan = scan
+        self._splits = splits
+
+    @property
+    def schema(self) -> pa.Schema:
+        return self._scan.schema
+
+    def scanner(self, columns: list[str] | None = None, filter: pc.Expression | None = None, **_: object) -> _Scanner:
+        schema = self.schema
+        wanted = columns or schema.names
+        if filter is None:
+            batches = read_narrowed(self._scan, self._splits, wanted, None)
+        else:
+            tree = from_arrow.parse(filter)
+            needed = list(dict.fromkeys(wanted + (schema.names if tree is None else columns_in(tree))))
+            candidates = read_narrowed(self._scan, self._splits, needed, implied_sql(tree, schema))
+            # DuckDB does not check again what it has pushed down.
+            batches = (matching_rows(batch, filter).select(wanted) for batch in candidates)
+        return _Scanner(pa.schema(map(schema.field, wanted)), batches)
+
+
+def attach(
+    scan: Scan, splits: list[Split] | None, name: str | None, connection: duckdb.DuckDBPyConnection | None
+) -> duckdb.DuckDBPyRelation | duckdb.DuckDBPyConnection:
+    if connection is None:
+        connection = duckdb.default_connection()
+    dataset = _Dataset(scan, splits)
+    return connection.from_arrow(dataset) if name is None else connection.register(name, dataset)

@@ -1,0 +1,35 @@
+"""Reading part of a scan for one query of an engine."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import pyarrow as pa
+
+from .._errors import ExpiredError
+from .._finishing import REFUSALS, with_condition
+from .._plan import Split
+from .._scan import Scan, scan_in_state
+
+
+def read_narrowed(
+    scan: Scan, splits: list[Split] | None, columns: list[str], condition: str | None, limit: int | None = None
+) -> Iterator[pa.RecordBatch]:
+    """The scan's rows, in just `columns`. `condition` and `limit` only save work: the caller still applies its own.
+
+    It all comes from the scan's snapshot, and the scan's `stats` follow the read.
+    """
+    own_limit = scan._request.limit
+    limits = [number for number in (own_limit, limit) if number is not None]
+    plain = scan._request.replace(columns=tuple(columns), limit=min(limits, default=None))
+    # A limit comes before the engine's filter, so under one no row may be passed over.
+    requests = [plain] if condition is None or limits else [with_condition(plain, condition), plain]
+    narrowed = scan
+    for request in requests:
+        with suppress(ExpiredError, *REFUSALS):
+            narrowed = scan_in_state(scan.table, request, scan._state)
+            break
+    batches = narrowed.to_batches(splits)
+    scan._monitor = narrowed._monitor
+    return (batch.select(columns) for batch in batches)
