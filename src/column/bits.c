@@ -66,6 +66,19 @@ void cp_bits_and_not(uint64_t *bits, const uint64_t *other, size_t count) {
   for (size_t i = 0; i < cp_bits_words(count); i++) bits[i] &= ~other[i];
 }
 
+void cp_bits_from_flags(uint64_t *bits, const uint8_t *flags, size_t count) {
+  for (size_t word = 0; word < cp_bits_words(count); word++, flags += 64) {
+    uint64_t packed = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 64; i += 8) {
+      /* The product gathers the low bit of each byte in its top byte. */
+      uint64_t eight = cp_load_u64le(flags + i) & UINT64_C(0x0101010101010101);
+      packed |= (eight * UINT64_C(0x0102040810204080)) >> 56 << i;
+    }
+    bits[word] = packed;
+  }
+}
+
 size_t cp_bits_to_indices(const uint64_t *bits, size_t at, size_t count, uint32_t *out) {
   return cp_kernels()->bits_to_indices(bits, at, count, out);
 }

@@ -57,6 +57,9 @@ void cp_bits_and(uint64_t *bits, const uint64_t *other, size_t count);
 void cp_bits_or(uint64_t *bits, const uint64_t *other, size_t count);
 void cp_bits_and_not(uint64_t *bits, const uint64_t *other, size_t count);
 
+/* Packs `count` bytes that are each 0 or 1. They lie in a block. */
+void cp_bits_from_flags(uint64_t *bits, const uint8_t *flags, size_t count);
+
 /* Writes the positions of the set bits in [at, at + count), less `at`, and returns how many. `out`
  * needs room for 16 more than that, as a block has. */
 size_t cp_bits_to_indices(const uint64_t *bits, size_t at, size_t count, uint32_t *out);

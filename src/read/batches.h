@@ -12,7 +12,8 @@ typedef struct cp_batches {
   const cp_type *type; /* A ROW. It lives as long as the series. */
   /* Whether every column has been through cp_export_prepare. */
   bool is_prepared;
-  /* Sets the zeroed `out` to the next batch, which has rows. At the end it stays zeroed. Blocks. */
+  /* Sets the zeroed `out` to the next batch, which has rows unless a stream reports progress. At
+   * the end it stays zeroed. Blocks. */
   cpaimon_status (*next)(struct cp_batches *batches, cp_vector *out, cpaimon_error *error);
   void (*close)(struct cp_batches *batches);
 } cp_batches;
@@ -25,5 +26,10 @@ CP_STATUS cp_batches_export(cp_batches *batches, cpaimon_monitor *monitor,
  * `input`, even on failure. */
 CP_STATUS cp_batches_refine(cp_batches *input, cp_scan *scan, cp_batches **out,
                             cpaimon_error *error);
+/* Only the limit and batch size, over batches of `scan->output`. */
+CP_STATUS cp_batches_trim(cp_batches *input, cp_scan *scan, cp_batches **out, cpaimon_error *error);
+
+/* Counts the rows, but no more than `limit` unless that is -1. Takes `batches`. */
+CP_STATUS cp_batches_count(cp_batches *batches, int64_t limit, int64_t *out, cpaimon_error *error);
 
 #endif

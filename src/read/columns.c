@@ -1,0 +1,95 @@
+#include "read/columns.h"
+
+#include <stdlib.h>
+
+#include "read/file_columns.h"
+#include "read/zip.h"
+
+/* A reader for each field, where one cannot serve them all. */
+typedef struct separate_columns {
+  cp_columns base;
+  size_t count;
+  cp_columns *readers[];
+} separate_columns;
+
+static cpaimon_status read_separately(cp_columns *columns, const cp_selection *rows, cp_vector *out,
+                                      cpaimon_error *error) {
+  separate_columns *self = (separate_columns *)columns;
+  for (size_t i = 0; i < self->count; i++) {
+    CP_TRY(self->readers[i]->read(self->readers[i], rows, &out[i], error));
+  }
+  return CPAIMON_OK;
+}
+
+static void close_separate(cp_columns *columns) {
+  separate_columns *self = (separate_columns *)columns;
+  for (size_t i = 0; i < self->count; i++) cp_columns_close(self->readers[i]);
+  free(self);
+}
+
+/* A file's cursor takes each column once, but `a.b` and `a.c` are both of `a`. */
+static bool repeats_a_column(const cp_field *fields, size_t count) {
+  int32_t highest = INT32_MIN;
+  for (size_t i = 0; i < count; i++) {
+    for (size_t j = 0; j < i && fields[i].id <= highest; j++) {
+      if (fields[j].id == fields[i].id) return true;
+    }
+    highest = CP_MAX(highest, fields[i].id);
+  }
+  return false;
+}
+
+cpaimon_status cp_columns_open(cp_segment *segment, const cp_field *fields, size_t count,
+                               cp_columns **out, cpaimon_error *error) {
+  if (segment->zipped == NULL && !repeats_a_column(fields, count)) {
+    return cp_file_columns_open(segment, fields, count, out, error);
+  }
+  separate_columns *self = calloc(1, sizeof *self + count * sizeof self->readers[0]);
+  if (self == NULL) return cp_fail_no_memory(error);
+  *self = (separate_columns){{read_separately, close_separate}, count};
+  for (size_t i = 0; i < count; i++) {
+    cpaimon_status status =
+        segment->zipped != NULL
+            ? cp_zip_column_open(segment->zipped, &fields[i], &self->readers[i], error)
+            : cp_file_columns_open(segment, &fields[i], 1, &self->readers[i], error);
+    if (status != CPAIMON_OK) {
+      close_separate(&self->base);
+      return status;
+    }
+  }
+  *out = &self->base;
+  return CPAIMON_OK;
+}
+
+void cp_columns_close(cp_columns *columns) {
+  if (columns != NULL) columns->close(columns);
+}
+
+cpaimon_status cp_columns_match(cp_columns *columns, const cp_condition *condition,
+                                const cp_selection *rows, cp_memory *memory, uint64_t *matches,
+                                cpaimon_error *error) {
+  bool has_matched;
+  CP_TRY(cp_file_columns_match(columns, condition->filter, rows, matches, &has_matched, error));
+  if (has_matched) return CPAIMON_OK;
+  cp_vector batch;
+  CP_TRY(cp_vector_init(&batch, condition->columns, memory, error));
+  batch.length = rows->count;
+  cpaimon_status status = columns->read(columns, rows, batch.children, error);
+  if (status == CPAIMON_OK) status = cp_filter_evaluate(condition->filter, &batch, matches, error);
+  cp_vector_destroy(&batch);
+  return status;
+}
+
+cpaimon_status cp_segment_batch_rows(cp_segment *segment, const cp_type *columns, size_t *out,
+                                     cpaimon_error *error) {
+  const cp_reading *reading = segment->file->origin.reading;
+  size_t row_bytes;
+  CP_TRY(segment->zipped != NULL
+             ? cp_zip_row_bytes(segment->zipped, columns, &row_bytes, error)
+             : cp_file_columns_row_bytes(segment, columns->children, columns->child_count,
+                                         &row_bytes, error));
+  size_t batch_bytes =
+      CP_MIN((size_t)CP_BATCH_BYTES, reading->scan->table->runtime->memory_limit / 16);
+  *out = CP_MAX(CP_MIN(reading->batch_rows, batch_bytes / CP_MAX(row_bytes, 1U)), 1U);
+  return CPAIMON_OK;
+}

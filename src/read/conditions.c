@@ -1,0 +1,146 @@
+#include "read/conditions.h"
+
+#include <stdlib.h>
+
+#include "merge/groups.h"
+#include "read/projection.h"
+
+const cp_field *cp_value_kind_field(void) {
+  static const cp_type type = {.kind = CPAIMON_TINYINT};
+  static const cp_field field = {CP_VALUE_KIND_ID, CP_VALUE_KIND, &type};
+  return &field;
+}
+
+/* What the leaves of one filter have in common. */
+typedef struct survey {
+  const cp_scan *scan;
+  size_t leaf_count;
+  cp_projected *paths; /* Filled unless NULL. */
+  int scope;
+  const cp_filter *first_leaf;
+  bool is_on_one_column;
+} survey;
+
+static void survey_leaf(void *context, const cp_filter *leaf) {
+  survey *self = context;
+  const cp_schema *schema = self->scan->schema;
+  int32_t id = leaf->path[0]->id;
+  int scope = cp_type_find_id(schema->partition_type, id) >= 0 ? CP_ON_PARTITION
+              : cp_type_find_id(schema->key_type, id) >= 0     ? CP_ON_KEYS
+                                                               : CP_ON_VALUES;
+  self->scope = CP_MAX(self->scope, scope);
+  if (self->first_leaf == NULL) self->first_leaf = leaf;
+  self->is_on_one_column &= id == self->first_leaf->path[0]->id;
+  if (self->paths != NULL) self->paths[self->leaf_count] = (cp_projected){leaf->path, leaf->depth};
+  self->leaf_count++;
+}
+
+static survey survey_filter(const cp_scan *scan, const cp_filter *filter, cp_projected *paths) {
+  survey result = {
+      .scan = scan, .paths = paths, .scope = CP_ON_PARTITION, .is_on_one_column = true};
+  cp_filter_visit(filter, survey_leaf, &result);
+  return result;
+}
+
+static int compare_top_fields(const void *a, const void *b) {
+  int32_t x = ((const cp_projected *)a)->path[0]->id;
+  int32_t y = ((const cp_projected *)b)->path[0]->id;
+  return (x > y) - (x < y);
+}
+
+/* NULL when out of memory. */
+static const cp_type *columns_of(cp_arena *arena, const cp_scan *scan, const cp_filter *filter) {
+  size_t count = survey_filter(scan, filter, NULL).leaf_count;
+  cp_projected *paths = CP_ARENA_NEW(arena, cp_projected, count);
+  cp_field *fields = CP_ARENA_NEW(arena, cp_field, CP_MIN(count, scan->row->child_count));
+  if (paths == NULL || fields == NULL) return NULL;
+  survey_filter(scan, filter, paths);
+  qsort(paths, count, sizeof *paths, compare_top_fields);
+  size_t field_count = 0;
+  for (size_t first = 0, end = 0; first < count; first = end) {
+    while (end < count && compare_top_fields(&paths[first], &paths[end]) == 0) end++;
+    if (!cp_prune_field(arena, paths + first, end - first, &fields[field_count++])) return NULL;
+  }
+  return cp_type_row(arena, fields, field_count, false);
+}
+
+/* Terms with the same label form one condition: those on one column, or else those of one scope. */
+typedef struct labelled_term {
+  const cp_filter *filter; /* NULL once it is part of a condition. */
+  int scope;
+  int64_t label;
+} labelled_term;
+
+static labelled_term label_term(const cp_scan *scan, const cp_filter *filter) {
+  survey found = survey_filter(scan, filter, NULL);
+  bool has_one_column = found.first_leaf != NULL && found.is_on_one_column;
+  return (labelled_term){filter, found.scope,
+                         has_one_column ? found.first_leaf->path[0]->id : INT64_MIN + found.scope};
+}
+
+static cpaimon_status add_kind_condition(cp_arena *arena, cp_condition *out, cpaimon_error *error) {
+  const cp_field **path = CP_ARENA_NEW(arena, const cp_field *, 1);
+  cp_value *additions = CP_ARENA_NEW(arena, cp_value, 2);
+  *out = (cp_condition){CP_ON_KINDS, NULL, cp_type_row(arena, cp_value_kind_field(), 1, false)};
+  if (path == NULL || additions == NULL || out->columns == NULL) return cp_fail_no_memory(error);
+  path[0] = cp_value_kind_field();
+  additions[0].integer = CP_INSERT;
+  additions[1].integer = CP_UPDATE_AFTER;
+  cp_filter model = {.op = CP_FILTER_IN, .path = path, .depth = 1};
+  return cp_filter_make_leaf(arena, &model, CP_FILTER_IN, additions, 2, &out->filter, error);
+}
+
+cpaimon_status cp_conditions_create(cp_arena *arena, const cp_scan *scan, cp_conditions *out,
+                                    cpaimon_error *error) {
+  const cp_filter *filter = scan->filter;
+  bool is_and = filter != NULL && filter->op == CP_FILTER_AND;
+  size_t term_count = is_and ? filter->child_count : filter != NULL;
+  labelled_term *terms = CP_ARENA_NEW(arena, labelled_term, term_count);
+  const cp_filter **alike = CP_ARENA_NEW(arena, const cp_filter *, term_count);
+  cp_condition *items = CP_ARENA_NEW(arena, cp_condition, term_count + 1);
+  if (terms == NULL || alike == NULL || items == NULL) return cp_fail_no_memory(error);
+  for (size_t i = 0; i < term_count; i++) {
+    terms[i] = label_term(scan, is_and ? filter->children[i] : filter);
+  }
+
+  size_t count = 0;
+  for (size_t first = 0; first < term_count; first++) {
+    if (terms[first].filter == NULL) continue;
+    size_t alike_count = 0;
+    for (size_t i = first; i < term_count; i++) {
+      if (terms[i].label != terms[first].label) continue;
+      alike[alike_count++] = terms[i].filter;
+      terms[i].filter = NULL;
+    }
+    cp_condition *condition = &items[count];
+    CP_TRY(cp_filter_join(arena, CP_FILTER_AND, alike, alike_count, &condition->filter, error));
+    if (condition->filter == NULL) continue;
+    condition->scope = terms[first].scope;
+    condition->columns = columns_of(arena, scan, condition->filter);
+    if (condition->columns == NULL) return cp_fail_no_memory(error);
+    count++;
+  }
+  if (scan->engine != CP_ENGINE_NONE && !scan->keeps_retractions) {
+    CP_TRY(add_kind_condition(arena, &items[count++], error));
+  }
+  *out = (cp_conditions){items, count};
+  return CPAIMON_OK;
+}
+
+bool cp_conditions_exist(cp_conditions conditions, int scopes) {
+  for (size_t i = 0; i < conditions.count; i++) {
+    if ((conditions.items[i].scope & scopes) != 0) return true;
+  }
+  return false;
+}
+
+cpaimon_status cp_conditions_join(cp_conditions conditions, int scopes, cp_arena *arena,
+                                  const cp_filter **out, cpaimon_error *error) {
+  const cp_filter **terms = CP_ARENA_NEW(arena, const cp_filter *, conditions.count);
+  if (terms == NULL) return cp_fail_no_memory(error);
+  size_t count = 0;
+  for (size_t i = 0; i < conditions.count; i++) {
+    if ((conditions.items[i].scope & scopes) != 0) terms[count++] = conditions.items[i].filter;
+  }
+  return cp_filter_join(arena, CP_FILTER_AND, terms, count, out, error);
+}

@@ -1,0 +1,31 @@
+/* How a read merges, as the table's options say. Immutable. */
+#ifndef CP_READ_MERGING_H
+#define CP_READ_MERGING_H
+
+#include "merge/engine.h"
+#include "merge/picking.h"
+#include "read/reading.h"
+
+typedef struct cp_merging {
+  /* The keys, then the sequence fields, in types that keep all that a file holds of them. */
+  const cp_field *order_fields;
+  size_t key_count;
+  size_t sequence_count;
+  bool is_descending;
+  bool is_lookup;
+
+  cp_picking picking;
+  cp_engine *engine; /* NULL for the engines that pick. */
+
+  /* For combining: the whole top-level fields that are projected or filtered after merging. */
+  const cp_type *merged;
+  const cp_filter *value_filter;
+  const cp_type *control; /* The engine's control fields. */
+  const cp_type *values;  /* Both of those. */
+} cp_merging;
+
+/* `out` must be destroyed even on failure. Allocates in the reading's arena. */
+CP_STATUS cp_merging_init(cp_merging *out, cp_reading *reading, cpaimon_error *error);
+void cp_merging_destroy(cp_merging *merging);
+
+#endif

@@ -1,0 +1,71 @@
+/* What all the units of one read share. Immutable while they run. */
+#ifndef CP_READ_READING_H
+#define CP_READ_READING_H
+
+#include "meta/binary_row.h"
+#include "read/conditions.h"
+#include "scan/plan.h"
+
+typedef struct cp_reading {
+  cp_arena arena;
+  cp_scan *scan;
+  cpaimon_monitor *monitor;
+  cp_memory *memory;
+  cp_cache *cache; /* NULL without a filter: a full read would only flush it. */
+
+  const cp_type *output; /* The scan's, or for a count a ROW of no fields. */
+  const cp_type *wanted; /* For each field of `output`, the pruned top-level field that holds it. */
+  cp_conditions conditions;
+  size_t batch_rows;
+  bool shows_kinds;  /* Whether +I must be told from +U. */
+  bool reads_before; /* Which side of a CP_SPLIT_DIFF. */
+
+  bool uses_file_indexes;
+  bool ignores_lost_files;
+  bool ignores_corrupt_files;
+  bool orders_by_snapshot;
+  const struct cp_merging *merging; /* NULL unless a split needs it. */
+} cp_reading;
+
+/* Retains `scan` and `monitor`. `*out` must be destroyed even on failure. */
+CP_STATUS cp_reading_init(cp_reading *out, cp_scan *scan, bool only_counts,
+                          cpaimon_monitor *monitor, cpaimon_error *error);
+void cp_reading_destroy(cp_reading *reading);
+
+/* Turns column `position` of a batch of `wanted` into that of `output`, fit to export. */
+CP_STATUS cp_reading_finish_column(const cp_reading *reading, size_t position, cp_vector *column,
+                                   cpaimon_error *error);
+
+/* The kind that a read reports for a file's rows. */
+typedef enum cp_shown_kind {
+  CP_SHOWN_AS_STORED,
+  CP_SHOWN_AS_INSERT,
+  CP_SHOWN_AS_DELETE
+} cp_shown_kind;
+
+/* What the files of one split have in common. It borrows from the split. */
+typedef struct cp_origin {
+  const cp_reading *reading;
+  const cp_split *split;
+  cp_table *table; /* The branch whose schemas its files name. */
+  cp_binary_row partition;
+  int64_t snapshot_id;
+  cp_shown_kind shown_kind;
+} cp_origin;
+
+CP_STATUS cp_origin_init(cp_origin *out, const cp_reading *reading, const cp_split *split,
+                         cpaimon_error *error);
+
+/* Sets `*is_constant` if a top-level field has one value for the whole split, and then gives it. */
+CP_STATUS cp_origin_constant(const cp_origin *origin, const cp_field *field, bool *is_constant,
+                             cp_value *out, cpaimon_error *error);
+
+/* `filter`, with each leaf on such a field replaced by what it comes to. */
+CP_STATUS cp_origin_fold(const cp_origin *origin, const cp_filter *filter, cp_arena *arena,
+                         const cp_filter **out, cpaimon_error *error);
+
+/* Appends "+I", "-U", "+U" or "-D" for each kind. NULL means that all are CP_INSERT. */
+CP_STATUS cp_append_kind_names(cp_vector *names, const uint8_t *kinds, size_t count,
+                               cpaimon_error *error);
+
+#endif

@@ -1,0 +1,113 @@
+/* The unit that decodes one segment. */
+#include <stdlib.h>
+
+#include "read/columns.h"
+#include "read/narrowing.h"
+#include "read/units.h"
+
+typedef enum stage { NARROWING, FETCHING, DECODING } stage;
+
+typedef struct segment_unit {
+  cp_unit base;
+  const cp_reading *reading;
+  cp_segment *segment;
+  int scopes;
+  stage stage;
+  size_t batch_rows;
+  size_t position;
+  size_t rows_left;
+  cp_columns *lanes[];
+} segment_unit;
+
+typedef struct selected_chunk {
+  cp_chunk base;
+  cp_selection rows;
+  uint64_t *bits;
+} selected_chunk;
+
+static void release_chunk(cp_chunk *chunk) { cp_free(((selected_chunk *)chunk)->bits); }
+
+static cpaimon_status begin_chunk(segment_unit *self, cp_step *step, cpaimon_error *error) {
+  selected_chunk *chunk = calloc(1, sizeof *chunk);
+  if (chunk == NULL) return cp_fail_no_memory(error);
+  chunk->base.release = release_chunk;
+  step->chunk = &chunk->base;
+  CP_TRY(cp_segment_select(self->segment, &self->position, self->batch_rows, &chunk->bits,
+                           &chunk->rows, error));
+  CP_TRY(cp_vector_init(&chunk->base.batch, self->reading->wanted, self->reading->memory, error));
+  chunk->base.batch.type = self->reading->output; /* As it will be when the lanes are through. */
+  chunk->base.batch.length = chunk->rows.count;
+  self->rows_left -= chunk->rows.count;
+  step->progress = self->rows_left == 0 ? CP_FINISHED : CP_WORKING;
+  return CPAIMON_OK;
+}
+
+static cpaimon_status take_step(cp_unit *unit, cp_step *step, cpaimon_error *error) {
+  segment_unit *self = (segment_unit *)unit;
+  const cp_reading *reading = self->reading;
+  cp_segment *segment = self->segment;
+  if (self->stage == NARROWING) {
+    CP_TRY(cp_segment_narrow(segment, self->scopes, reading->scan->limit, step->waker,
+                             &step->progress, error));
+    if (step->progress != CP_FINISHED || segment->live_count == 0) return CPAIMON_OK;
+    self->stage = FETCHING;
+  }
+  if (self->stage == FETCHING) {
+    CP_TRY(cp_segment_fetch(segment, reading->wanted, step->waker, &step->progress, error));
+    unit->is_decoding = step->progress == CP_FINISHED;
+    if (!unit->is_decoding) return CPAIMON_OK;
+    CP_TRY(cp_segment_batch_rows(segment, reading->wanted, &self->batch_rows, error));
+    self->rows_left = segment->live_count;
+    self->stage = DECODING;
+    step->progress = CP_WORKING;
+    /* A step that went first to start requests must not also begin a chunk out of turn. */
+    if (cp_source_is_remote(segment->context.source)) return CPAIMON_OK;
+  }
+  return begin_chunk(self, step, error);
+}
+
+static cpaimon_status run_lane(cp_unit *unit, size_t lane, cp_chunk *chunk, cpaimon_error *error) {
+  segment_unit *self = (segment_unit *)unit;
+  const cp_type *wanted = self->reading->wanted;
+  size_t count = wanted->child_count / unit->lane_count;
+  if (self->lanes[lane] == NULL) {
+    CP_TRY(
+        cp_columns_open(self->segment, wanted->children + lane, count, &self->lanes[lane], error));
+  }
+  cp_vector *columns = chunk->batch.children;
+  CP_TRY(self->lanes[lane]->read(self->lanes[lane], &((selected_chunk *)chunk)->rows,
+                                 columns + lane, error));
+  for (size_t i = lane; i < lane + count; i++) {
+    CP_TRY(cp_open_file_blame(self->segment->file,
+                              cp_reading_finish_column(self->reading, i, &columns[i], error),
+                              error));
+  }
+  return CPAIMON_OK;
+}
+
+static void destroy(cp_unit *unit) {
+  segment_unit *self = (segment_unit *)unit;
+  for (size_t i = 0; i < unit->lane_count; i++) cp_columns_close(self->lanes[i]);
+  cp_segment_release(self->segment);
+  free(self);
+}
+
+cpaimon_status cp_spawn_segment(cp_step *step, cp_segment *segment, int scopes,
+                                cpaimon_error *error) {
+  static const cp_unit_methods methods = {take_step, run_lane, NULL, destroy};
+  cp_open_file *file = segment->file;
+  size_t columns = file->origin.reading->wanted->child_count;
+  size_t lane_count = file->format->is_columnar ? columns : CP_MIN(columns, 1U);
+  segment_unit *self = calloc(1, sizeof *self + lane_count * sizeof self->lanes[0]);
+  if (self == NULL) {
+    cp_segment_release(segment);
+    return cp_fail_no_memory(error);
+  }
+  self->base = (cp_unit){&methods, lane_count};
+  self->reading = file->origin.reading;
+  self->segment = segment;
+  self->scopes = scopes;
+  file->is_shared = true;
+  cp_step_spawn(step, &self->base);
+  return CPAIMON_OK;
+}

@@ -1,0 +1,102 @@
+#include "read/table_batches.h"
+
+#include <stdlib.h>
+
+#include "read/merging.h"
+#include "read/units.h"
+
+typedef struct table_batches {
+  cp_batches base;
+  cp_reading reading;
+  cp_merging merging;
+  cp_executor *executor;
+  size_t split_count;
+  const cp_split *splits[];
+} table_batches;
+
+static cpaimon_status next_batch(cp_batches *batches, cp_vector *out, cpaimon_error *error) {
+  return cp_executor_next(((table_batches *)batches)->executor, out, error);
+}
+
+static void close_batches(cp_batches *batches) {
+  table_batches *self = (table_batches *)batches;
+  cp_executor_destroy(self->executor);
+  cp_merging_destroy(&self->merging);
+  for (size_t i = 0; i < self->split_count; i++) cp_plan_release(cp_split_plan(self->splits[i]));
+  cp_reading_destroy(&self->reading);
+  free(self);
+}
+
+/* Refuses what cannot be read before the first row, and loads what tasks must not wait for. */
+static cpaimon_status inspect_split(table_batches *self, const cp_split *split, bool *needs_merging,
+                                    cpaimon_error *error) {
+  const cp_reading *reading = &self->reading;
+  cp_split_view view = cp_split_describe(split);
+  if (view.kind == CP_SPLIT_SYSTEM) {
+    return cp_fail(error, CPAIMON_INVALID, "a split of a system table was given to a scan of %s",
+                   reading->scan->table->name);
+  }
+  *needs_merging |=
+      view.kind == CP_SPLIT_MERGE || view.kind == CP_SPLIT_OVERWRITE || view.kind == CP_SPLIT_DIFF;
+  cp_origin origin;
+  CP_TRY(cp_origin_init(&origin, reading, split, error));
+  int64_t loaded = -1;
+  for (size_t i = 0; i < view.file_count; i++) {
+    cp_data_file file = cp_split_file(split, i);
+    const cp_format *format;
+    cp_schema *schema;
+    /* Of a group, only the files that hold a wanted column matter. */
+    if (view.kind != CP_SPLIT_ZIP) CP_TRY(cp_format_for_name(file.name, &format, error));
+    if (file.schema_id != loaded) {
+      CP_TRY(cp_table_schema(origin.table, file.schema_id, reading->monitor, &schema, error));
+    }
+    loaded = file.schema_id;
+  }
+  cp_monitor_add(reading->monitor, CPAIMON_COUNTER_PROGRESS_TOTAL,
+                 cpaimon_split_stored_rows(split));
+  return CPAIMON_OK;
+}
+
+static cpaimon_status start(table_batches *self, cpaimon_error *error) {
+  cp_reading *reading = &self->reading;
+  const cp_scan *scan = reading->scan;
+  bool needs_merging = scan->key_order && scan->engine != CP_ENGINE_NONE;
+  for (size_t i = 0; i < self->split_count; i++) {
+    CP_TRY(inspect_split(self, self->splits[i], &needs_merging, error));
+  }
+  if (needs_merging) {
+    CP_TRY(cp_merging_init(&self->merging, reading, error));
+    reading->merging = &self->merging;
+  }
+  cp_unit *root;
+  CP_TRY(cp_splits_unit_create(reading, self->splits, self->split_count, &root, error));
+  cp_executor_options options = {.runtime = scan->table->runtime,
+                                 .memory = reading->memory,
+                                 .monitor = reading->monitor,
+                                 .is_remote = cp_location_is_remote(scan->table->location),
+                                 .may_end_early = scan->limit >= 0};
+  return cp_executor_create(&options, root, &self->executor, error);
+}
+
+cpaimon_status cp_table_batches_open(cp_scan *scan, const cp_split *const *splits,
+                                     size_t split_count, cp_read_purpose purpose,
+                                     cpaimon_monitor *monitor, cp_batches **out,
+                                     cpaimon_error *error) {
+  table_batches *self = calloc(1, sizeof *self + split_count * sizeof *splits);
+  if (self == NULL) return cp_fail_no_memory(error);
+  for (; self->split_count < split_count; self->split_count++) {
+    self->splits[self->split_count] = splits[self->split_count];
+    cp_plan_retain(cp_split_plan(splits[self->split_count]));
+  }
+  cpaimon_status status =
+      cp_reading_init(&self->reading, scan, purpose == CP_READ_COUNT, monitor, error);
+  self->reading.reads_before = purpose == CP_READ_BEFORE;
+  self->base = (cp_batches){self->reading.output, true, next_batch, close_batches};
+  if (status == CPAIMON_OK) status = start(self, error);
+  if (status == CPAIMON_OK) {
+    *out = &self->base;
+  } else {
+    close_batches(&self->base);
+  }
+  return status;
+}
