@@ -10,7 +10,7 @@ CP_STATUS cp_decide(const cp_engine_rules *rules, const cp_groups *groups,
                     const cp_vector *const *control, cp_memory *memory, cp_decision **out,
                     cpaimon_error *error);
 
-/* Borrowed from the decision. */
-cp_steps cp_decision_steps(const cp_decision *decision, size_t track);
+/* Those of the track at `position`, borrowed from the decision. */
+cp_steps cp_decision_steps(const cp_decision *decision, size_t position);
 
 #endif
