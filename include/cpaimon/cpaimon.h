@@ -18,6 +18,7 @@
 #include "cpaimon/arrow_abi.h"
 #include "cpaimon/catalog.h"
 #include "cpaimon/error.h"
+#include "cpaimon/manifest_cache.h"
 #include "cpaimon/monitor.h"
 #include "cpaimon/output.h"
 #include "cpaimon/plan.h"

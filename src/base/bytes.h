@@ -28,6 +28,11 @@ static inline bool cp_bytes_equal(cp_bytes a, cp_bytes b) {
   return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+static inline bool cp_bytes_end_with(cp_bytes bytes, const char *suffix) {
+  size_t size = strlen(suffix);
+  return bytes.size >= size && memcmp(bytes.data + bytes.size - size, suffix, size) == 0;
+}
+
 /* By unsigned bytes, a prefix first. */
 static inline int cp_bytes_compare(cp_bytes a, cp_bytes b) {
   size_t common = a.size < b.size ? a.size : b.size;
@@ -104,12 +109,12 @@ static inline bool cp_cursor_u8(cp_cursor *cursor, uint8_t *out) {
   return true;
 }
 
-#define CP_DEFINE_CURSOR_READ(name, bits)                                         \
+#define CP_DEFINE_CURSOR_READ(name, bits)                                       \
   static inline bool cp_cursor_##name(cp_cursor *cursor, uint##bits##_t *out) { \
-    if (cp_cursor_left(cursor) < sizeof *out) return false;                       \
-    *out = cp_load_##name(cursor->at);                                            \
-    cursor->at += sizeof *out;                                                    \
-    return true;                                                                  \
+    if (cp_cursor_left(cursor) < sizeof *out) return false;                     \
+    *out = cp_load_##name(cursor->at);                                          \
+    cursor->at += sizeof *out;                                                  \
+    return true;                                                                \
   }
 CP_DEFINE_CURSOR_READ(u16le, 16)
 CP_DEFINE_CURSOR_READ(u32le, 32)

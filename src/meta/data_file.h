@@ -4,7 +4,11 @@
 
 #include "base/bytes.h"
 
-typedef enum cp_file_origin { CP_ORIGIN_UNKNOWN, CP_ORIGIN_APPEND, CP_ORIGIN_COMPACT } cp_file_origin;
+typedef enum cp_file_origin {
+  CP_ORIGIN_UNKNOWN,
+  CP_ORIGIN_APPEND,
+  CP_ORIGIN_COMPACT
+} cp_file_origin;
 
 /* Where a file's deletion vector lies. */
 typedef struct cp_deletion_file {
@@ -35,5 +39,10 @@ typedef struct cp_data_file {
   size_t written_column_count;
   const cp_deletion_file *deletions; /* NULL if none apply. */
 } cp_data_file;
+
+/* Whether it is a blob or vector file, which holds its columns apart from a row's others. */
+static inline bool cp_file_is_apart(cp_bytes name) {
+  return cp_bytes_end_with(name, ".blob") || memmem(name.data, name.size, ".vector.", 8) != NULL;
+}
 
 #endif

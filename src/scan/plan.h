@@ -45,6 +45,13 @@ void cp_split_file_location(const cp_split *split, size_t index, const cp_bytes 
 /* The rows that an unfiltered read gives, or -1 if only reading can tell. */
 int64_t cp_split_exact_rows(const cp_split *split);
 
+/* The branch whose schemas the split's files name, borrowed from the scan's table. Fails for a
+ * split of another table, or one with an external path that the scan forbids. May block. */
+CP_STATUS cp_split_table(const cp_split *split, const cp_scan *scan, cpaimon_monitor *monitor,
+                         cp_table **out, cpaimon_error *error);
+
+size_t cp_plan_split_count(const cp_plan *plan);
+const cp_split *cp_plan_split(const cp_plan *plan, size_t index);
 cp_plan *cp_split_plan(const cp_split *split);
 cp_plan *cp_plan_retain(cp_plan *plan);
 void cp_plan_release(cp_plan *plan);

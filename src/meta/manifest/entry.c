@@ -40,10 +40,9 @@ bool cp_encoded_list_next_number(cp_encoded_list *list, int64_t *out) {
 }
 
 bool cp_encoded_list_find_suffix(cp_encoded_list list, const char *suffix, cp_bytes *out) {
-  size_t size = strlen(suffix);
   cp_bytes text;
   while (cp_encoded_list_next_text(&list, &text)) {
-    if (text.size >= size && memcmp(text.data + text.size - size, suffix, size) == 0) {
+    if (cp_bytes_end_with(text, suffix)) {
       *out = text;
       return true;
     }

@@ -90,3 +90,13 @@ void cp_manifest_list_destroy(cp_manifest_list *list) {
   cp_arena_destroy(&list->arena);
   *list = (cp_manifest_list){0};
 }
+
+cp_manifest_totals cp_manifest_list_totals(const cp_manifest_list *list) {
+  cp_manifest_totals totals = {0};
+  for (size_t i = 0; i < list->count; i++) {
+    totals.bytes += list->items[i].size;
+    totals.added_files += list->items[i].added_files;
+    totals.deleted_files += list->items[i].deleted_files;
+  }
+  return totals;
+}

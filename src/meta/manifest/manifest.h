@@ -75,6 +75,13 @@ CP_STATUS cp_manifest_list_read_state(cp_table *table, const cp_snapshot *snapsh
                                       cpaimon_error *error);
 void cp_manifest_list_destroy(cp_manifest_list *list);
 
+typedef struct cp_manifest_totals {
+  int64_t bytes;
+  int64_t added_files;
+  int64_t deleted_files;
+} cp_manifest_totals;
+cp_manifest_totals cp_manifest_list_totals(const cp_manifest_list *list);
+
 enum { CP_ENTRY_ADD = 0, CP_ENTRY_DELETE = 1 };
 enum { CP_POSTPONED_BUCKET = -2 };
 

@@ -1,0 +1,124 @@
+#include "api/arguments.h"
+#include "base/versioned.h"
+#include "scan/plan_layout.h"
+#include "scan/wire/wire.h"
+
+static const char *const step_names[CP_STEP_COUNT] = {
+    [CP_STEP_MANIFESTS] = "manifest bounds",
+    [CP_STEP_PARTITION] = "partition",
+    [CP_STEP_BUCKET] = "bucket",
+    [CP_STEP_LEVEL] = "level",
+    [CP_STEP_CREATION_TIME] = "creation time",
+    [CP_STEP_KEY_RANGE] = "key range",
+    [CP_STEP_STATISTICS] = "file statistics",
+    [CP_STEP_FILE_INDEX] = "file index",
+    [CP_STEP_LIMIT] = "limit",
+};
+
+void cpaimon_plan_release(cpaimon_plan *plan) { cp_plan_release(plan); }
+
+size_t cpaimon_plan_split_count(const cpaimon_plan *plan) { return cp_plan_split_count(plan); }
+
+const cpaimon_split *cpaimon_plan_split(const cpaimon_plan *plan, size_t index) {
+  return index < cp_plan_split_count(plan) ? cp_plan_split(plan, index) : NULL;
+}
+
+/* A rejected DELETE counts against a step, and its ADD may lie in a manifest that was skipped. */
+static int64_t pruned_by(const cp_plan_tally *tally, size_t step) {
+  return CP_MAX(tally->pruned[step], 0);
+}
+
+bool cpaimon_plan_step_at(const cpaimon_plan *plan, size_t index, cpaimon_plan_step *out) {
+  if (index >= CP_STEP_COUNT) return false;
+  const cp_plan_tally *tally = &plan->tally;
+  cpaimon_plan_step step = {sizeof step, step_names[index], "manifests", tally->manifests,
+                            pruned_by(tally, index)};
+  if (index != CP_STEP_MANIFESTS) {
+    step.unit = "files";
+    step.examined = tally->planned_files;
+    for (size_t later = index; later < CP_STEP_COUNT; later++) {
+      step.examined += pruned_by(tally, later);
+    }
+  }
+  cp_versioned_write(&step, sizeof step, out);
+  return true;
+}
+
+const char *cpaimon_split_partition(const cpaimon_split *split) {
+  return split->home->partition_name;
+}
+
+int32_t cpaimon_split_bucket(const cpaimon_split *split) { return split->bucket; }
+
+int64_t cpaimon_split_snapshot_id(const cpaimon_split *split) {
+  return cp_split_describe(split).snapshot_id;
+}
+
+bool cpaimon_split_needs_merge(const cpaimon_split *split) {
+  return split->kind == CP_SPLIT_MERGE || split->kind == CP_SPLIT_OVERWRITE ||
+         split->kind == CP_SPLIT_DIFF;
+}
+
+int64_t cpaimon_split_stored_rows(const cpaimon_split *split) {
+  int64_t rows = 0;
+  for (size_t i = 0; i < split->file_count; i++) {
+    rows = cp_add_saturating(rows, cp_split_file(split, i).rows);
+  }
+  return rows;
+}
+
+int64_t cpaimon_split_stored_bytes(const cpaimon_split *split) {
+  int64_t bytes = 0;
+  for (size_t i = 0; i < split->file_count; i++) {
+    bytes = cp_add_saturating(bytes, split->files[i]->size);
+  }
+  return bytes;
+}
+
+size_t cpaimon_split_file_count(const cpaimon_split *split) { return split->file_count; }
+
+bool cpaimon_split_file(const cpaimon_split *split, size_t index, cpaimon_file_info *out) {
+  if (index >= split->file_count) return false;
+  cp_data_file file = cp_split_file(split, index);
+  cpaimon_file_info info = {
+      .struct_size = sizeof info,
+      .rows = file.rows,
+      .bytes = file.size,
+      .deleted_rows = file.deletions == NULL ? 0 : file.deletions->cardinality,
+      .schema_id = file.schema_id,
+      .level = file.level};
+  cp_versioned_write(&info, sizeof info, out);
+  return true;
+}
+
+size_t cpaimon_split_file_path(const cpaimon_split *split, size_t index, char *buffer,
+                               size_t size) {
+  cp_text path = {0};
+  if (index < split->file_count) cp_split_file_location(split, index, NULL, &path);
+  if (path.failed) cp_text_truncate(&path, 0);
+  size_t length = cp_text_copy_out(&path, buffer, size);
+  cp_text_destroy(&path);
+  return length;
+}
+
+cpaimon_status cpaimon_split_serialize(const cpaimon_split *split, void *buffer, size_t *size,
+                                       cpaimon_error *error) {
+  CP_REQUIRE(split);
+  CP_REQUIRE(size);
+  if (*size > 0) CP_REQUIRE(buffer);
+  cp_text form = {0};
+  cpaimon_status status = cp_split_serialize(split, &form, error);
+  if (status == CPAIMON_OK) {
+    if (form.size <= *size) memcpy(buffer, form.data, form.size);
+    *size = form.size;
+  }
+  cp_text_destroy(&form);
+  return status;
+}
+
+cpaimon_status cpaimon_plan_deserialize(const void *data, size_t size, cpaimon_plan **out,
+                                        cpaimon_error *error) {
+  if (size > 0) CP_REQUIRE(data);
+  CP_REQUIRE(out);
+  return cp_plan_deserialize(cp_bytes_of(data, size), out, error);
+}

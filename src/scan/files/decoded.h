@@ -1,0 +1,35 @@
+/* The first half of loading: manifests decoded into records, and sorted by partition. */
+#ifndef CP_SCAN_FILES_DECODED_H
+#define CP_SCAN_FILES_DECODED_H
+
+#include "base/interner.h"
+#include "scan/files/load.h"
+
+typedef struct cp_placed_file {
+  const cp_file_record *record;
+  int32_t bucket;
+  uint32_t number; /* Whatever the step at hand sorts by. */
+} cp_placed_file;
+
+typedef struct cp_decoded_partition {
+  cp_placed_file *files; /* In the order of their manifests. */
+  size_t file_count;
+  bool has_deletes;
+  /* Of the files outside the postponed bucket. The least is above the greatest without any. */
+  int32_t least_total_buckets;
+  int32_t greatest_total_buckets;
+} cp_decoded_partition;
+
+/* A zeroed one is safe to destroy. */
+typedef struct cp_decoded {
+  cp_interner partition_numbers;
+  cp_decoded_partition *partitions; /* By number. Some may have no files. */
+  cp_slab *records;
+  cp_slab *scratch;
+} cp_decoded;
+
+CP_STATUS cp_manifests_decode(const cp_load_request *request, cp_stats_models *models,
+                              cp_decoded *out, cpaimon_error *error);
+void cp_decoded_destroy(cp_decoded *decoded);
+
+#endif

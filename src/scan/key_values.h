@@ -1,0 +1,13 @@
+/* Keys and partitions, decoded so that they can be put in order. */
+#ifndef CP_SCAN_KEY_VALUES_H
+#define CP_SCAN_KEY_VALUES_H
+
+#include "column/value.h"
+
+/* Gives a value for each field of `type`, a ROW. They borrow from `serialized`. A timestamp keeps
+ * every stored digit, so they are good only for comparing. */
+CP_STATUS cp_key_decode(const cp_type *type, cp_bytes serialized, cp_value *out,
+                        cpaimon_error *error);
+int cp_key_compare(const cp_type *type, const cp_value *a, const cp_value *b);
+
+#endif

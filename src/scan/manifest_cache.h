@@ -1,0 +1,25 @@
+/* The live files of recent snapshots, whole and unfiltered, shared by a catalog's scans. */
+#ifndef CP_SCAN_MANIFEST_CACHE_H
+#define CP_SCAN_MANIFEST_CACHE_H
+
+#include "cpaimon/manifest_cache.h"
+#include "scan/deletion_index.h"
+#include "scan/files/file_set.h"
+#include "scan/scan.h"
+
+/* Its holder releases both. */
+typedef struct cp_cached_state {
+  cp_file_set *files;
+  cp_deletion_index *deletions; /* NULL if there are none, or they are not cached. */
+} cp_cached_state;
+
+/* Finds the snapshot's files, or loads them, for the scan's table. They are NULL if the scan's
+ * options leave the cache off, or the table is too big for it. */
+CP_STATUS cp_manifest_cache_get(const cp_scan *scan, const cp_snapshot *snapshot,
+                                bool wants_deletions, cpaimon_monitor *monitor,
+                                cp_cached_state *out, cpaimon_error *error);
+
+/* All zero for NULL. */
+cpaimon_manifest_cache_stats cp_manifest_cache_stats(cp_shared *cache);
+
+#endif

@@ -1,0 +1,260 @@
+#include "scan/prune/buckets.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "scan/prune/bucket_hash.h"
+
+enum { MEMO_ANSWERS = 16 };
+
+static CP_STATUS parse_key(cp_arena *arena, const cp_type *row, const char *names,
+                           const cp_type **out, cpaimon_error *error) {
+  char *rest = cp_arena_text(arena, names);
+  cp_field *fields = CP_ARENA_NEW(arena, cp_field, row->child_count);
+  if (rest == NULL || fields == NULL) return cp_fail_no_memory(error);
+  size_t count = 0;
+  *out = NULL;
+  while (rest != NULL) {
+    int32_t position = cp_type_find_name(row, strsep(&rest, ","));
+    if (position < 0 || count == row->child_count) return CPAIMON_OK;
+    fields[count++] = row->children[position];
+  }
+  *out = cp_type_row(arena, fields, count, false);
+  return *out == NULL ? cp_fail_no_memory(error) : CPAIMON_OK;
+}
+
+cpaimon_status cp_bucketing_create(cp_arena *arena, const cp_schema *schema, cp_bucketing *out,
+                                   cpaimon_error *error) {
+  static const char option[] = "bucket-function.type";
+  const cp_options *options = &schema->options;
+  *out = (cp_bucketing){0};
+  int64_t buckets = -1;
+  CP_TRY(cp_options_int(options, "bucket", &buckets, error));
+  if (buckets == -1) return CPAIMON_OK;
+  if (cp_options_is(options, option, "mod")) {
+    out->function = CP_BUCKET_MOD;
+  } else if (cp_options_is(options, option, "hive")) {
+    out->function = CP_BUCKET_HIVE;
+  } else if (cp_options_get(options, option) != NULL &&
+             !cp_options_is(options, option, "default")) {
+    return CPAIMON_OK;
+  }
+  const cp_type *key = schema->key_type;
+  const char *names = cp_options_get(options, "bucket-key");
+  if (names != NULL && *names != '\0') CP_TRY(parse_key(arena, schema->row, names, &key, error));
+  if (key != NULL && cp_bucket_function_takes(out->function, key)) out->key = key;
+  return CPAIMON_OK;
+}
+
+/* The values that one column can have in a matching row; some may come twice. */
+typedef struct value_list {
+  cp_value *items;
+  size_t count;
+  size_t capacity;
+} value_list;
+
+static bool is_on_column(const cp_filter *leaf, const cp_field *column) {
+  return leaf->depth == 1 && leaf->path[0]->id == column->id;
+}
+
+/* Whether the rows that equal a value all have one hash, or for a zero two. A NaN has many, and so
+ * has a whole second, since a TIMESTAMP(0) is stored in milliseconds. */
+static bool has_known_hash(const cp_type *type, const cp_value *value) {
+  if (cp_type_is_timestamp(type)) return type->precision > 0;
+  return !cp_type_is_float(type) || !isnan(value->real);
+}
+
+static CP_STATUS add_value(value_list *values, cp_value value, cpaimon_error *error) {
+  CP_TRY(CP_LIST_MAKE_ROOM(values, error));
+  values->items[values->count++] = value;
+  return CPAIMON_OK;
+}
+
+static CP_STATUS add_listed(const cp_filter *leaf, value_list *values, bool *is_bounded,
+                            cpaimon_error *error) {
+  const cp_type *type = cp_filter_type(leaf);
+  *is_bounded = leaf->value_count <= CP_MAX_BUCKET_KEYS;
+  for (size_t i = 0; i < leaf->value_count && *is_bounded; i++) {
+    *is_bounded = has_known_hash(type, &leaf->values[i]);
+    CP_TRY(add_value(values, leaf->values[i], error));
+    if (cp_type_is_float(type) && leaf->values[i].real == 0) {
+      CP_TRY(add_value(values, (cp_value){.real = -0.0}, error));
+    }
+  }
+  return CPAIMON_OK;
+}
+
+static CP_STATUS add_allowed(const cp_filter *filter, const cp_field *column, value_list *values,
+                             bool *is_bounded, cpaimon_error *error);
+
+typedef struct probe {
+  const cp_field *column;
+  const cp_value *value;
+} probe;
+
+static bool leaf_allows(void *context, const cp_filter *leaf) {
+  const probe *p = context;
+  return !is_on_column(leaf, p->column) || cp_filter_leaf_matches(leaf, p->value);
+}
+
+/* Takes the values of the first term that has few enough, less those that other terms rule out. */
+static CP_STATUS add_allowed_by_all(const cp_filter *filter, const cp_field *column,
+                                    value_list *values, bool *is_bounded, cpaimon_error *error) {
+  size_t start = values->count, kept = start;
+  *is_bounded = false;
+  for (size_t i = 0; i < filter->child_count && !*is_bounded; i++) {
+    values->count = start;
+    CP_TRY(add_allowed(filter->children[i], column, values, is_bounded, error));
+  }
+  for (size_t i = start; i < values->count && *is_bounded; i++) {
+    if (cp_filter_may_match(filter, leaf_allows, &(probe){column, &values->items[i]})) {
+      values->items[kept++] = values->items[i];
+    }
+  }
+  values->count = kept;
+  return CPAIMON_OK;
+}
+
+static CP_STATUS add_allowed(const cp_filter *filter, const cp_field *column, value_list *values,
+                             bool *is_bounded, cpaimon_error *error) {
+  *is_bounded = filter->op == CP_FILTER_FALSE || filter->op == CP_FILTER_OR;
+  if (filter->op == CP_FILTER_AND) {
+    return add_allowed_by_all(filter, column, values, is_bounded, error);
+  }
+  if (filter->op == CP_FILTER_IN && is_on_column(filter, column)) {
+    return add_listed(filter, values, is_bounded, error);
+  }
+  for (size_t i = 0; filter->op == CP_FILTER_OR && i < filter->child_count && *is_bounded; i++) {
+    CP_TRY(add_allowed(filter->children[i], column, values, is_bounded, error));
+    *is_bounded &= values->count <= 16 * CP_MAX_BUCKET_KEYS;
+  }
+  return CPAIMON_OK;
+}
+
+/* Drops the repeats after `start`, or gives up once too many values are left. */
+static void drop_repeats(const cp_type *type, value_list *values, size_t start) {
+  size_t kept = start;
+  for (size_t i = start; i < values->count && kept - start <= CP_MAX_BUCKET_KEYS; i++) {
+    size_t earlier = start;
+    while (earlier < kept && cp_value_compare(type, &values->items[earlier], &values->items[i])) {
+      earlier++;
+    }
+    if (earlier == kept) values->items[kept++] = values->items[i];
+  }
+  values->count = kept;
+}
+
+static CP_STATUS hash_combinations(cp_arena *arena, const cp_bucketing *bucketing,
+                                   const cp_value *values, const size_t *counts, size_t total,
+                                   const cp_bucket_keys **out, cpaimon_error *error) {
+  size_t width = bucketing->key->child_count;
+  cp_bucket_keys *keys = cp_arena_array(arena, 1, sizeof *keys + total * sizeof *keys->hashes);
+  cp_value *key = CP_ARENA_NEW(arena, cp_value, width);
+  if (keys == NULL || key == NULL) return cp_fail_no_memory(error);
+  cp_text scratch = {0};
+  for (size_t number = 0; number < total; number++) {
+    const cp_value *column = values;
+    for (size_t i = 0, rest = number; i < width; rest /= counts[i], column += counts[i++]) {
+      key[i] = column[rest % counts[i]];
+    }
+    keys->hashes[number] = cp_bucket_hash(bucketing, key, &scratch);
+  }
+  keys->function = bucketing->function;
+  keys->count = total;
+  *out = keys;
+  cpaimon_status status = cp_text_check(&scratch, error);
+  cp_text_destroy(&scratch);
+  return status;
+}
+
+static CP_STATUS create_keys(cp_arena *arena, const cp_bucketing *bucketing,
+                             const cp_filter *filter, value_list *values,
+                             const cp_bucket_keys **out, cpaimon_error *error) {
+  const cp_type *key = bucketing->key;
+  size_t *counts = CP_ARENA_NEW(arena, size_t, key->child_count);
+  if (counts == NULL) return cp_fail_no_memory(error);
+  size_t total = 1;
+  for (size_t i = 0; i < key->child_count; i++) {
+    size_t start = values->count;
+    bool is_bounded;
+    CP_TRY(add_allowed(filter, &key->children[i], values, &is_bounded, error));
+    if (!is_bounded) return CPAIMON_OK;
+    if (filter->op != CP_FILTER_IN) drop_repeats(key->children[i].type, values, start);
+    counts[i] = values->count - start;
+    total *= counts[i];
+    if (total > CP_MAX_BUCKET_KEYS) return CPAIMON_OK;
+  }
+  return hash_combinations(arena, bucketing, values->items, counts, total, out, error);
+}
+
+cpaimon_status cp_bucket_keys_create(cp_arena *arena, const cp_bucketing *bucketing,
+                                     const cp_filter *filter, const cp_bucket_keys **out,
+                                     cpaimon_error *error) {
+  *out = NULL;
+  if (bucketing->key == NULL || filter == NULL) return CPAIMON_OK;
+  value_list values = {0};
+  cpaimon_status status = create_keys(arena, bucketing, filter, &values, out, error);
+  free(values.items);
+  return status;
+}
+
+typedef struct cp_bucket_answer {
+  const cp_bucket_keys *keys;
+  int32_t total_buckets;
+  size_t count;
+  int32_t buckets[CP_MAX_BUCKET_KEYS];
+} answer;
+
+void cp_bucket_memo_destroy(cp_bucket_memo *memo) {
+  free(memo->answers);
+  memo->answers = NULL;
+}
+
+static int compare_buckets(const void *left, const void *right) {
+  return *(const int32_t *)left - *(const int32_t *)right;
+}
+
+static void find_answer(const cp_bucket_keys *keys, int32_t total_buckets, answer *out) {
+  for (size_t i = 0; i < keys->count; i++) {
+    out->buckets[i] = cp_bucket_of_hash(keys->function, keys->hashes[i], total_buckets);
+  }
+  qsort(out->buckets, keys->count, sizeof *out->buckets, compare_buckets);
+  out->count = 0;
+  for (size_t i = 0; i < keys->count; i++) {
+    if (i == 0 || out->buckets[i] != out->buckets[out->count - 1]) {
+      out->buckets[out->count++] = out->buckets[i];
+    }
+  }
+  out->keys = keys;
+  out->total_buckets = total_buckets;
+}
+
+bool cp_bucket_keys_choose(const cp_bucket_keys *keys, int32_t total_buckets, cp_bucket_memo *memo,
+                           cp_bucket_choice *out) {
+  if (memo->answers == NULL) {
+    memo->answers = malloc(MEMO_ANSWERS * sizeof *memo->answers);
+    if (memo->answers == NULL) return false;
+    for (size_t i = 0; i < MEMO_ANSWERS; i++) memo->answers[i].keys = NULL;
+  }
+  uint64_t mixed = ((uintptr_t)keys + (uint64_t)total_buckets) * UINT64_C(0x9e3779b97f4a7c15);
+  answer *known = &memo->answers[(mixed >> 32) % MEMO_ANSWERS];
+  if (known->keys != keys || known->total_buckets != total_buckets) {
+    find_answer(keys, total_buckets, known);
+  }
+  *out = (cp_bucket_choice){known->buckets, known->count};
+  return true;
+}
+
+bool cp_bucket_choice_overlaps(cp_bucket_choice choice, int64_t least, int64_t greatest) {
+  size_t low = 0, high = choice.count;
+  while (low < high) {
+    size_t middle = low + (high - low) / 2;
+    if (choice.items[middle] < least) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low < choice.count && choice.items[low] <= greatest;
+}

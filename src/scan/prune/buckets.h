@@ -1,0 +1,56 @@
+/* Which buckets can hold the rows that a filter matches. */
+#ifndef CP_SCAN_PRUNE_BUCKETS_H
+#define CP_SCAN_PRUNE_BUCKETS_H
+
+#include "expr/filter.h"
+#include "meta/schema.h"
+
+enum { CP_MAX_BUCKET_KEYS = 1000 };
+
+typedef enum cp_bucket_function {
+  CP_BUCKET_MURMUR,
+  CP_BUCKET_MOD,
+  CP_BUCKET_HIVE
+} cp_bucket_function;
+
+/* How a table puts rows in buckets. */
+typedef struct cp_bucketing {
+  const cp_type *key; /* A ROW. NULL if a row's bucket cannot be told from its values. */
+  cp_bucket_function function;
+} cp_bucketing;
+
+/* Borrows from `schema`. */
+CP_STATUS cp_bucketing_create(cp_arena *arena, const cp_schema *schema, cp_bucketing *out,
+                              cpaimon_error *error);
+
+/* The hashes of every bucket key that can match. Lives in an arena. */
+typedef struct cp_bucket_keys {
+  cp_bucket_function function;
+  size_t count;
+  int64_t hashes[];
+} cp_bucket_keys;
+
+/* `*out` is NULL unless `filter` holds the key to CP_MAX_BUCKET_KEYS values or fewer. */
+CP_STATUS cp_bucket_keys_create(cp_arena *arena, const cp_bucketing *bucketing,
+                                const cp_filter *filter, const cp_bucket_keys **out,
+                                cpaimon_error *error);
+
+/* Ascending and distinct. */
+typedef struct cp_bucket_choice {
+  const int32_t *items;
+  size_t count;
+} cp_bucket_choice;
+
+/* Recent answers of cp_bucket_keys_choose. A zeroed one is empty. One thread at a time. */
+typedef struct cp_bucket_memo {
+  struct cp_bucket_answer *answers;
+} cp_bucket_memo;
+void cp_bucket_memo_destroy(cp_bucket_memo *memo);
+
+/* The keys' buckets among `total_buckets`, which is positive. They are good until the memo is next
+ * used. False when out of memory. */
+bool cp_bucket_keys_choose(const cp_bucket_keys *keys, int32_t total_buckets, cp_bucket_memo *memo,
+                           cp_bucket_choice *out);
+bool cp_bucket_choice_overlaps(cp_bucket_choice choice, int64_t least, int64_t greatest);
+
+#endif

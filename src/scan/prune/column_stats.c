@@ -1,0 +1,62 @@
+#include "scan/prune/column_stats.h"
+
+#include <math.h>
+
+#include "meta/binary_row.h"
+
+static const cp_value unknown = {.is_null = true};
+
+size_t cp_manifest_stats_width(const cp_manifest_stats *stats) {
+  cp_binary_row row;
+  return cp_binary_row_open(stats->min, &row) ? row.field_count : 0;
+}
+
+static cp_value bound_at(cp_bytes serialized, size_t position, const cp_type *type) {
+  cp_binary_row row;
+  cp_value value;
+  if (type->kind > CPAIMON_TIMESTAMP_LTZ || !cp_binary_row_open(serialized, &row) ||
+      position >= row.field_count ||
+      cp_binary_row_get(&row, position, type, &value, NULL) != CPAIMON_OK) {
+    return unknown;
+  }
+  return value;
+}
+
+static int64_t null_count_at(cp_encoded_list counts, size_t position, int64_t rows) {
+  int64_t count = -1;
+  for (size_t i = 0; i <= position; i++) {
+    if (!cp_encoded_list_next_number(&counts, &count)) return -1;
+  }
+  return count >= 0 && count <= rows ? count : -1;
+}
+
+cp_column_stats cp_manifest_stats_column(const cp_manifest_stats *stats, size_t position,
+                                         const cp_type *type, int64_t rows) {
+  cp_column_stats column = {rows, null_count_at(stats->null_counts, position, rows),
+                            bound_at(stats->min, position, type),
+                            bound_at(stats->max, position, type)};
+  if (column.min.is_null || column.max.is_null ||
+      cp_filter_compare_values(type, &column.min, &column.max) > 0) {
+    column.min = column.max = unknown;
+  }
+  return column;
+}
+
+void cp_column_stats_loosen_for_orc(const cp_type *type, cp_column_stats *stats) {
+  stats->may_hide_nan = cp_type_is_float(type);
+  if (stats->min.is_null) return;
+  if (cp_type_is_float(type)) {
+    /* A NaN that comes first becomes both bounds, and stays. */
+    if (isnan(stats->min.real) || isnan(stats->max.real)) stats->min = stats->max = unknown;
+  } else if (type->kind == CPAIMON_CHAR) {
+    /* Values are padded when written, and trimmed when read. */
+    cp_bytes *min = &stats->min.bytes;
+    while (min->size > 0 && min->data[min->size - 1] <= ' ') min->size--;
+  } else if (cp_type_is_timestamp(type)) {
+    /* The last second before the epoch comes back a second late. */
+    int64_t second = cp_type_ticks_per_second(type);
+    if (stats->min.integer < 0 && stats->max.integer >= -second) {
+      stats->max.integer = CP_MAX(stats->max.integer, second);
+    }
+  }
+}

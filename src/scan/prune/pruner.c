@@ -1,0 +1,268 @@
+#include "scan/prune/pruner.h"
+
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "meta/binary_row.h"
+#include "scan/prune/column_stats.h"
+
+int32_t cp_partition_position(const cp_type *partition_type, const cp_filter *leaf) {
+  if (leaf->depth != 1) return -1;
+  int32_t position = cp_type_find_id(partition_type, leaf->path[0]->id);
+  if (position < 0 || partition_type->children[position].type->kind != leaf->path[0]->type->kind) {
+    return -1;
+  }
+  return position;
+}
+
+/* A scan may offer columns that the table lacks, or offer the table's in another type. */
+static cpaimon_status keep_stored_leaf(void *context, cp_arena *arena, const cp_filter *leaf,
+                                       const cp_filter **out, cpaimon_error *error) {
+  (void)arena;
+  (void)error;
+  const cp_type *row = ((const cp_schema *)context)->row;
+  int32_t position = cp_type_find_id(row, leaf->path[0]->id);
+  bool is_stored =
+      position >= 0 && cp_type_equal(row->children[position].type, leaf->path[0]->type);
+  *out = is_stored ? leaf : NULL;
+  return CPAIMON_OK;
+}
+
+static void note_leaf(void *context, const cp_filter *leaf) {
+  cp_pruner *pruner = context;
+  pruner->needs_stats |= cp_partition_position(pruner->partition_type, leaf) < 0;
+}
+
+/* A key table's bucket key cannot be retyped, but an append table's can, which changes its hash. */
+static CP_STATUS check_key_types(cp_pruner *pruner, const cp_scan *scan, cpaimon_monitor *monitor,
+                                 cpaimon_error *error) {
+  const cp_type *key = pruner->bucketing.key;
+  int64_t newest = CP_MAX(scan->schema->id, scan->table->schema->id);
+  for (int64_t id = newest; id >= 0 && pruner->bucketing.key != NULL; id--) {
+    cp_schema *schema;
+    cpaimon_status status = cp_table_schema(scan->table, id, monitor, &schema, error);
+    if (status == CPAIMON_NOT_FOUND) return CPAIMON_OK;
+    CP_TRY(status);
+    for (const cp_field *field = key->children; field < key->children + key->child_count; field++) {
+      int32_t position = cp_type_find_id(schema->row, field->id);
+      if (position < 0 || !cp_type_equal(schema->row->children[position].type, field->type)) {
+        pruner->bucketing.key = NULL;
+      }
+    }
+  }
+  return CPAIMON_OK;
+}
+
+typedef struct key_search {
+  const cp_type *key;
+  bool is_found;
+} key_search;
+
+static void note_key_leaf(void *context, const cp_filter *leaf) {
+  key_search *search = context;
+  search->is_found |=
+      leaf->op == CP_FILTER_IN && cp_type_find_id(search->key, leaf->path[0]->id) >= 0;
+}
+
+static CP_STATUS prepare_buckets(cp_pruner *pruner, const cp_scan *scan, cpaimon_monitor *monitor,
+                                 cpaimon_error *error) {
+  CP_TRY(cp_bucketing_create(&pruner->arena, scan->schema, &pruner->bucketing, error));
+  key_search search = {pruner->bucketing.key};
+  if (search.key != NULL) cp_filter_visit(pruner->filter, note_key_leaf, &search);
+  if (!search.is_found) {
+    pruner->bucketing.key = NULL;
+  } else if (scan->engine == CP_ENGINE_NONE) {
+    CP_TRY(check_key_types(pruner, scan, monitor, error));
+  }
+  CP_TRY(cp_bucket_keys_create(&pruner->arena, &pruner->bucketing, pruner->filter,
+                               &pruner->bucket_keys, error));
+  pruner->last_remainder = pruner->filter;
+  pruner->last_keys = pruner->bucket_keys;
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_pruner_init(cp_pruner *pruner, const cp_scan *scan,
+                              const cp_plan_request *request, cpaimon_monitor *monitor,
+                              cpaimon_error *error) {
+  *pruner = (cp_pruner){.request = request,
+                        .partition_type = scan->schema->partition_type,
+                        .only_bucket = -1,
+                        .lock = PTHREAD_MUTEX_INITIALIZER};
+  CP_TRY(cp_options_int(&scan->options, "scan.bucket", &pruner->only_bucket, error));
+  if (pruner->only_bucket < 0 && cp_options_get(&scan->options, "scan.bucket") != NULL) {
+    return cp_fail(error, CPAIMON_INVALID, "the option 'scan.bucket' must not be negative");
+  }
+  if (request->ignores_filter || scan->filter == NULL) return CPAIMON_OK;
+  CP_TRY(cp_filter_rewrite(&pruner->arena, scan->filter, keep_stored_leaf, scan->schema,
+                           &pruner->filter, error));
+  if (pruner->filter == NULL) return CPAIMON_OK;
+  cp_filter_visit(pruner->filter, note_leaf, pruner);
+  return prepare_buckets(pruner, scan, monitor, error);
+}
+
+void cp_pruner_destroy(cp_pruner *pruner) {
+  free(pruner->verdicts.items);
+  cp_interner_destroy(&pruner->partitions);
+  cp_arena_destroy(&pruner->arena);
+  pthread_mutex_destroy(&pruner->lock);
+}
+
+bool cp_pruner_accepts_buckets(const cp_pruner *pruner, const cp_bucket_keys *keys,
+                               cp_bucket_memo *memo, int64_t least, int64_t greatest,
+                               int64_t total_buckets) {
+  if (pruner->only_bucket >= 0) {
+    if (pruner->only_bucket < least || pruner->only_bucket > greatest) return false;
+    least = greatest = pruner->only_bucket;
+  }
+  if (least < 0 && pruner->request->sees_postponed) return true;
+  if (greatest < 0) return false;
+  cp_bucket_choice choice;
+  return keys == NULL || total_buckets <= 0 || total_buckets > INT32_MAX ||
+         !cp_bucket_keys_choose(keys, (int32_t)total_buckets, memo, &choice) ||
+         cp_bucket_choice_overlaps(choice, least, greatest);
+}
+
+typedef struct manifest_probe {
+  const cp_type *partition_type;
+  const cp_manifest *manifest;
+} manifest_probe;
+
+static bool manifest_may_match(void *context, const cp_filter *leaf) {
+  const manifest_probe *probe = context;
+  int32_t position = cp_partition_position(probe->partition_type, leaf);
+  if (position < 0) return true;
+  const cp_manifest *manifest = probe->manifest;
+  cp_column_stats stats =
+      cp_manifest_stats_column(&manifest->partition_stats, (size_t)position, cp_filter_type(leaf),
+                               manifest->added_files + manifest->deleted_files);
+  return cp_filter_leaf_may_match(leaf, &stats);
+}
+
+static bool has_bounds(int64_t least, int64_t greatest) {
+  return least != CP_ABSENT && greatest != CP_ABSENT && least <= greatest;
+}
+
+bool cp_pruner_accepts_manifest(const cp_pruner *pruner, const cp_manifest *manifest,
+                                cp_bucket_memo *memo) {
+  if (has_bounds(manifest->min_level, manifest->max_level) &&
+      (manifest->max_level < pruner->request->min_level ||
+       manifest->min_level > pruner->request->max_level)) {
+    return false;
+  }
+  if (has_bounds(manifest->min_bucket, manifest->max_bucket) &&
+      !cp_pruner_accepts_buckets(pruner, pruner->bucket_keys, memo, manifest->min_bucket,
+                                 manifest->max_bucket, manifest->total_buckets)) {
+    return false;
+  }
+  const cp_type *type = pruner->partition_type;
+  return cp_manifest_stats_width(&manifest->partition_stats) != type->child_count ||
+         cp_filter_may_match(pruner->filter, manifest_may_match, &(manifest_probe){type, manifest});
+}
+
+static bool open_partition(const cp_type *type, cp_bytes partition, cp_binary_row *out) {
+  return cp_binary_row_open(partition, out) && out->field_count == type->child_count;
+}
+
+static CP_STATUS decode_partition(cp_pruner *pruner, cp_bytes partition, const cp_value **out,
+                                  cpaimon_error *error) {
+  const cp_type *type = pruner->partition_type;
+  if (type->child_count == 0) return CPAIMON_OK;
+  cp_binary_row row;
+  if (!open_partition(type, partition, &row)) {
+    return cp_fail(error, CPAIMON_CORRUPT, "a partition in a manifest is damaged");
+  }
+  cp_value *values = CP_ARENA_NEW(&pruner->arena, cp_value, type->child_count);
+  if (values == NULL) return cp_fail_no_memory(error);
+  for (size_t i = 0; i < type->child_count; i++) {
+    CP_TRY(cp_binary_row_get(&row, i, type->children[i].type, &values[i], error));
+  }
+  *out = values;
+  return CPAIMON_OK;
+}
+
+typedef struct known_partition {
+  const cp_type *type;
+  const cp_value *values;
+} known_partition;
+
+static cpaimon_status settle_leaf(void *context, cp_arena *arena, const cp_filter *leaf,
+                                  const cp_filter **out, cpaimon_error *error) {
+  (void)arena;
+  (void)error;
+  const known_partition *known = context;
+  int32_t position = cp_partition_position(known->type, leaf);
+  *out = position < 0 ? leaf
+                      : cp_filter_constant(cp_filter_leaf_matches(leaf, &known->values[position]));
+  return CPAIMON_OK;
+}
+
+static CP_STATUS apply_filter(cp_pruner *pruner, cp_bytes partition, cp_partition_verdict *verdict,
+                              cpaimon_error *error) {
+  CP_TRY(decode_partition(pruner, partition, &verdict->values, error));
+  const cp_filter *remainder;
+  CP_TRY(cp_filter_rewrite(&pruner->arena, pruner->filter, settle_leaf,
+                           &(known_partition){pruner->partition_type, verdict->values}, &remainder,
+                           error));
+  verdict->is_settled = remainder == NULL;
+  verdict->is_rejected = remainder != NULL && remainder->op == CP_FILTER_FALSE;
+  if (verdict->is_rejected) return CPAIMON_OK;
+  if (remainder != pruner->last_remainder) {
+    pruner->last_remainder = NULL;
+    CP_TRY(cp_bucket_keys_create(&pruner->arena, &pruner->bucketing, remainder, &pruner->last_keys,
+                                 error));
+    pruner->last_remainder = remainder;
+  }
+  verdict->bucket_keys = pruner->last_keys != NULL ? pruner->last_keys : pruner->bucket_keys;
+  return CPAIMON_OK;
+}
+
+static CP_STATUS judge(cp_pruner *pruner, cp_bytes partition, const cp_partition_verdict **out,
+                       cpaimon_error *error) {
+  size_t number;
+  if (!cp_interner_find(&pruner->partitions, partition, &number)) {
+    cp_partition_verdict *verdict = CP_ARENA_NEW(&pruner->arena, cp_partition_verdict, 1);
+    cp_bytes kept = cp_bytes_of(cp_arena_copy(&pruner->arena, partition), partition.size);
+    if (verdict == NULL || kept.data == NULL) return cp_fail_no_memory(error);
+    verdict->is_settled = true;
+    if (pruner->filter != NULL) CP_TRY(apply_filter(pruner, kept, verdict, error));
+    const cp_plan_request *request = pruner->request;
+    if (!verdict->is_rejected && request->accepts_partition != NULL) {
+      verdict->is_rejected = !request->accepts_partition(request->context, kept);
+    }
+    CP_TRY(CP_LIST_MAKE_ROOM(&pruner->verdicts, error));
+    CP_TRY(cp_interner_add(&pruner->partitions, partition, &number, error));
+    pruner->verdicts.items[pruner->verdicts.count++] = verdict;
+  }
+  *out = pruner->verdicts.items[number];
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_pruner_judge_partition(cp_pruner *pruner, cp_bytes partition,
+                                         const cp_partition_verdict **out, cpaimon_error *error) {
+  pthread_mutex_lock(&pruner->lock);
+  cpaimon_status status = judge(pruner, partition, out, error);
+  pthread_mutex_unlock(&pruner->lock);
+  return status;
+}
+
+typedef struct stored_partition {
+  const cp_type *type;
+  cp_binary_row row;
+} stored_partition;
+
+static bool leaf_surely_matches(void *context, const cp_filter *leaf) {
+  const stored_partition *partition = context;
+  int32_t position = cp_partition_position(partition->type, leaf);
+  cp_value value;
+  return position >= 0 &&
+         cp_binary_row_get(&partition->row, (size_t)position, cp_filter_type(leaf), &value, NULL) ==
+             CPAIMON_OK &&
+         cp_filter_leaf_matches(leaf, &value);
+}
+
+/* A filter has no NOT, so if it holds with every other leaf false, it holds whatever they are. */
+bool cp_partition_satisfies_filter(const cp_scan *scan, cp_bytes partition) {
+  stored_partition stored = {scan->schema->partition_type};
+  return scan->filter == NULL || (open_partition(stored.type, partition, &stored.row) &&
+                                  cp_filter_may_match(scan->filter, leaf_surely_matches, &stored));
+}

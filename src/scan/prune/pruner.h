@@ -1,0 +1,76 @@
+/* Rejects manifests and entries by what identifies a file: its partition, bucket and level. An ADD
+ * and its DELETE get the same answer, so this can come before they are resolved. */
+#ifndef CP_SCAN_PRUNE_PRUNER_H
+#define CP_SCAN_PRUNE_PRUNER_H
+
+#include "base/interner.h"
+#include "base/thread.h"
+#include "meta/manifest/manifest.h"
+#include "scan/planner.h"
+#include "scan/prune/buckets.h"
+#include "scan/tally.h"
+
+/* Borrowed from the pruner. */
+typedef struct cp_partition_verdict {
+  bool is_rejected;
+  bool is_settled; /* Every row matches the pruner's filter, so statistics have nothing to add. */
+  const cp_value *values;
+  const cp_bucket_keys *bucket_keys; /* NULL if any bucket can match. */
+} cp_partition_verdict;
+
+/* Threads may share it. */
+typedef struct cp_pruner {
+  /* Immutable. */
+  const cp_plan_request *request;
+  const cp_type *partition_type;
+  const cp_filter *filter; /* The scan's, without leaves on columns that files do not have. */
+  bool needs_stats;        /* It has a leaf outside the partition. */
+  int64_t only_bucket;     /* -1 for all. */
+  cp_bucketing bucketing;
+  const cp_bucket_keys *bucket_keys; /* For any partition. */
+
+  pthread_mutex_t lock; /* Guards the rest. */
+  cp_arena arena;
+  cp_interner partitions;
+  struct {
+    const cp_partition_verdict **items;
+    size_t count;
+    size_t capacity;
+  } verdicts;
+  const cp_filter *last_remainder; /* Most partitions leave the same, so its keys are kept. */
+  const cp_bucket_keys *last_keys;
+} cp_pruner;
+
+/* Borrows both. Destroy it even after a failure. */
+CP_STATUS cp_pruner_init(cp_pruner *pruner, const cp_scan *scan, const cp_plan_request *request,
+                         cpaimon_monitor *monitor, cpaimon_error *error);
+void cp_pruner_destroy(cp_pruner *pruner);
+
+bool cp_pruner_accepts_manifest(const cp_pruner *pruner, const cp_manifest *manifest,
+                                cp_bucket_memo *memo);
+CP_STATUS cp_pruner_judge_partition(cp_pruner *pruner, cp_bytes partition,
+                                    const cp_partition_verdict **out, cpaimon_error *error);
+
+/* Whether any bucket from `least` to `greatest` can match. `keys` may be NULL, and `total_buckets`
+ * is not positive if it is unknown. */
+bool cp_pruner_accepts_buckets(const cp_pruner *pruner, const cp_bucket_keys *keys,
+                               cp_bucket_memo *memo, int64_t least, int64_t greatest,
+                               int64_t total_buckets);
+
+static inline bool cp_pruner_accepts_bucket(const cp_pruner *pruner,
+                                            const cp_partition_verdict *verdict,
+                                            cp_bucket_memo *memo, int32_t bucket,
+                                            int32_t total_buckets) {
+  return (bucket >= 0 && verdict->bucket_keys == NULL && pruner->only_bucket == -1) ||
+         cp_pruner_accepts_buckets(pruner, verdict->bucket_keys, memo, bucket, bucket,
+                                   total_buckets);
+}
+
+static inline bool cp_pruner_accepts_level(const cp_pruner *pruner, int64_t level) {
+  return level >= pruner->request->min_level && level <= pruner->request->max_level;
+}
+
+/* The position in the partition of a leaf's column, or -1. */
+int32_t cp_partition_position(const cp_type *partition_type, const cp_filter *leaf);
+
+#endif

@@ -1,0 +1,110 @@
+/* From the files of one bucket to its splits. */
+#ifndef CP_SCAN_SPLITS_BUILDER_H
+#define CP_SCAN_SPLITS_BUILDER_H
+
+#include "scan/deletion_index.h"
+#include "scan/plan_layout.h"
+#include "scan/prune/file_judge.h"
+
+/* A plan has one state of the table, or an overwrite or diff has two. */
+enum { CP_AFTER, CP_BEFORE, CP_SIDE_COUNT };
+
+/* What every builder of a plan goes by. Immutable. */
+typedef struct cp_split_rules {
+  const cp_scan *scan;
+  const cp_plan_request *request;
+  const cp_pruner *pruner;
+  const cp_file_judge *judge;
+  const cp_stats_models *models[CP_SIDE_COUNT];
+  const cp_deletion_index *deletions[CP_SIDE_COUNT]; /* NULL where none apply. */
+  int64_t target_size;
+  int64_t open_file_cost;
+  bool has_unique_keys; /* No key is live twice above level 0. */
+  bool is_clustered;    /* Files are not sorted by key. */
+  bool is_evolving;     /* Files may hold different columns of the same rows. */
+  bool counts_blob_size;
+  bool keeps_indexes_with_data;
+  bool allows_external_paths;
+} cp_split_rules;
+
+/* Borrowed. */
+typedef struct cp_bucket_input {
+  const cp_split_home *home;
+  const cp_partition_verdict *verdict;
+  int32_t bucket;
+  bool has_mixed_totals; /* Its files disagree on the number of buckets, so each is tested. */
+  const cp_file_record *const *files[CP_SIDE_COUNT];
+  size_t counts[CP_SIDE_COUNT];
+} cp_bucket_input;
+
+/* Set `rules` and `slab`, and zero the rest. One thread at a time. */
+typedef struct cp_split_builder {
+  const cp_split_rules *rules;
+  /* The splits, and what they borrow from. */
+  cp_slab *slab;
+  cp_arena arena;
+  struct {
+    cp_split *items;
+    size_t count;
+    size_t capacity;
+  } splits;
+  cp_plan_tally tally;
+
+  const cp_bucket_input *input;
+  /* Reused from bucket to bucket. */
+  cp_record_list files[CP_SIDE_COUNT];
+  cp_record_list reordered;
+  cp_subtraction subtraction;
+  cp_bucket_memo buckets;
+  cp_text text;
+  cp_arena scratch;
+  const cp_index_entry *last_index_file;
+  const char *last_index_location;
+  uint8_t padding[64]; /* Keeps two threads' builders off one line of the processor's cache. */
+} cp_split_builder;
+
+/* Appends to `splits`. */
+CP_STATUS cp_split_builder_add_bucket(cp_split_builder *builder, const cp_bucket_input *input,
+                                      cpaimon_error *error);
+void cp_split_builder_destroy(cp_split_builder *builder);
+
+/* The rest is for the files of this folder. */
+
+/* Each divides the bucket's `files` for one kind of table, and may change the list. */
+CP_STATUS cp_split_key_bucket(cp_split_builder *builder, cp_record_list *files,
+                              cpaimon_error *error);
+CP_STATUS cp_split_evolving_bucket(cp_split_builder *builder, cp_record_list *files,
+                                   cpaimon_error *error);
+
+/* Adds a split, unless it would have no files. */
+CP_STATUS cp_split_builder_emit(cp_split_builder *builder, cp_split_kind kind,
+                                const cp_file_record *const *files, size_t count,
+                                size_t before_count, cpaimon_error *error);
+
+static inline bool cp_split_builder_needs_trials(const cp_split_builder *builder) {
+  return !builder->input->verdict->is_settled;
+}
+static inline cp_trial cp_split_builder_trial(cp_split_builder *builder, int side) {
+  const cp_split_rules *rules = builder->rules;
+  return (cp_trial){rules->judge, builder->input->verdict, rules->models[side], &builder->text};
+}
+
+/* Fills splits in order, each until the next item would take it past the target size. */
+typedef struct cp_packing {
+  size_t first; /* The first file of the split being filled. */
+  int64_t weight;
+} cp_packing;
+
+/* Adds an item whose files begin at `position`. True if that completes the split before it, whose
+ * files began at `*first`. */
+static inline bool cp_packing_add(cp_packing *packing, const cp_split_rules *rules, size_t position,
+                                  int64_t bytes, size_t *first) {
+  int64_t weight = CP_MAX(bytes, rules->open_file_cost);
+  *first = packing->first;
+  packing->weight = cp_add_saturating(packing->weight, weight);
+  if (packing->weight <= rules->target_size || position == packing->first) return false;
+  *packing = (cp_packing){position, weight};
+  return true;
+}
+
+#endif

@@ -1,0 +1,15 @@
+/* From a plan's sets of files to its splits, on every core. */
+#ifndef CP_SCAN_SPLITS_SPLITTER_H
+#define CP_SCAN_SPLITS_SPLITTER_H
+
+#include "scan/splits/builder.h"
+
+/* `plan->sets` has a set for each side that the request needs. `rules` is complete but for its
+ * judge, and `pruner` is its pruner. */
+CP_STATUS cp_plan_cut_splits(cp_plan *plan, cp_split_rules *rules, cp_pruner *pruner,
+                             cpaimon_monitor *monitor, cpaimon_error *error);
+
+/* Drops the splits and files that a read with the scan's limit would never reach. */
+void cp_plan_apply_limit(cp_plan *plan, const cp_scan *scan);
+
+#endif

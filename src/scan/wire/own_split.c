@@ -1,0 +1,231 @@
+/* Our own form of a split. Every release must read every earlier version of it. */
+#include <libdeflate.h>
+
+#include "base/varint.h"
+#include "format/avro/encoding.h"
+#include "scan/wire/draft.h"
+#include "scan/wire/wire.h"
+
+enum { VERSION = 1, MAGIC_SIZE = 4, CHECKSUM_SIZE = 4, LEAST_FILE_BYTES = 16 };
+/* Of a location with the table's, or else a short input could claim a great deal of memory. */
+enum { MOST_SHARED = 1024 };
+static const char magic[MAGIC_SIZE] = {'C', 'P', 'S', 'P'};
+
+/* The numbers that stand for these are stored, so the tables only grow at the end. */
+static const cp_split_kind kinds[] = {CP_SPLIT_RAW,       CP_SPLIT_MERGE, CP_SPLIT_CHANGES,
+                                      CP_SPLIT_OVERWRITE, CP_SPLIT_DIFF,  CP_SPLIT_ZIP,
+                                      CP_SPLIT_SYSTEM};
+_Static_assert(CP_BRANCH_NAMED == 0 && CP_BRANCH_OF_SCAN == 1 && CP_BRANCH_FALLBACK == 2,
+               "these are stored too");
+
+static uint32_t checksum(const void *data, size_t size) { return libdeflate_crc32(0, data, size); }
+
+static void write_text(const char *text, cp_text *out) {
+  cp_text_add_sized(out, cp_bytes_of_text(text == NULL ? "" : text));
+}
+
+/* As the length that it shares with the table's location, and the rest. */
+static void write_location(const char *location, const char *table, cp_text *out) {
+  size_t shared = 0;
+  while (table != NULL && shared < MOST_SHARED && table[shared] != '\0' &&
+         table[shared] == location[shared])
+    shared++;
+  cp_text_add_zigzag(out, (int64_t)shared);
+  write_text(location + shared, out);
+}
+
+static void write_numbers(const int64_t *numbers, size_t count, cp_text *out) {
+  for (size_t i = 0; i < count; i++) cp_text_add_zigzag(out, numbers[i]);
+}
+
+static void write_file(const cp_data_file *file, const char *table, cp_text *out) {
+  const cp_bytes pieces[] = {file->name,    file->external_path,  file->min_key,
+                             file->max_key, file->embedded_index, file->index_file};
+  for (size_t i = 0; i < CP_COUNT_OF(pieces); i++) cp_text_add_sized(out, pieces[i]);
+  int64_t source = file->origin == CP_ORIGIN_UNKNOWN ? -1 : file->origin == CP_ORIGIN_COMPACT;
+  const int64_t numbers[] = {file->size,         file->rows,         file->schema_id,   file->level,
+                             file->min_sequence, file->max_sequence, file->delete_rows, source,
+                             file->first_row_id};
+  write_numbers(numbers, CP_COUNT_OF(numbers), out);
+
+  cp_text_add_zigzag(out, file->written_columns == NULL ? -1 : (int64_t)file->written_column_count);
+  for (size_t i = 0; i < file->written_column_count; i++) write_text(file->written_columns[i], out);
+
+  const cp_deletion_file *deletions = file->deletions;
+  cp_text_add_zigzag(out, deletions != NULL);
+  if (deletions == NULL) return;
+  write_location(deletions->location, table, out);
+  const int64_t place[] = {deletions->file_size, deletions->offset, deletions->length,
+                           deletions->cardinality};
+  write_numbers(place, CP_COUNT_OF(place), out);
+}
+
+cpaimon_status cp_split_serialize(const cp_split *split, cp_text *out, cpaimon_error *error) {
+  const cp_plan *plan = split->home->plan;
+  cp_text directory = {0};
+  cp_split_directory(split, &directory);
+  out->failed |= directory.failed;
+
+  cp_text_append(out, magic, MAGIC_SIZE);
+  cp_text_add_zigzag(out, VERSION);
+  write_text(plan->table_location, out);
+  write_text(plan->branch, out);
+  cp_text_add_sized(out, split->home->partition);
+  write_text(split->home->partition_name, out);
+  write_location(cp_text_string(&directory), plan->table_location, out);
+  cp_text_destroy(&directory);
+
+  int64_t kind = 0;
+  while (kinds[kind] != split->kind) kind++;
+  const int64_t numbers[] = {kind,          plan->branch_choice, plan->snapshot_id,
+                             split->bucket, split->before_count, split->file_count};
+  write_numbers(numbers, CP_COUNT_OF(numbers), out);
+  for (size_t i = 0; i < split->file_count; i++) {
+    cp_data_file file = cp_split_file(split, i);
+    write_file(&file, plan->table_location, out);
+  }
+  cp_text_append(out, &(uint32_t){checksum(out->data, out->size)}, CHECKSUM_SIZE);
+  return cp_text_check(out, error);
+}
+
+typedef struct reader {
+  cp_cursor cursor;
+  cp_split_draft *draft;
+  cpaimon_error *error;
+} reader;
+
+static CP_STATUS read_number(reader *r, int64_t least, int64_t greatest, int64_t *out) {
+  if (cp_cursor_zigzag(&r->cursor, out) && *out >= least && *out <= greatest) return CPAIMON_OK;
+  return cp_fail_damaged_split(r->error);
+}
+
+static CP_STATUS read_numbers(reader *r, int64_t *const *numbers, size_t count) {
+  for (size_t i = 0; i < count; i++) CP_TRY(read_number(r, INT64_MIN, INT64_MAX, numbers[i]));
+  return CPAIMON_OK;
+}
+
+static CP_STATUS read_bytes(reader *r, cp_bytes *out) {
+  return cp_avro_bytes(&r->cursor, out) ? CPAIMON_OK : cp_fail_damaged_split(r->error);
+}
+
+static CP_STATUS read_text(reader *r, const char **out) {
+  cp_bytes bytes;
+  CP_TRY(read_bytes(r, &bytes));
+  return cp_split_draft_text(r->draft, bytes, out, r->error);
+}
+
+static CP_STATUS read_text_or_null(reader *r, const char **out) {
+  CP_TRY(read_text(r, out));
+  if (**out == '\0') *out = NULL;
+  return CPAIMON_OK;
+}
+
+static CP_STATUS read_location(reader *r, const char **out) {
+  cp_plan *plan = r->draft->plan;
+  const char *table = plan->table_location == NULL ? "" : plan->table_location, *rest;
+  int64_t shared;
+  CP_TRY(read_number(r, 0, (int64_t)strnlen(table, MOST_SHARED), &shared));
+  CP_TRY(read_text(r, &rest));
+  *out = cp_arena_format(&plan->arena, "%.*s%s", (int)shared, table, rest);
+  return *out == NULL ? cp_fail_no_memory(r->error) : CPAIMON_OK;
+}
+
+static CP_STATUS read_written_columns(reader *r, cp_encoded_list *out) {
+  int64_t count;
+  CP_TRY(read_number(r, -1, INT32_MAX, &count));
+  if (count < 0) return CPAIMON_OK;
+  cp_text *list = &r->draft->lists[1];
+  cp_text_truncate(list, 0);
+  for (; count > 0; count--) {
+    cp_bytes name;
+    CP_TRY(read_bytes(r, &name));
+    cp_text_list_add(list, name);
+  }
+  return cp_text_list_finish(list, out, r->error);
+}
+
+static CP_STATUS read_deletions(reader *r) {
+  int64_t is_there;
+  CP_TRY(read_number(r, 0, 1, &is_there));
+  if (!is_there) return CPAIMON_OK;
+  cp_deletion_file deletions;
+  CP_TRY(read_location(r, &deletions.location));
+  int64_t *const place[] = {&deletions.file_size, &deletions.offset, &deletions.length,
+                            &deletions.cardinality};
+  CP_TRY(read_numbers(r, place, CP_COUNT_OF(place)));
+  return cp_split_draft_add_deletions(r->draft, r->draft->split->file_count - 1, deletions,
+                                      r->error);
+}
+
+static CP_STATUS read_file(reader *r) {
+  cp_manifest_entry entry = cp_split_draft_blank_entry();
+  cp_bytes index_file;
+  cp_bytes *const pieces[] = {&entry.name,    &entry.external_path,  &entry.min_key,
+                              &entry.max_key, &entry.embedded_index, &index_file};
+  for (size_t i = 0; i < CP_COUNT_OF(pieces); i++) CP_TRY(read_bytes(r, pieces[i]));
+  int64_t *const numbers[] = {&entry.size,  &entry.rows,         &entry.schema_id,
+                              &entry.level, &entry.min_sequence, &entry.max_sequence};
+  CP_TRY(read_numbers(r, numbers, CP_COUNT_OF(numbers)));
+  int64_t *const optional[] = {&entry.delete_rows, &entry.source, &entry.first_row_id};
+  for (size_t i = 0; i < CP_COUNT_OF(optional); i++) {
+    CP_TRY(read_number(r, -1, INT64_MAX, optional[i]));
+    if (*optional[i] == -1) *optional[i] = CP_ABSENT;
+  }
+  if (index_file.size > 0) {
+    cp_text *list = &r->draft->lists[0];
+    cp_text_truncate(list, 0);
+    cp_text_list_add(list, index_file);
+    CP_TRY(cp_text_list_finish(list, &entry.extra_files, r->error));
+  }
+  CP_TRY(read_written_columns(r, &entry.written_columns));
+  CP_TRY(cp_split_draft_add_file(r->draft, &entry, r->error));
+  return read_deletions(r);
+}
+
+static CP_STATUS read_version_1(reader *r) {
+  cp_split_draft *draft = r->draft;
+  cp_bytes partition;
+  CP_TRY(read_text_or_null(r, &draft->plan->table_location));
+  CP_TRY(read_text_or_null(r, &draft->plan->branch));
+  CP_TRY(read_bytes(r, &partition));
+  CP_TRY(cp_split_draft_set_partition(draft, partition, r->error));
+  CP_TRY(read_text(r, &draft->home->partition_name));
+  CP_TRY(read_location(r, &draft->home->directory));
+
+  int64_t kind, branch_choice, bucket, before_count, file_count;
+  CP_TRY(read_number(r, 0, CP_COUNT_OF(kinds) - 1, &kind));
+  CP_TRY(read_number(r, CP_BRANCH_NAMED, CP_BRANCH_FALLBACK, &branch_choice));
+  CP_TRY(read_number(r, 0, INT64_MAX, &draft->plan->snapshot_id));
+  CP_TRY(read_number(r, INT32_MIN, INT32_MAX, &bucket));
+  CP_TRY(read_number(r, 0, INT32_MAX, &before_count));
+  CP_TRY(read_number(r, 0, (int64_t)cp_cursor_left(&r->cursor) / LEAST_FILE_BYTES, &file_count));
+  draft->plan->branch_choice = (cp_branch_choice)branch_choice;
+  draft->split->kind = kinds[kind];
+  draft->split->bucket = (int32_t)bucket;
+  draft->split->before_count = (uint32_t)before_count;
+  CP_TRY(cp_split_draft_reserve(draft, (size_t)file_count, r->error));
+  for (; file_count > 0; file_count--) CP_TRY(read_file(r));
+  return cp_cursor_left(&r->cursor) == 0 ? CPAIMON_OK : cp_fail_damaged_split(r->error);
+}
+
+bool cp_own_split_has_magic(cp_bytes bytes) {
+  return bytes.size >= MAGIC_SIZE && memcmp(bytes.data, magic, MAGIC_SIZE) == 0;
+}
+
+cpaimon_status cp_own_split_read(cp_bytes bytes, cp_split_draft *draft, cpaimon_error *error) {
+  if (bytes.size < MAGIC_SIZE + CHECKSUM_SIZE) return cp_fail_damaged_split(error);
+  const uint8_t *end = bytes.data + bytes.size - CHECKSUM_SIZE;
+  if (checksum(bytes.data, bytes.size - CHECKSUM_SIZE) != cp_load_u32le(end)) {
+    return cp_fail(error, CPAIMON_CORRUPT,
+                   "the serialized split is damaged: it fails its checksum");
+  }
+  reader r = {{bytes.data + MAGIC_SIZE, end}, draft, error};
+  int64_t version;
+  CP_TRY(read_number(&r, 1, INT64_MAX, &version));
+  if (version > VERSION) {
+    return cp_fail(error, CPAIMON_UNSUPPORTED,
+                   "the serialized split is of version %lld, from a later release",
+                   (long long)version);
+  }
+  return read_version_1(&r);
+}
