@@ -37,7 +37,7 @@ void cp_orc_stream_destroy(cp_orc_stream *stream);
 /* Makes at least `size` bytes ready, or all that remain. Those that were ready may move. */
 CP_STATUS cp_orc_stream_fill(cp_orc_stream *stream, size_t size, cpaimon_error *error);
 
-static inline cpaimon_status cp_orc_fail_short_stream(cpaimon_error *error) {
+CP_INLINE CP_STATUS cp_orc_fail_short_stream(cpaimon_error *error) {
   return cp_fail(error, CPAIMON_CORRUPT, "an ORC stream ends before its values do");
 }
 
