@@ -67,35 +67,51 @@ bool cp_filter_leaf_matches(const cp_filter *leaf, const cp_value *value) {
   return passes(passing_orders(leaf->op), order) != is_negative(leaf);
 }
 
-/* The tests that take a value at a time. */
-typedef enum test { TEST_PATTERN, TEST_PREFIX, TEST_SAME_BYTES, TEST_BYTES, TEST_DECIMAL } test;
+/* Up to eight bytes as a number that orders as they do. It may read eight, as a block allows. */
+CP_INLINE uint64_t head_of(const uint8_t *data, size_t size) {
+  return __builtin_bswap64(cp_load_u64le(data) & cp_low_bits(8 * CP_MIN(size, (size_t)8)));
+}
 
-CP_INLINE bool test_row(test how, const cp_filter *leaf, const cp_value *literal, unsigned orders,
-                        const cp_vector *column, size_t row) {
+/* The tests that take a value at a time, and what they compare it with. */
+typedef enum test { TEST_PATTERN, TEST_PREFIX, TEST_BYTES, TEST_DECIMAL } test;
+
+typedef struct operand {
+  unsigned orders;
+  const cp_pattern *pattern;
+  cp_value literal;
+  uint64_t head; /* Of the literal's bytes. */
+} operand;
+
+CP_INLINE bool test_row(test how, const operand *other, const cp_vector *column, size_t row) {
   if (how == TEST_DECIMAL) {
     cp_int128 value;
     memcpy(&value, (const uint8_t *)column->values + row * sizeof value, sizeof value);
-    return passes(orders, (value > literal->decimal) - (value < literal->decimal));
+    cp_int128 literal = other->literal.decimal;
+    return other->orders >> ((value >= literal) + (value > literal)) & 1;
   }
   cp_bytes bytes = cp_vector_bytes(column, row);
-  switch (how) {
-    case TEST_PATTERN: return cp_pattern_matches(&leaf->matcher->pattern, bytes);
-    case TEST_PREFIX: return cp_pattern_has_prefix(&leaf->matcher->pattern, bytes);
-    case TEST_SAME_BYTES: return cp_bytes_equal(bytes, literal->bytes);
-    default: return passes(orders, cp_bytes_compare(bytes, literal->bytes));
-  }
+  if (how == TEST_PATTERN) return cp_pattern_matches(other->pattern, bytes);
+  if (how == TEST_PREFIX) bytes.size = CP_MIN(bytes.size, other->literal.bytes.size);
+  uint64_t head = bytes.size == 0 ? 0 : head_of(bytes.data, bytes.size);
+  if (head != other->head) return passes(other->orders, 2 * (head > other->head) - 1);
+  return passes(other->orders, cp_bytes_compare(bytes, other->literal.bytes));
 }
 
 /* `how` is a constant at each call, so that each gets a loop of its own. */
 CP_INLINE void keep_each(test how, const stretch *s, const cp_filter *leaf, const cp_value *literal,
                          const cp_vector *column, row_set *rows) {
-  unsigned orders = passing_orders(leaf->op);
+  operand other = {.orders = passing_orders(leaf->op), .literal = *literal};
+  if (how == TEST_PATTERN) other.pattern = &leaf->matcher->pattern;
+  if (how == TEST_PREFIX || how == TEST_BYTES) {
+    uint8_t start[8] = {0};
+    cp_copy(start, literal->bytes.data, CP_MIN(literal->bytes.size, sizeof start));
+    other.head = cp_load_u64be(start);
+  }
   for (size_t i = 0; i < s->words; i++) {
     uint64_t kept = 0;
     for (uint64_t left = rows->words[i]; left != 0; left &= left - 1) {
       size_t bit = (size_t)__builtin_ctzll(left);
-      kept |= (uint64_t)test_row(how, leaf, literal, orders, column, s->first + 64 * i + bit)
-              << bit;
+      kept |= (uint64_t)test_row(how, &other, column, s->first + 64 * i + bit) << bit;
     }
     rows->words[i] = kept;
   }
@@ -110,20 +126,19 @@ static void keep_compared(const stretch *s, const cp_filter *leaf, const cp_valu
                      rows->words);
   } else if (type->kind == CPAIMON_DECIMAL) {
     keep_each(TEST_DECIMAL, s, leaf, literal, column, rows);
-  } else if (is_inequality(leaf)) {
-    keep_each(TEST_BYTES, s, leaf, literal, column, rows);
   } else {
-    keep_each(TEST_SAME_BYTES, s, leaf, literal, column, rows);
+    keep_each(TEST_BYTES, s, leaf, literal, column, rows);
   }
 }
 
 static void keep_positive(const stretch *s, const cp_filter *leaf, const cp_vector *column,
                           row_set *rows) {
   if (leaf->op == CP_FILTER_LIKE || leaf->op == CP_FILTER_NOT_LIKE) {
+    cp_value prefix = {.bytes = leaf->matcher->pattern.prefix};
     if (leaf->matcher->pattern.shape == CP_PATTERN_PREFIX) {
-      keep_each(TEST_PREFIX, s, leaf, NULL, column, rows);
+      keep_each(TEST_PREFIX, s, leaf, &prefix, column, rows);
     } else {
-      keep_each(TEST_PATTERN, s, leaf, NULL, column, rows);
+      keep_each(TEST_PATTERN, s, leaf, &prefix, column, rows);
     }
   } else if (leaf->value_count == 1) {
     keep_compared(s, leaf, leaf->values, column, rows);

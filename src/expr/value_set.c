@@ -69,46 +69,54 @@ cpaimon_status cp_value_set_build(cp_arena *arena, const cp_type *type, const cp
   return CPAIMON_OK;
 }
 
-CP_INLINE bool has_key(const cp_value_set *set, uint64_t key) {
-  if (key == 0) return set->has_zero;
-  size_t slot = first_slot(set, key);
-  while (set->keys[slot] != key && set->keys[slot] != 0) slot = next_slot(set, slot);
-  return set->keys[slot] != 0;
+/* In these, `kind` is a constant at each call, so that each gets a loop of its own. */
+
+CP_INLINE cp_bytes wide_row(const cp_vector *column, size_t row, cpaimon_kind kind) {
+  if (kind != CPAIMON_DECIMAL) return cp_vector_bytes(column, row);
+  return cp_bytes_of((const uint8_t *)column->values + row * sizeof(cp_int128), sizeof(cp_int128));
 }
 
-CP_INLINE bool has_bytes(const cp_value_set *set, cp_bytes bytes, bool is_decimal) {
-  uint64_t key = bytes_key(bytes);
+CP_INLINE uint64_t row_key(const cp_vector *column, size_t row, cpaimon_kind kind) {
+  const void *values = column->values;
+  switch (kind) {
+    case CPAIMON_TINYINT: return (uint64_t)((const int8_t *)values)[row];
+    case CPAIMON_SMALLINT: return (uint64_t)((const int16_t *)values)[row];
+    case CPAIMON_INT: return (uint64_t)((const int32_t *)values)[row];
+    case CPAIMON_BIGINT: return ((const uint64_t *)values)[row];
+    case CPAIMON_FLOAT: return real_key(((const float *)values)[row]);
+    case CPAIMON_DOUBLE: return real_key(((const double *)values)[row]);
+    default: return bytes_key(wide_row(column, row, kind));
+  }
+}
+
+CP_INLINE bool has_row(const cp_value_set *set, uint64_t key, const cp_vector *column, size_t row,
+                       cpaimon_kind kind) {
+  if (key == 0) return set->has_zero;
+  bool is_decimal = kind == CPAIMON_DECIMAL;
   for (size_t slot = first_slot(set, key); set->keys[slot] != 0; slot = next_slot(set, slot)) {
-    if (set->keys[slot] == key && cp_bytes_equal(bytes_of(set->members[slot], is_decimal), bytes)) {
+    if (set->keys[slot] != key) continue;
+    if (!is_decimal && kind != CPAIMON_VARBINARY) return true;
+    if (cp_bytes_equal(bytes_of(set->members[slot], is_decimal), wide_row(column, row, kind))) {
       return true;
     }
   }
   return false;
 }
 
-/* `kind` is a constant at each call, so that each gets a loop of its own. */
-CP_INLINE bool has_row(const cp_value_set *set, const cp_vector *column, size_t row,
-                       cpaimon_kind kind) {
-  const void *values = column->values;
-  switch (kind) {
-    case CPAIMON_TINYINT: return has_key(set, (uint64_t)((const int8_t *)values)[row]);
-    case CPAIMON_SMALLINT: return has_key(set, (uint64_t)((const int16_t *)values)[row]);
-    case CPAIMON_INT: return has_key(set, (uint64_t)((const int32_t *)values)[row]);
-    case CPAIMON_BIGINT: return has_key(set, ((const uint64_t *)values)[row]);
-    case CPAIMON_FLOAT: return has_key(set, real_key(((const float *)values)[row]));
-    case CPAIMON_DOUBLE: return has_key(set, real_key(((const double *)values)[row]));
-    case CPAIMON_DECIMAL:
-      return has_bytes(set, cp_bytes_of((const uint8_t *)values + row * 16, 16), true);
-    default: return has_bytes(set, cp_vector_bytes(column, row), false);
-  }
-}
-
 CP_INLINE uint64_t find(const cp_value_set *set, const cp_vector *column, size_t first,
                         uint64_t rows, cpaimon_kind kind) {
-  uint64_t found = 0;
+  /* The first pass has no branches, so its cache misses overlap, and it settles most rows. */
+  uint64_t keys[64];
+  uint64_t unsettled = 0;
   for (; rows != 0; rows &= rows - 1) {
     size_t bit = (size_t)__builtin_ctzll(rows);
-    found |= (uint64_t)has_row(set, column, first + bit, kind) << bit;
+    uint64_t key = keys[bit] = row_key(column, first + bit, kind);
+    unsettled |= (uint64_t)((key == 0) | (set->keys[first_slot(set, key)] != 0)) << bit;
+  }
+  uint64_t found = 0;
+  for (; unsettled != 0; unsettled &= unsettled - 1) {
+    size_t bit = (size_t)__builtin_ctzll(unsettled);
+    found |= (uint64_t)has_row(set, keys[bit], column, first + bit, kind) << bit;
   }
   return found;
 }
