@@ -5,7 +5,9 @@
 #include "base/versioned.h"
 #include "catalog/filesystem.h"
 #include "catalog/global_tables.h"
+#include "catalog/hive/hive.h"
 #include "catalog/identifier.h"
+#include "catalog/rest/rest.h"
 #include "scan/planner.h"
 
 static const struct {
@@ -13,6 +15,8 @@ static const struct {
   cp_catalog_connect connect;
 } KINDS[] = {
     {"filesystem", cp_filesystem_catalog_connect},
+    {"rest", cp_rest_catalog_connect},
+    {"hive", cp_hive_catalog_connect},
 };
 
 /* Storage has names without end, so only a near miss of one of these is caught. */
@@ -22,6 +26,14 @@ static const char *const OPTION_NAMES[] = {"metastore",
                                            "token",
                                            "token.provider",
                                            "data-token.enabled",
+                                           "http.ca-file",
+                                           "http.connect-timeout",
+                                           "http.max-connections",
+                                           "http.max-retries",
+                                           "http.retry-delay",
+                                           "http.timeout",
+                                           "http.verify-tls",
+                                           "hdfs.webhdfs-url",
                                            "catalog-options-table.enabled",
                                            CP_FILE_CACHE_OPTION,
                                            "scan.external-paths.enabled",

@@ -79,7 +79,9 @@ void cp_request_add_path(cp_request *request, const char *text, cp_escaping esca
 
 void cp_request_set_parameter(cp_request *request, const char *key, const char *value) {
   if (value == NULL) return;
-  set_pair(request, &request->parameters, cp_arena_text(&request->arena, key),
+  cp_text escaped = {0};
+  cp_add_escaped(&escaped, key, CP_ESCAPE_ALL);
+  set_pair(request, &request->parameters, cp_request_keep(request, &escaped),
            cp_bytes_of_text(value));
 }
 
@@ -143,7 +145,7 @@ void cp_add_query(cp_text *out, const cp_pairs *parameters, cp_escaping escaping
   for (size_t i = 0; i < parameters->count; i++) {
     const cpaimon_option *parameter = &parameters->items[i];
     if (i > 0) cp_text_add_char(out, '&');
-    cp_add_escaped(out, parameter->key, escaping);
+    cp_text_add(out, parameter->key);
     if (always_equals || parameter->value[0] != '\0') cp_text_add_char(out, '=');
     cp_add_escaped(out, parameter->value, escaping);
   }

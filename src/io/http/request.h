@@ -19,7 +19,7 @@ typedef struct cp_request {
   const char *method;    /* NULL means GET. */
   const char *origin;    /* Such as "https://host:port". */
   cp_text path;          /* Escaped. */
-  cp_pairs parameters;   /* Not escaped. No key needs it. */
+  cp_pairs parameters;   /* Keys are escaped, and values are not. */
   const char *raw_query; /* Escaped, and sent after the parameters. May be NULL. */
   cp_pairs headers;      /* Keys are in lower case. */
   cp_text body;

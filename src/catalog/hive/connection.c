@@ -1,0 +1,145 @@
+#include "catalog/hive/connection.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/thread.h"
+
+enum {
+  LONGEST_CONNECT_MILLIS = 10000,
+  LONGEST_REPLY = 64 << 20,
+  SMALLEST_READ = 64 << 10,
+  UNKNOWN_METHOD = 1 /* Among the kinds of a server's own exception. */
+};
+
+static cpaimon_status fail_to_reach(const cp_hive_connection *connection, const char *cause,
+                                    cpaimon_error *error) {
+  return cp_fail(error, CPAIMON_UNREACHABLE, "cannot reach the Hive metastore at %s:%s: %s",
+                 connection->address->host, connection->address->port, cause);
+}
+
+static cpaimon_status fail_with_errno(const cp_hive_connection *connection, int code,
+                                      cpaimon_error *error) {
+  char buffer[128];
+  return fail_to_reach(connection, strerror_r(code, buffer, sizeof buffer), error);
+}
+
+static cpaimon_status await(const cp_hive_connection *connection, short event, int64_t millis,
+                            cpaimon_error *error) {
+  int64_t start = cp_monotonic_nanos();
+  struct pollfd watched = {connection->socket, event, 0};
+  do {
+    CP_TRY(cp_monitor_check(connection->monitor, error));
+    if (poll(&watched, 1, CP_POLL_MILLIS) > 0) return CPAIMON_OK;
+  } while ((cp_monotonic_nanos() - start) / 1000000 < millis);
+  return fail_to_reach(connection, "timed out", error);
+}
+
+static cpaimon_status connect_socket(cp_hive_connection *connection, const struct addrinfo *to,
+                                     cpaimon_error *error) {
+  if (connection->socket >= 0) close(connection->socket);
+  connection->socket = socket(to->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  if (connection->socket < 0 ||
+      (connect(connection->socket, to->ai_addr, to->ai_addrlen) != 0 && errno != EINPROGRESS)) {
+    return fail_with_errno(connection, errno, error);
+  }
+  int64_t patience = CP_MIN(connection->servers->timeout_millis, LONGEST_CONNECT_MILLIS);
+  CP_TRY(await(connection, POLLOUT, patience, error));
+  int code = 0;
+  socklen_t size = sizeof code;
+  if (getsockopt(connection->socket, SOL_SOCKET, SO_ERROR, &code, &size) != 0) code = errno;
+  return code == 0 ? CPAIMON_OK : fail_with_errno(connection, code, error);
+}
+
+static cpaimon_status connect_address(cp_hive_connection *connection, cpaimon_error *error) {
+  struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+  struct addrinfo *found;
+  int code = getaddrinfo(connection->address->host, connection->address->port, &hints, &found);
+  if (code != 0) return fail_to_reach(connection, gai_strerror(code), error);
+  cpaimon_status status = CPAIMON_UNREACHABLE;
+  for (const struct addrinfo *at = found; at && status == CPAIMON_UNREACHABLE; at = at->ai_next) {
+    status = connect_socket(connection, at, error);
+  }
+  freeaddrinfo(found);
+  return status;
+}
+
+cpaimon_status cp_hive_connect(const cp_hive_servers *servers, cpaimon_monitor *monitor,
+                               cp_hive_connection *out, cpaimon_error *error) {
+  *out = (cp_hive_connection){.servers = servers, .monitor = monitor, .socket = -1};
+  cpaimon_status status = CPAIMON_UNREACHABLE;
+  for (size_t i = 0; i < servers->count && status == CPAIMON_UNREACHABLE; i++) {
+    out->address = &servers->addresses[i];
+    status = connect_address(out, error);
+  }
+  return status;
+}
+
+void cp_hive_close(cp_hive_connection *connection) {
+  if (connection->socket >= 0) close(connection->socket);
+  cp_text_destroy(&connection->call);
+  cp_text_destroy(&connection->reply);
+}
+
+static bool should_try_again(ssize_t result) {
+  return result < 0 && (errno == EAGAIN || errno == EINTR);
+}
+
+static cpaimon_status send_call(cp_hive_connection *connection, cpaimon_error *error) {
+  const cp_text *call = &connection->call;
+  CP_TRY(cp_text_check(call, error));
+  for (size_t done = 0; done < call->size;) {
+    CP_TRY(await(connection, POLLOUT, connection->servers->timeout_millis, error));
+    ssize_t sent = send(connection->socket, call->data + done, call->size - done, MSG_NOSIGNAL);
+    if (should_try_again(sent)) continue;
+    if (sent < 0) return fail_with_errno(connection, errno, error);
+    done += (size_t)sent;
+  }
+  return CPAIMON_OK;
+}
+
+static cpaimon_status receive_more(cp_hive_connection *connection, cpaimon_error *error) {
+  cp_text *reply = &connection->reply;
+  size_t size = reply->size;
+  if (size > LONGEST_REPLY) {
+    return cp_fail(error, CPAIMON_OVER_LIMIT, "the Hive metastore's reply is over %d MiB",
+                   LONGEST_REPLY >> 20);
+  }
+  CP_TRY(await(connection, POLLIN, connection->servers->timeout_millis, error));
+  size_t room = CP_MAX(size, (size_t)SMALLEST_READ);
+  char *into = cp_text_extend(reply, room);
+  if (into == NULL) return cp_fail_no_memory(error);
+  ssize_t got = recv(connection->socket, into, room, 0);
+  cp_text_truncate(reply, size + (size_t)CP_MAX(got, 0));
+  if (got > 0 || should_try_again(got)) return CPAIMON_OK;
+  if (got < 0) return fail_with_errno(connection, errno, error);
+  return fail_to_reach(connection, "it closed the connection, as one that wants SASL or TLS does",
+                       error);
+}
+
+cpaimon_status cp_hive_exchange(cp_hive_connection *connection, cp_wire_value *out,
+                                cpaimon_error *error) {
+  cp_wire_end_struct(&connection->call);
+  CP_TRY(send_call(connection, error));
+  cp_text_truncate(&connection->call, 0);
+  cp_text_truncate(&connection->reply, 0);
+
+  /* With no frame around a message, only reading it shows where it ends. */
+  cp_wire_reply kind = CP_WIRE_INCOMPLETE;
+  while (kind == CP_WIRE_INCOMPLETE) {
+    CP_TRY(receive_more(connection, error));
+    kind = cp_wire_read_reply(cp_bytes_of(connection->reply.data, connection->reply.size), out);
+  }
+  if (kind == CP_WIRE_RESULT) return CPAIMON_OK;
+  if (kind == CP_WIRE_MALFORMED) {
+    return cp_fail(error, CPAIMON_IO, "%s:%s does not speak Thrift's plain binary protocol",
+                   connection->address->host, connection->address->port);
+  }
+  cp_bytes message = cp_wire_string(cp_wire_field(*out, 1));
+  cpaimon_status status =
+      cp_wire_i32(cp_wire_field(*out, 2)) == UNKNOWN_METHOD ? CPAIMON_UNSUPPORTED : CPAIMON_IO;
+  return cp_fail(error, status, "the Hive metastore failed: %.*s", (int)message.size, message.data);
+}

@@ -1,0 +1,40 @@
+/* A connection to a Hive metastore, for one thread and a few calls. Since none outlives a call of
+ * the catalog, none goes stale or is shared with a forked child. */
+#ifndef CP_CATALOG_HIVE_CONNECTION_H
+#define CP_CATALOG_HIVE_CONNECTION_H
+
+#include "base/monitor.h"
+#include "catalog/hive/thrift.h"
+
+typedef struct cp_hive_address {
+  const char *host;
+  const char *port;
+} cp_hive_address;
+
+/* Immutable. */
+typedef struct cp_hive_servers {
+  const cp_hive_address *addresses; /* Tried in order. */
+  size_t count;
+  int64_t timeout_millis; /* The longest silence. */
+} cp_hive_servers;
+
+typedef struct cp_hive_connection {
+  const cp_hive_servers *servers;
+  cpaimon_monitor *monitor;
+  const cp_hive_address *address;
+  int socket;
+  cp_text call; /* For the caller to write, with thrift.h. */
+  cp_text reply;
+} cp_hive_connection;
+
+/* The caller closes it, even on failure. */
+CP_STATUS cp_hive_connect(const cp_hive_servers *servers, cpaimon_monitor *monitor,
+                          cp_hive_connection *out, cpaimon_error *error);
+void cp_hive_close(cp_hive_connection *connection);
+
+/* Ends and sends `call`, and gives the struct of the result, which lasts until the next exchange.
+ * CPAIMON_UNSUPPORTED if the server has no such method. */
+CP_STATUS cp_hive_exchange(cp_hive_connection *connection, cp_wire_value *out,
+                           cpaimon_error *error);
+
+#endif

@@ -1,0 +1,192 @@
+#include "catalog/hive/hive.h"
+
+#include "catalog/hive/servers.h"
+
+/* Field ids in the metastore's structs. */
+enum { RESULT = 0, FIRST_EXCEPTION = 1, LAST_EXCEPTION = 3, EXCEPTION_MESSAGE = 1 };
+enum { TABLE_NAME = 1, TABLE_STORAGE = 7, TABLE_PARAMETERS = 9 };
+enum { STORAGE_LOCATION = 2, STORAGE_INPUT_FORMAT = 3, STORAGE_OUTPUT_FORMAT = 4 };
+
+enum { TABLES_PER_CALL = 100, LONGEST_QUOTE = 500 };
+
+/* Gives the method's result, or fails with the exception that it threw. `absent_id` is the field of
+ * the one that means "no such object", or 0. */
+static cpaimon_status get_result(cp_hive_connection *connection, int absent_id, cp_wire_value *out,
+                                 cpaimon_error *error) {
+  cp_wire_value reply;
+  CP_TRY(cp_hive_exchange(connection, &reply, error));
+  *out = cp_wire_field(reply, RESULT);
+  if (out->type != CP_WIRE_ABSENT) return CPAIMON_OK;
+  for (int id = FIRST_EXCEPTION; id <= LAST_EXCEPTION; id++) {
+    cp_wire_value thrown = cp_wire_field(reply, id);
+    if (thrown.type == CP_WIRE_ABSENT) continue;
+    cp_bytes message = cp_wire_string(cp_wire_field(thrown, EXCEPTION_MESSAGE));
+    cpaimon_status status = id == absent_id ? CPAIMON_NOT_FOUND : CPAIMON_IO;
+    return cp_fail(error, status, "the Hive metastore failed: %.*s",
+                   (int)CP_MIN(message.size, (size_t)LONGEST_QUOTE), message.data);
+  }
+  return cp_fail(error, CPAIMON_IO, "the Hive metastore gave no result");
+}
+
+static cpaimon_status add_name(cp_names *names, cp_wire_value name, cpaimon_error *error) {
+  const char *text = cp_arena_copy(&names->text, cp_wire_string(name));
+  return text == NULL ? cp_fail_no_memory(error) : cp_names_add(names, text, error);
+}
+
+static cpaimon_status get_names(cp_hive_connection *connection, cp_names *out,
+                                cpaimon_error *error) {
+  cp_wire_value list;
+  CP_TRY(get_result(connection, 0, &list, error));
+  cp_wire_items items = cp_wire_items_of(list);
+  for (cp_wire_value name; cp_wire_next(&items, &name);) CP_TRY(add_name(out, name, error));
+  return CPAIMON_OK;
+}
+
+static cpaimon_status list_databases(cp_catalog *catalog, cpaimon_monitor *monitor, cp_names *out,
+                                     cpaimon_error *error) {
+  cp_hive_connection connection;
+  cpaimon_status status = cp_hive_connect(catalog->state, monitor, &connection, error);
+  if (status == CPAIMON_OK) {
+    cp_wire_begin_call(&connection.call, "get_all_databases");
+    status = get_names(&connection, out, error);
+  }
+  cp_hive_close(&connection);
+  return status;
+}
+
+static bool has_text(cp_wire_value value, int id, const char *text) {
+  return cp_bytes_equal(cp_wire_string(cp_wire_field(value, id)), cp_bytes_of_text(text));
+}
+
+static bool is_paimons(cp_wire_value table) {
+  cp_wire_value storage = cp_wire_field(table, TABLE_STORAGE);
+  return has_text(storage, STORAGE_INPUT_FORMAT,
+                  "org.apache.paimon.hive.mapred.PaimonInputFormat") &&
+         has_text(storage, STORAGE_OUTPUT_FORMAT,
+                  "org.apache.paimon.hive.mapred.PaimonOutputFormat");
+}
+
+/* get_table, or for `count` names get_table_objects_by_name. */
+typedef struct lookup {
+  const char *database;
+  const char *const *names;
+  size_t count; /* 0 for get_table, which takes the first name. */
+} lookup;
+
+static void add_arguments(cp_text *call, const lookup *wanted) {
+  cp_wire_add_string(call, 1, wanted->database);
+  if (wanted->count == 0) {
+    cp_wire_add_string(call, 2, wanted->names[0]);
+  } else {
+    cp_wire_add_strings(call, 2, wanted->names, wanted->count);
+  }
+}
+
+/* Hive 4 has only the methods that end in "_req", which wrap their arguments and their result in a
+ * struct. Hive before 2.3 has only the others. */
+static cpaimon_status look_up(cp_hive_connection *connection, const lookup *wanted,
+                              cp_wire_value *out, cpaimon_error *error) {
+  bool is_one = wanted->count == 0;
+  int absent_id = is_one ? 2 : 3;
+  cp_text *call = &connection->call;
+  cp_wire_begin_call(call, is_one ? "get_table_req" : "get_table_objects_by_name_req");
+  cp_wire_begin_struct(call, 1);
+  add_arguments(call, wanted);
+  cp_wire_end_struct(call);
+  cpaimon_status status = get_result(connection, absent_id, out, error);
+  if (status == CPAIMON_OK) *out = cp_wire_field(*out, 1);
+  if (status != CPAIMON_UNSUPPORTED) return status;
+
+  cp_wire_begin_call(call, is_one ? "get_table" : "get_table_objects_by_name");
+  add_arguments(call, wanted);
+  return get_result(connection, absent_id, out, error);
+}
+
+static cpaimon_status check_database(cp_hive_connection *connection, const char *database,
+                                     cpaimon_error *error) {
+  cp_wire_begin_call(&connection->call, "get_database");
+  cp_wire_add_string(&connection->call, 1, database);
+  cp_wire_value found;
+  cpaimon_status status = get_result(connection, 1, &found, error);
+  if (status != CPAIMON_NOT_FOUND) return status;
+  return cp_fail(error, CPAIMON_NOT_FOUND, "database %s does not exist", database);
+}
+
+/* `all` is scratch for the names of the tables of every format. */
+static cpaimon_status list_paimon_tables(cp_hive_connection *connection, const char *database,
+                                         cp_names *all, cp_names *out, cpaimon_error *error) {
+  CP_TRY(check_database(connection, database, error));
+  cp_wire_begin_call(&connection->call, "get_all_tables");
+  cp_wire_add_string(&connection->call, 1, database);
+  CP_TRY(get_names(connection, all, error));
+  for (size_t done = 0; done < all->count; done += TABLES_PER_CALL) {
+    lookup wanted = {database, all->items + done,
+                     CP_MIN(all->count - done, (size_t)TABLES_PER_CALL)};
+    cp_wire_value list;
+    CP_TRY(look_up(connection, &wanted, &list, error));
+    cp_wire_items tables = cp_wire_items_of(list);
+    for (cp_wire_value table; cp_wire_next(&tables, &table);) {
+      if (is_paimons(table)) CP_TRY(add_name(out, cp_wire_field(table, TABLE_NAME), error));
+    }
+  }
+  return CPAIMON_OK;
+}
+
+static cpaimon_status list_tables(cp_catalog *catalog, const char *database,
+                                  cpaimon_monitor *monitor, cp_names *out, cpaimon_error *error) {
+  cp_names all = {0};
+  cp_hive_connection connection;
+  cpaimon_status status = cp_hive_connect(catalog->state, monitor, &connection, error);
+  if (status == CPAIMON_OK) status = list_paimon_tables(&connection, database, &all, out, error);
+  cp_hive_close(&connection);
+  cp_names_destroy(&all);
+  return status;
+}
+
+static cpaimon_status locate(cp_hive_connection *connection, const char *database, const char *name,
+                             cp_arena *arena, const char **out, cpaimon_error *error) {
+  cp_wire_value table;
+  cpaimon_status status = look_up(connection, &(lookup){database, &name}, &table, error);
+  if (status == CPAIMON_NOT_FOUND) {
+    return cp_fail(error, CPAIMON_NOT_FOUND, "table %s.%s does not exist", database, name);
+  }
+  CP_TRY(status);
+  if (!is_paimons(table)) {
+    return cp_fail(error, CPAIMON_UNSUPPORTED, "%s.%s is not a Paimon table", database, name);
+  }
+  cp_wire_value location =
+      cp_wire_lookup(cp_wire_field(table, TABLE_PARAMETERS), "paimon_location");
+  if (location.type == CP_WIRE_ABSENT) {
+    location = cp_wire_field(cp_wire_field(table, TABLE_STORAGE), STORAGE_LOCATION);
+  }
+  if (cp_wire_string(location).size == 0) {
+    return cp_fail(error, CPAIMON_IO, "the Hive metastore has no location for %s.%s", database,
+                   name);
+  }
+  *out = cp_arena_copy(arena, cp_wire_string(location));
+  return *out == NULL ? cp_fail_no_memory(error) : CPAIMON_OK;
+}
+
+static cpaimon_status find_table(cp_catalog *catalog, const char *database, const char *name,
+                                 cpaimon_monitor *monitor, cp_arena *arena, cp_table_entry *out,
+                                 cpaimon_error *error) {
+  cp_hive_connection connection;
+  cpaimon_status status = cp_hive_connect(catalog->state, monitor, &connection, error);
+  if (status == CPAIMON_OK)
+    status = locate(&connection, database, name, arena, &out->location, error);
+  cp_hive_close(&connection);
+  return status;
+}
+
+cpaimon_status cp_hive_catalog_connect(cp_catalog *catalog, cpaimon_monitor *monitor,
+                                       cpaimon_error *error) {
+  (void)monitor;
+  static const cp_catalog_methods methods = {
+      .list_databases = list_databases, .list_tables = list_tables, .find_table = find_table};
+  cp_hive_servers *servers = CP_ARENA_NEW(&catalog->arena, cp_hive_servers, 1);
+  if (servers == NULL) return cp_fail_no_memory(error);
+  CP_TRY(cp_hive_find_servers(&catalog->arena, &catalog->options, servers, error));
+  catalog->methods = &methods;
+  catalog->state = servers;
+  return CPAIMON_OK;
+}

@@ -1,0 +1,28 @@
+/* The row filters and column masks that a REST catalog imposes, in Java Paimon's JSON. What cannot
+ * be applied exactly fails with CPAIMON_UNSUPPORTED, and is named. */
+#ifndef CP_CATALOG_REST_ACCESS_RULES_H
+#define CP_CATALOG_REST_ACCESS_RULES_H
+
+#include <jansson.h>
+
+#include "meta/service.h"
+
+/* Reads the reply of `auth`. All that it gives lives in `arena`. */
+CP_STATUS cp_rest_read_access_rules(cp_arena *arena, const json_t *reply, const cp_type *row,
+                                    cp_access_rules *out, cpaimon_error *error);
+
+/* Its parts. */
+
+/* Binds the AND of `texts`, an array of JSON in strings. */
+CP_STATUS cp_rest_read_row_filter(cp_arena *arena, const json_t *texts, const cp_type *row,
+                                  const struct cp_filter **out, cpaimon_error *error);
+/* Fills a mask whose position is set. */
+CP_STATUS cp_rest_read_mask(cp_arena *arena, const json_t *transform, const cp_type *row,
+                            cp_column_mask *mask, cpaimon_error *error);
+/* The position of the field that a reference names. */
+CP_STATUS cp_rest_find_field(const json_t *reference, const cp_type *row, int32_t *out,
+                             cpaimon_error *error);
+/* Parses the JSON in a string. `*out` is NULL for one that is null or empty. */
+CP_STATUS cp_rest_parse_rule(const json_t *text, json_t **out, cpaimon_error *error);
+
+#endif

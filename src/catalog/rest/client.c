@@ -1,0 +1,223 @@
+#include "catalog/rest/client.h"
+
+#include <stdlib.h>
+
+#include "io/settings.h"
+
+/* A list this long is that of a server whose pages go in a circle. */
+enum { MOST_PAGES = 1 << 20 };
+
+typedef struct rest_call {
+  cp_call call;
+  const cp_rest_client *client;
+  const cp_rest_ask *ask;
+  const char *prefix;       /* May be NULL. */
+  cpaimon_option parameter; /* Left out if its value is NULL. */
+  const cp_lease *credential;
+} rest_call;
+
+static void add_user_headers(cp_request *request, const cp_options *options) {
+  for (size_t i = 0; i < options->count; i++) {
+    const cpaimon_option *option = &options->items[i];
+    if (!cp_starts_with(option->key, "header.")) continue;
+    const char *name = option->key + strlen("header.");
+    if (!cp_equal_ignoring_case(name, "user-agent")) cp_request_secret(request, option->value);
+    cp_request_set_header(request, name, option->value);
+  }
+}
+
+static cpaimon_status prepare(cp_call *call, cpaimon_error *error) {
+  const rest_call *self = (const rest_call *)call;
+  cp_request *request = &call->request;
+  cp_request_add_path(request, "v1", CP_ESCAPE_FORM);
+  if (self->prefix != NULL) cp_request_add_path(request, self->prefix, CP_ESCAPE_FORM);
+  for (const char *const *segment = self->ask->path; *segment != NULL; segment++) {
+    /* No escape hides these from a server that tidies paths. */
+    if (strspn(*segment, ".") == strlen(*segment))
+      return cp_fail(error, CPAIMON_NOT_FOUND, "not found");
+    cp_request_add_path(request, *segment, CP_ESCAPE_FORM);
+  }
+  cp_request_set_parameter(request, self->parameter.key, self->parameter.value);
+  add_user_headers(request, &self->client->options);
+  if (self->ask->body != NULL) {
+    request->method = "POST";
+    cp_request_set_header(request, "content-type", "application/json");
+    cp_text_add(&request->body, self->ask->body);
+  }
+  cp_rest_login_sign(&self->client->login, self->credential, request);
+
+  /* What is signed leaves out any path of the server's own URL. */
+  const char *resource = cp_request_keep(request, &request->path);
+  cp_request_set_url(request, self->client->url);
+  cp_request_add_path(request, "", CP_ESCAPE_FORM);
+  cp_text_add(&request->path, resource + (resource[0] == '/'));
+  return CPAIMON_OK;
+}
+
+/* The code in an error's body overrules that of HTTP. */
+static cpaimon_status refine_failure(cp_call *call, cpaimon_status status, cpaimon_error *error) {
+  json_t *body;
+  if (call->reply.code < 400 ||
+      cp_parse_private_json(cp_reply_body(&call->reply), &body, NULL) != CPAIMON_OK) {
+    return status;
+  }
+  int64_t code = 0;
+  cp_json_integer_at(body, "code", &code);
+  json_decref(body);
+  if (code < 400 || code > 599 || code == call->reply.code) return status;
+  call->reply.code = (int)code;
+  status = cp_fail_with_reply(error, &call->reply, &call->request);
+  cp_error_prefix(error, "%s", call->subject);
+  return status;
+}
+
+static cpaimon_status perform(cp_rest_client *client, cp_rest_ask *ask, cpaimon_option parameter,
+                              const char *prefix, json_t **out, cpaimon_error *error) {
+  cp_lease *credential;
+  CP_TRY(cp_lease_acquire(&client->login.credentials, ask->monitor, &credential, error));
+  rest_call self = {
+      {ask->subject, ask->monitor, .prepare = prepare}, client, ask, prefix, parameter, credential};
+  cpaimon_status status = cp_http_perform_json(client->http, &self.call, out, error);
+  if (status != CPAIMON_OK) status = refine_failure(&self.call, status, error);
+  if (self.call.reply.code == 401) cp_lease_reject(&client->login.credentials, credential);
+  ask->lacks_snapshot =
+      status == CPAIMON_NOT_FOUND && cp_reply_reason_is(&self.call.reply, "SNAPSHOT");
+  cp_call_destroy(&self.call);
+  cp_lease_release(credential);
+  return status;
+}
+
+static cpaimon_status get_page(cp_rest_client *client, cp_rest_ask *ask, const char *token,
+                               json_t **out, cpaimon_error *error) {
+  return perform(client, ask, (cpaimon_option){"pageToken", token},
+                 cp_setting(&client->options, "prefix"), out, error);
+}
+
+cpaimon_status cp_rest_call(cp_rest_client *client, cp_rest_ask *ask, json_t **out,
+                            cpaimon_error *error) {
+  return get_page(client, ask, NULL, out, error);
+}
+
+/* `*page` is the page before, or NULL, and becomes the new one, or NULL if that is the last. */
+static cpaimon_status add_page(cp_rest_client *client, cp_rest_ask *ask, const char *key,
+                               json_t **page, json_t *all, cpaimon_error *error) {
+  json_t *next;
+  CP_TRY(get_page(client, ask, cp_json_string_at(*page, "nextPageToken"), &next, error));
+  json_t *items = json_object_get(next, key);
+  bool is_last = json_array_size(items) == 0 || cp_json_string_at(next, "nextPageToken") == NULL;
+  bool repeats =
+      json_equal(json_object_get(*page, "nextPageToken"), json_object_get(next, "nextPageToken"));
+  cpaimon_status status = CPAIMON_OK;
+  if (!is_last && repeats) {
+    status = cp_fail(error, CPAIMON_IO, "%s: the list repeats a page", ask->subject);
+  } else if (json_is_array(items)) {
+    if (json_array_extend(all, items) != 0) status = cp_fail_no_memory(error);
+  } else if (items != NULL && !json_is_null(items)) {
+    status = cp_fail(error, CPAIMON_IO, "%s: the reply's %s is no list", ask->subject, key);
+  }
+  json_decref(*page);
+  *page = is_last ? NULL : json_incref(next);
+  json_decref(next);
+  return status;
+}
+
+cpaimon_status cp_rest_list(cp_rest_client *client, cp_rest_ask *ask, const char *key, json_t **out,
+                            cpaimon_error *error) {
+  json_t *all = json_array();
+  if (all == NULL) return cp_fail_no_memory(error);
+  json_t *page = NULL;
+  cpaimon_status status = add_page(client, ask, key, &page, all, error);
+  for (int pages = 1; status == CPAIMON_OK && page != NULL; pages++) {
+    status = pages < MOST_PAGES ? add_page(client, ask, key, &page, all, error)
+                                : cp_fail(error, CPAIMON_OVER_LIMIT,
+                                          "%s: the list has over %d pages", ask->subject, pages);
+  }
+  if (status == CPAIMON_OK) *out = json_incref(all);
+  json_decref(page);
+  json_decref(all);
+  return status;
+}
+
+cpaimon_status cp_rest_list_names(cp_rest_client *client, cp_rest_ask *ask, const char *key,
+                                  cp_names *out, cpaimon_error *error) {
+  json_t *names;
+  CP_TRY(cp_rest_list(client, ask, key, &names, error));
+  cpaimon_status status = CPAIMON_OK;
+  for (size_t i = 0; status == CPAIMON_OK && i < json_array_size(names); i++) {
+    const char *name = json_string_value(json_array_get(names, i));
+    status = name != NULL ? cp_names_add(out, name, error)
+                          : cp_fail(error, CPAIMON_IO, "%s: a name is no string", ask->subject);
+  }
+  json_decref(names);
+  return status;
+}
+
+cpaimon_status cp_options_set_from_json(cp_options *options, json_t *object, cpaimon_error *error) {
+  const char *key;
+  json_t *value;
+  json_object_foreach(object, key, value) {
+    if (json_is_null(value)) {
+      cp_options_remove(options, key);
+    } else if (json_is_string(value) || json_is_boolean(value)) {
+      const char *text = cp_or(json_string_value(value), json_is_true(value) ? "true" : "false");
+      CP_TRY(cp_options_set(options, key, text, error));
+    } else {
+      return cp_fail(error, CPAIMON_IO, "the catalog's option %s is no string", key);
+    }
+  }
+  return CPAIMON_OK;
+}
+
+static cpaimon_status merge_config(cp_rest_client *client, const json_t *config,
+                                   const cp_options *users, cpaimon_error *error) {
+  CP_TRY(cp_options_set_from_json(&client->options, json_object_get(config, "defaults"), error));
+  CP_TRY(cp_options_set_all(&client->options, users->items, users->count, error));
+  return cp_options_set_from_json(&client->options, json_object_get(config, "overrides"), error);
+}
+
+static cpaimon_status connect_client(cp_rest_client *client, const char *warehouse,
+                                     const cp_options *options, cpaimon_monitor *monitor,
+                                     cpaimon_error *error) {
+  const char *uri = cp_setting(options, "uri");
+  if (uri == NULL) return cp_fail(error, CPAIMON_INVALID, "metastore=rest needs the option uri");
+  CP_TRY(cp_options_set_all(&client->options, options->items, options->count, error));
+  cp_arena *arena = &client->options.text;
+  CP_TRY(cp_url_parse(arena, uri, "http", "uri", &client->url, error));
+  CP_TRY(cp_http_create(options, &client->http, error));
+  CP_TRY(cp_rest_login_init(&client->login, options, client->http, error));
+
+  cp_rest_ask ask = {cp_arena_format(arena, "the warehouse '%s' at %.*s", warehouse,
+                                     (int)cp_url_origin_size(client->url), client->url),
+                     {"config"},
+                     .monitor = monitor};
+  if (ask.subject == NULL) return cp_fail_no_memory(error);
+  json_t *config;
+  cpaimon_option parameter = {"warehouse", warehouse[0] != '\0' ? warehouse : NULL};
+  CP_TRY(perform(client, &ask, parameter, NULL, &config, error));
+  cpaimon_status status = merge_config(client, config, options, error);
+  json_decref(config);
+  return status;
+}
+
+static void destroy_client(cp_shared *shared) {
+  cp_rest_client *client = (cp_rest_client *)shared;
+  cp_rest_login_destroy(&client->login);
+  cp_http_destroy(client->http);
+  cp_options_destroy(&client->options);
+  free(client);
+}
+
+cpaimon_status cp_rest_connect(const char *warehouse, const cp_options *options,
+                               cpaimon_monitor *monitor, cp_rest_client **out,
+                               cpaimon_error *error) {
+  cp_rest_client *client = calloc(1, sizeof *client);
+  if (client == NULL) return cp_fail_no_memory(error);
+  client->shared.destroy = destroy_client;
+  cpaimon_status status = connect_client(client, warehouse, options, monitor, error);
+  if (status == CPAIMON_OK) {
+    *out = client;
+  } else {
+    destroy_client(&client->shared);
+  }
+  return status;
+}

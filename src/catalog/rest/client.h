@@ -1,0 +1,43 @@
+/* Calls to a REST catalog's server. */
+#ifndef CP_CATALOG_REST_CLIENT_H
+#define CP_CATALOG_REST_CLIENT_H
+
+#include "catalog/rest/login.h"
+#include "meta/service.h"
+
+/* Immutable once connected; threads may share it. */
+typedef struct cp_rest_client {
+  cp_shared shared;
+  cp_options options; /* The server's defaults, then the user's options, then its overrides. */
+  const char *url;
+  cp_http *http;
+  cp_rest_login login;
+} cp_rest_client;
+
+/* Asks the server for its configuration. `warehouse` may be empty. */
+CP_STATUS cp_rest_connect(const char *warehouse, const cp_options *options,
+                          cpaimon_monitor *monitor, cp_rest_client **out, cpaimon_error *error);
+
+/* A GET, or with a body a POST. */
+typedef struct cp_rest_ask {
+  const char *subject; /* Starts each message. */
+  const char *path[7]; /* The segments after the prefix, not escaped, and then NULL. */
+  const char *body;
+  cpaimon_monitor *monitor;
+  bool lacks_snapshot; /* Set by a 404 that is about a snapshot, and not about its table. */
+} cp_rest_ask;
+
+/* The caller gives `*out`, an object, to json_decref. */
+CP_STATUS cp_rest_call(cp_rest_client *client, cp_rest_ask *ask, json_t **out,
+                       cpaimon_error *error);
+/* The same, but `*out` is an array of the items of the member `key` on every page. */
+CP_STATUS cp_rest_list(cp_rest_client *client, cp_rest_ask *ask, const char *key, json_t **out,
+                       cpaimon_error *error);
+/* Adds those items, which must be strings, to `out`. */
+CP_STATUS cp_rest_list_names(cp_rest_client *client, cp_rest_ask *ask, const char *key,
+                             cp_names *out, cpaimon_error *error);
+
+/* Sets an option for each member of `object`, which may be NULL. A null member removes it. */
+CP_STATUS cp_options_set_from_json(cp_options *options, json_t *object, cpaimon_error *error);
+
+#endif

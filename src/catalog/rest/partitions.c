@@ -1,0 +1,81 @@
+#include "catalog/rest/partitions.h"
+
+#include <stdlib.h>
+
+#include "column/calendar.h"
+#include "io/http/reply.h"
+#include "io/settings.h"
+#include "meta/json.h"
+
+/* The server spells times as directories do, and `$partitions` as a cast does. */
+static void add_value(cp_text *out, const cp_type *type, const char *value) {
+  char text[CP_CALENDAR_TEXT_MAX];
+  cp_bytes given = cp_bytes_of_text(value);
+  int64_t number;
+  cp_instant instant;
+  if (type->kind == CPAIMON_DATE && cp_parse_int64(given, &number) && number == (int32_t)number) {
+    cp_text_append(out, text, cp_format_date(number, text));
+  } else if (cp_type_is_timestamp(type) && cp_parse_timestamp(given, &instant)) {
+    cp_text_append(out, text, cp_format_timestamp(instant, ' ', type->precision, text));
+  } else {
+    cp_text_add(out, value);
+  }
+}
+
+static cpaimon_status read_name(cp_arena *arena, const json_t *spec, const cp_schema *schema,
+                                const char **out, cpaimon_error *error) {
+  const char *for_null =
+      cp_or(cp_options_get(&schema->options, "partition.default-name"), "__DEFAULT_PARTITION__");
+  cp_text name = {0};
+  for (size_t i = 0; i < schema->partition_type->child_count; i++) {
+    const cp_field *key = &schema->partition_type->children[i];
+    cp_text_format(&name, "%s%s=", i > 0 ? "/" : "", key->name);
+    add_value(&name, key->type,
+              cp_or(json_string_value(json_object_get(spec, key->name)), for_null));
+  }
+  *out = name.failed ? NULL : cp_arena_text(arena, cp_text_string(&name));
+  cp_text_destroy(&name);
+  return *out == NULL ? cp_fail_no_memory(error) : CPAIMON_OK;
+}
+
+static cpaimon_status read_options(cp_arena *arena, const json_t *options, const char **out,
+                                   cpaimon_error *error) {
+  if (!json_is_object(options)) return CPAIMON_OK;
+  char *text = json_dumps(options, JSON_COMPACT);
+  *out = text == NULL ? NULL : cp_arena_text(arena, text);
+  free(text);
+  return *out == NULL ? cp_fail_no_memory(error) : CPAIMON_OK;
+}
+
+static int64_t number_at(const json_t *partition, const char *key) {
+  int64_t number = -1;
+  cp_json_integer_at(partition, key, &number);
+  return number;
+}
+
+static cpaimon_status read_partition(cp_arena *arena, const json_t *partition,
+                                     const cp_schema *schema, cp_partition_info *out,
+                                     cpaimon_error *error) {
+  *out = (cp_partition_info){.record_count = number_at(partition, "recordCount"),
+                             .file_bytes = number_at(partition, "fileSizeInBytes"),
+                             .file_count = number_at(partition, "fileCount"),
+                             .last_file_millis = number_at(partition, "lastFileCreationTime"),
+                             .created_millis = number_at(partition, "createdAt"),
+                             .total_buckets = number_at(partition, "totalBuckets"),
+                             .is_done = json_is_true(json_object_get(partition, "done"))};
+  CP_TRY(read_name(arena, json_object_get(partition, "spec"), schema, &out->name, error));
+  CP_TRY(cp_json_text(arena, partition, "createdBy", &out->created_by, error));
+  CP_TRY(cp_json_text(arena, partition, "updatedBy", &out->updated_by, error));
+  return read_options(arena, json_object_get(partition, "options"), &out->options_json, error);
+}
+
+cpaimon_status cp_rest_read_partitions(cp_arena *arena, const json_t *list, const cp_schema *schema,
+                                       const cp_partition_info **out, cpaimon_error *error) {
+  cp_partition_info *partitions = CP_ARENA_NEW(arena, cp_partition_info, json_array_size(list));
+  if (partitions == NULL) return cp_fail_no_memory(error);
+  for (size_t i = 0; i < json_array_size(list); i++) {
+    CP_TRY(read_partition(arena, json_array_get(list, i), schema, &partitions[i], error));
+  }
+  *out = partitions;
+  return CPAIMON_OK;
+}

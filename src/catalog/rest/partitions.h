@@ -1,0 +1,13 @@
+/* A REST catalog's list of partitions, as rows of `$partitions`. */
+#ifndef CP_CATALOG_REST_PARTITIONS_H
+#define CP_CATALOG_REST_PARTITIONS_H
+
+#include <jansson.h>
+
+#include "meta/service.h"
+
+/* Gives one for each item of the array `list`, in `arena`. */
+CP_STATUS cp_rest_read_partitions(cp_arena *arena, const json_t *list, const cp_schema *schema,
+                                  const cp_partition_info **out, cpaimon_error *error);
+
+#endif

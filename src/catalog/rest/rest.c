@@ -1,0 +1,52 @@
+#include "catalog/rest/rest.h"
+
+#include "catalog/rest/data_token.h"
+#include "catalog/rest/table.h"
+
+static cpaimon_status list_databases(cp_catalog *catalog, cpaimon_monitor *monitor, cp_names *out,
+                                     cpaimon_error *error) {
+  cp_rest_ask ask = {"the catalog's databases", {"databases"}, .monitor = monitor};
+  return cp_rest_list_names(catalog->state, &ask, "databases", out, error);
+}
+
+static cpaimon_status list_tables(cp_catalog *catalog, const char *database,
+                                  cpaimon_monitor *monitor, cp_names *out, cpaimon_error *error) {
+  cp_rest_ask ask = {cp_arena_format(&out->text, "database %s", database),
+                     {"databases", database, "tables"},
+                     .monitor = monitor};
+  if (ask.subject == NULL) return cp_fail_no_memory(error);
+  return cp_rest_list_names(catalog->state, &ask, "tables", out, error);
+}
+
+static cpaimon_status find_table(cp_catalog *catalog, const char *database, const char *name,
+                                 cpaimon_monitor *monitor, cp_arena *arena, cp_table_entry *out,
+                                 cpaimon_error *error) {
+  cp_rest_table *table;
+  CP_TRY(cp_rest_table_open(catalog->state, database, name, monitor, &table, error));
+  out->service = &table->service;
+  out->location = cp_arena_text(arena, table->location);
+  if (out->location == NULL) return cp_fail_no_memory(error);
+
+  bool has_tokens = false;
+  CP_TRY(cp_options_bool(&catalog->options, "data-token.enabled", &has_tokens, error));
+  if (!has_tokens || table->is_external) return CPAIMON_OK;
+  return cp_rest_io_with_tokens(table, catalog->io, &out->io, error);
+}
+
+static void close_catalog(cp_catalog *catalog) {
+  cp_shared_release(&((cp_rest_client *)catalog->state)->shared);
+}
+
+cpaimon_status cp_rest_catalog_connect(cp_catalog *catalog, cpaimon_monitor *monitor,
+                                       cpaimon_error *error) {
+  static const cp_catalog_methods methods = {.list_databases = list_databases,
+                                             .list_tables = list_tables,
+                                             .find_table = find_table,
+                                             .close = close_catalog};
+  cp_rest_client *client;
+  CP_TRY(cp_rest_connect(catalog->warehouse, &catalog->options, monitor, &client, error));
+  catalog->methods = &methods;
+  catalog->state = client;
+  cp_options_destroy(&catalog->options);
+  return cp_options_set_all(&catalog->options, client->options.items, client->options.count, error);
+}

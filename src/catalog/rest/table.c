@@ -1,0 +1,259 @@
+#include "catalog/rest/table.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "catalog/rest/access_rules.h"
+#include "catalog/rest/partitions.h"
+
+/* One call about a table. Set the members down to `body`, as far as they apply. */
+typedef struct question {
+  cp_table_service *service;
+  const char *branch;
+  cpaimon_monitor *monitor;
+  const char *resource; /* Such as "tags". */
+  const char *item;     /* Such as a tag's name. */
+  const char *body;
+
+  cp_arena arena;
+  cp_rest_ask ask;
+  json_t *answer;
+} question;
+
+static cp_rest_client *client_of(const question *self) {
+  return ((cp_rest_table *)self->service)->client;
+}
+
+static cpaimon_status pose(question *self, cpaimon_error *error) {
+  const cp_rest_table *table = (const cp_rest_table *)self->service;
+  const char *name = self->branch == NULL
+                         ? table->name
+                         : cp_arena_format(&self->arena, "%s$branch_%s", table->name, self->branch);
+  const char *subject =
+      name == NULL ? NULL : cp_arena_format(&self->arena, "table %s.%s", table->database, name);
+  self->ask =
+      (cp_rest_ask){subject,
+                    {"databases", table->database, "tables", name, self->resource, self->item},
+                    self->body,
+                    self->monitor};
+  return subject == NULL ? cp_fail_no_memory(error) : CPAIMON_OK;
+}
+
+static cpaimon_status ask(question *self, cpaimon_error *error) {
+  CP_TRY(pose(self, error));
+  return cp_rest_call(client_of(self), &self->ask, &self->answer, error);
+}
+
+/* Passes `status` through. */
+static cpaimon_status finish(question *self, cpaimon_status status) {
+  json_decref(self->answer);
+  cp_arena_destroy(&self->arena);
+  return status;
+}
+
+cpaimon_status cp_rest_table_get(cp_rest_table *table, const char *resource,
+                                 cpaimon_monitor *monitor, json_t **out, cpaimon_error *error) {
+  question self = {&table->service, NULL, monitor, resource};
+  cpaimon_status status = ask(&self, error);
+  if (status == CPAIMON_OK) *out = json_incref(self.answer);
+  return finish(&self, status);
+}
+
+/* Sets a member of `to`, unless `value` is NULL. */
+static cpaimon_status add_member(json_t *to, const char *key, json_t *value, cpaimon_error *error) {
+  if (!json_is_object(to)) return cp_fail(error, CPAIMON_IO, "the catalog's reply is incomplete");
+  return value == NULL || json_object_set(to, key, value) == 0 ? CPAIMON_OK
+                                                               : cp_fail_no_memory(error);
+}
+
+static cpaimon_status read_schema(const json_t *description, cp_schema **out,
+                                  cpaimon_error *error) {
+  enum { CURRENT_SCHEMA_VERSION = 3 };
+  json_t *schema = json_object_get(description, "schema");
+  CP_TRY(add_member(schema, "id", json_object_get(description, "schemaId"), error));
+  if (json_object_set_new(schema, "version", json_integer(CURRENT_SCHEMA_VERSION)) != 0) {
+    return cp_fail_no_memory(error);
+  }
+  return cp_schema_from_json(schema, out, error);
+}
+
+static cpaimon_status current_schema(cp_table_service *service, const char *branch,
+                                     cpaimon_monitor *monitor, cp_schema **out,
+                                     cpaimon_error *error) {
+  question self = {service, branch, monitor};
+  self.answer = atomic_exchange(&((cp_rest_table *)service)->description, NULL);
+  cpaimon_status status = CPAIMON_OK;
+  if (self.answer == NULL || branch != NULL) {
+    json_decref(self.answer);
+    self.answer = NULL;
+    status = ask(&self, error);
+  }
+  if (status == CPAIMON_OK) status = read_schema(self.answer, out, error);
+  return finish(&self, status);
+}
+
+static cpaimon_status latest_snapshot(cp_table_service *service, const char *branch,
+                                      cpaimon_monitor *monitor, cp_snapshot **out,
+                                      cpaimon_error *error) {
+  question self = {service, branch, monitor, "snapshot"};
+  *out = NULL;
+  cpaimon_status status = ask(&self, error);
+  if (self.ask.lacks_snapshot) return finish(&self, CPAIMON_OK);
+  const json_t *with_counts = json_object_get(self.answer, "snapshot");
+  if (status == CPAIMON_OK && !json_is_null(with_counts)) {
+    status = cp_snapshot_from_json(json_object_get(with_counts, "snapshot"), out, error);
+  }
+  return finish(&self, status);
+}
+
+static cpaimon_status find_snapshot(cp_table_service *service, const char *branch, int64_t id,
+                                    cpaimon_monitor *monitor, cp_snapshot **out,
+                                    cpaimon_error *error) {
+  char version[24];
+  (void)snprintf(version, sizeof version, "%" PRId64, id);
+  question self = {service, branch, monitor, "snapshots", version};
+  cpaimon_status status = ask(&self, error);
+  const json_t *snapshot = json_object_get(self.answer, "snapshot");
+  int64_t given = -1;
+  /* A server takes the digits for a tag's name too. */
+  if (status == CPAIMON_OK && (!cp_json_integer_at(snapshot, "id", &given) || given != id)) {
+    status = cp_fail(error, CPAIMON_NOT_FOUND, "%s has no snapshot %s", self.ask.subject, version);
+  }
+  if (status == CPAIMON_OK) status = cp_snapshot_from_json(snapshot, out, error);
+  return finish(&self, status);
+}
+
+/* A tag's file is its snapshot's, with two more members. */
+static cpaimon_status read_tag(const json_t *tag, cp_snapshot **out, cpaimon_error *error) {
+  json_t *snapshot = json_object_get(tag, "snapshot");
+  CP_TRY(add_member(snapshot, "tagCreateTime", json_object_get(tag, "tagCreateTime"), error));
+  CP_TRY(add_member(snapshot, "tagTimeRetained", json_object_get(tag, "tagTimeRetained"), error));
+  return cp_snapshot_from_json(snapshot, out, error);
+}
+
+static cpaimon_status find_tag(cp_table_service *service, const char *branch, const char *name,
+                               cpaimon_monitor *monitor, cp_snapshot **out, cpaimon_error *error) {
+  question self = {service, branch, monitor, "tags", name};
+  cpaimon_status status = ask(&self, error);
+  if (status == CPAIMON_OK) status = read_tag(self.answer, out, error);
+  return finish(&self, status);
+}
+
+/* An older server has no such resource, and leaves the list to the files. */
+static cpaimon_status list_names(question *self, cp_names *out, cpaimon_error *error) {
+  cpaimon_status status = pose(self, error);
+  if (status == CPAIMON_OK) {
+    status = cp_rest_list_names(client_of(self), &self->ask, self->resource, out, error);
+  }
+  if (status == CPAIMON_NOT_FOUND) {
+    status = cp_fail(error, CPAIMON_UNSUPPORTED, "the catalog lists no %s", self->resource);
+  }
+  return finish(self, status);
+}
+
+static cpaimon_status list_tags(cp_table_service *service, const char *branch,
+                                cpaimon_monitor *monitor, cp_names *out, cpaimon_error *error) {
+  return list_names(&(question){service, branch, monitor, "tags"}, out, error);
+}
+
+static cpaimon_status list_branches(cp_table_service *service, cpaimon_monitor *monitor,
+                                    cp_names *out, cpaimon_error *error) {
+  return list_names(&(question){service, NULL, monitor, "branches"}, out, error);
+}
+
+static cpaimon_status list_partitions(cp_table_service *service, const char *branch,
+                                      const cp_schema *schema, cpaimon_monitor *monitor,
+                                      cp_arena *arena, const cp_partition_info **out, size_t *count,
+                                      cpaimon_error *error) {
+  question self = {service, branch, monitor, "partitions"};
+  cpaimon_status status;
+  CP_TRY_OR(done, pose(&self, error));
+  CP_TRY_OR(done, cp_rest_list(client_of(&self), &self.ask, "partitions", &self.answer, error));
+  CP_TRY_OR(done, cp_rest_read_partitions(arena, self.answer, schema, out, error));
+  *count = json_array_size(self.answer);
+done:
+  return finish(&self, status);
+}
+
+/* NULL when out of memory. */
+static char *selection_json(const char *const *columns, size_t count) {
+  json_t *names = json_array();
+  bool is_complete = true;
+  for (size_t i = 0; i < count; i++) {
+    is_complete &= json_array_append_new(names, json_string(columns[i])) == 0;
+  }
+  json_t *request = json_pack("{so}", "select", names);
+  char *text = is_complete ? json_dumps(request, JSON_COMPACT) : NULL;
+  json_decref(request);
+  return text;
+}
+
+static cpaimon_status authorize(cp_table_service *service, const char *branch, const cp_type *row,
+                                const char *const *columns, size_t column_count,
+                                cpaimon_monitor *monitor, cp_arena *arena, cp_access_rules *out,
+                                cpaimon_error *error) {
+  char *body = selection_json(columns, column_count);
+  if (body == NULL) return cp_fail_no_memory(error);
+  question self = {service, branch, monitor, "auth", .body = body};
+  cpaimon_status status = ask(&self, error);
+  if (status == CPAIMON_OK) status = cp_rest_read_access_rules(arena, self.answer, row, out, error);
+  if (status == CPAIMON_UNSUPPORTED) cp_error_prefix(error, "query-auth.enabled");
+  free(body);
+  return finish(&self, status);
+}
+
+static void destroy_table(cp_shared *shared) {
+  cp_rest_table *table = (cp_rest_table *)shared;
+  json_decref(table->description);
+  cp_shared_release(&table->client->shared);
+  cp_arena_destroy(&table->arena);
+  free(table);
+}
+
+static cpaimon_status describe(cp_rest_table *table, cpaimon_monitor *monitor,
+                               cpaimon_error *error) {
+  static const cp_table_service_methods external = {.current_schema = current_schema,
+                                                    .authorize = authorize};
+  static const cp_table_service_methods managed = {.current_schema = current_schema,
+                                                   .latest_snapshot = latest_snapshot,
+                                                   .snapshot = find_snapshot,
+                                                   .tag = find_tag,
+                                                   .list_tags = list_tags,
+                                                   .list_branches = list_branches,
+                                                   .list_partitions = list_partitions,
+                                                   .authorize = authorize};
+  if (table->database == NULL || table->name == NULL) return cp_fail_no_memory(error);
+  json_t *description;
+  CP_TRY(cp_rest_table_get(table, NULL, monitor, &description, error));
+  table->description = description;
+  table->is_external = json_is_true(json_object_get(description, "isExternal"));
+  table->service.methods = table->is_external ? &external : &managed;
+
+  const char *path = cp_json_string_at(description, "path");
+  if (path == NULL) {
+    return cp_fail(error, CPAIMON_IO, "the catalog gives no path for table %s.%s", table->database,
+                   table->name);
+  }
+  table->location = cp_arena_text(&table->arena, path);
+  return table->location == NULL ? cp_fail_no_memory(error) : CPAIMON_OK;
+}
+
+cpaimon_status cp_rest_table_open(cp_rest_client *client, const char *database, const char *name,
+                                  cpaimon_monitor *monitor, cp_rest_table **out,
+                                  cpaimon_error *error) {
+  cp_rest_table *table = calloc(1, sizeof *table);
+  if (table == NULL) return cp_fail_no_memory(error);
+  cp_shared_retain(&client->shared);
+  table->service.shared.destroy = destroy_table;
+  table->client = client;
+  table->database = cp_arena_text(&table->arena, database);
+  table->name = cp_arena_text(&table->arena, name);
+  cpaimon_status status = describe(table, monitor, error);
+  if (status == CPAIMON_OK) {
+    *out = table;
+  } else {
+    destroy_table(&table->service.shared);
+  }
+  return status;
+}
