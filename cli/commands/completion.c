@@ -1,41 +1,14 @@
-/* Each shell's script hands the words so far to `cpaimon __complete`, and offers file names when
- * that prints nothing. Names from a catalog are never evaluated by the shell. */
+/* Each script in cli/completion/ hands the words so far to `cpaimon __complete`, and offers file
+ * names when that prints nothing. Names from a catalog are never evaluated by the shell. */
 #include <ctype.h>
 #include <string.h>
 
 #include "commands/commands.h"
+#include "completion_scripts.h"
 
 static const struct {
   const char *shell, *script;
-} scripts[] = {
-    {"bash",
-     "_cpaimon() {\n"
-     "  local words\n"
-     "  read -ra words <<<\"${COMP_LINE:0:COMP_POINT}\"\n"
-     "  [[ ${COMP_LINE:COMP_POINT-1:1} == ' ' ]] && words+=('')\n"
-     "  mapfile -t COMPREPLY < <(\"$1\" __complete \"${words[@]:1}\" 2>/dev/null)\n"
-     "  if [[ ${COMPREPLY[0]-} == *. ]]; then compopt -o nospace; fi\n"
-     "}\n"
-     "complete -o default -F _cpaimon cpaimon\n"},
-    {"zsh",
-     "#compdef cpaimon\n"
-     "_cpaimon() {\n"
-     "  local -a found\n"
-     "  found=(${(f)\"$(${words[1]} __complete \"${(@Q)words[2,CURRENT]}\" 2>/dev/null)\"})\n"
-     "  if (( ! $#found )); then _files\n"
-     "  elif [[ $found[1] == *. ]]; then compadd -S '' -a found\n"
-     "  else compadd -a found; fi\n"
-     "}\n"
-     "if [[ $funcstack[1] == _cpaimon ]]; then _cpaimon; else compdef _cpaimon cpaimon; fi\n"},
-    {"fish",
-     "function __cpaimon_complete\n"
-     "  set -l words (commandline -opc)\n"
-     "  set -l word (commandline -ct)\n"
-     "  $words[1] __complete $words[2..] \"$word\" 2>/dev/null | string match '*'\n"
-     "  or __fish_complete_path \"$word\"\n"
-     "end\n"
-     "complete -c cpaimon -f -a '(__cpaimon_complete)'\n"},
-};
+} scripts[] = {{"bash", BASH_SCRIPT}, {"zsh", ZSH_SCRIPT}, {"fish", FISH_SCRIPT}};
 
 cpaimon_status run_completion(session *run, cpaimon_error *error) {
   for (size_t i = 0; i < COUNT_OF(scripts); i++) {
