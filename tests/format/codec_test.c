@@ -1,0 +1,103 @@
+#include "format/codec.h"
+
+#include <libdeflate.h>
+#include <lz4.h>
+#include <lz4frame.h>
+#include <zstd.h>
+
+#include "format/file_reader.h"
+#include "support/check.h"
+
+/* It compresses far better than a first guess at its size allows for. */
+static char plain[300000];
+static uint8_t stored[sizeof plain];
+
+static int fill_plain(__attribute__((unused)) void **state) {
+  for (size_t i = 0; i < sizeof plain; i++) plain[i] = (char)('a' + i % 7);
+  return 0;
+}
+
+static void check_codec(cp_codec codec, size_t stored_size) {
+  uint8_t *out = NULL;
+  size_t size;
+  cp_bytes input = cp_bytes_of(stored, stored_size);
+  assert_ok(cp_decompress_growing(codec, input, NULL, &out, &size, &test_error));
+  assert_int_equal(size, sizeof plain);
+  assert_memory_equal(out, plain, size);
+  assert_ok(cp_decompress(codec, input, out, sizeof plain, &size, &test_error));
+  assert_fails(cp_decompress(codec, input, out, sizeof plain - 1, &size, &test_error),
+               CPAIMON_CORRUPT, "damaged");
+  input.size -= 3;
+  assert_fails(cp_decompress(codec, input, out, sizeof plain, &size, &test_error), CPAIMON_CORRUPT,
+               "damaged");
+  cp_free(out);
+}
+
+TEST(zstd) {
+  check_codec(CP_CODEC_ZSTD, ZSTD_compress(stored, sizeof stored, plain, sizeof plain, 1));
+}
+
+TEST(deflate_in_each_wrapping) {
+  struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(6);
+  check_codec(CP_CODEC_DEFLATE,
+              libdeflate_deflate_compress(deflater, plain, sizeof plain, stored, sizeof stored));
+  check_codec(CP_CODEC_ZLIB,
+              libdeflate_zlib_compress(deflater, plain, sizeof plain, stored, sizeof stored));
+  size_t first = libdeflate_gzip_compress(deflater, plain, 1000, stored, sizeof stored);
+  size_t second = libdeflate_gzip_compress(deflater, plain + 1000, sizeof plain - 1000,
+                                           stored + first, sizeof stored - first);
+  check_codec(CP_CODEC_GZIP, first + second);
+  libdeflate_free_compressor(deflater);
+}
+
+static size_t add_size(size_t at, size_t size) {
+  memcpy(stored + at, &(uint32_t){__builtin_bswap32((uint32_t)size)}, 4);
+  return at + 4;
+}
+
+static size_t add_lz4_block(size_t at, size_t first, size_t size) {
+  return (size_t)LZ4_compress_default(plain + first, (char *)stored + at, (int)size,
+                                      (int)(sizeof stored - at));
+}
+
+TEST(lz4_in_each_framing) {
+  size_t size = add_lz4_block(0, 0, sizeof plain);
+  check_codec(CP_CODEC_LZ4_BLOCK, size);
+  check_codec(CP_CODEC_LZ4_HADOOP, size);
+
+  size_t at = add_size(0, sizeof plain);
+  for (size_t first = 0; first < sizeof plain; first += sizeof plain / 2) {
+    size = add_lz4_block(at + 4, first, sizeof plain / 2);
+    at = add_size(at, size) + size;
+  }
+  check_codec(CP_CODEC_LZ4_HADOOP, at);
+
+  static uint8_t frame[2 * sizeof plain];
+  size = LZ4F_compressFrame(frame, sizeof frame, plain, sizeof plain, NULL);
+  memcpy(stored, frame, size);
+  check_codec(CP_CODEC_LZ4_HADOOP, size);
+}
+
+static cpaimon_status format_of(const char *name, const cp_format **out) {
+  return cp_format_for_name(cp_bytes_of_text(name), out, &test_error);
+}
+
+TEST(a_format_is_known_by_its_suffix_or_refused_by_name) {
+  const cp_format *format;
+  assert_ok(format_of("data-1.zst.PARQUET", &format));
+  assert_ptr_equal(format, cp_format_for_content(cp_bytes_of_text("PAR1....")));
+  assert_null(cp_format_for_content(cp_bytes_of_text("PA")));
+  assert_fails(format_of("data-1.lance", &format), CPAIMON_UNSUPPORTED, "Lance");
+  assert_fails(format_of("data-1.xyz.gz", &format), CPAIMON_UNSUPPORTED, "'xyz'");
+  assert_fails(format_of("a.parquet/000000_0", &format), CPAIMON_UNSUPPORTED, "no suffix");
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(zstd),
+      cmocka_unit_test(deflate_in_each_wrapping),
+      cmocka_unit_test(lz4_in_each_framing),
+      cmocka_unit_test(a_format_is_known_by_its_suffix_or_refused_by_name),
+  };
+  return cmocka_run_group_tests(tests, fill_plain, NULL);
+}

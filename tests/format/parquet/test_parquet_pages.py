@@ -1,0 +1,147 @@
+"""Whatever its encodings and pages, a file gives the selected rows that pyarrow wrote."""
+
+import random
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from support.file_driver import assert_same_rows, read_file, row_type
+from support.random_columns import random_rows, random_table
+
+SCALARS = {
+    "flag": pa.bool_(),
+    "tiny": pa.int8(),
+    "small": pa.int16(),
+    "int": pa.int32(),
+    "big": pa.int64(),
+    "float": pa.float32(),
+    "double": pa.float64(),
+    "text": pa.string(),
+    "bytes": pa.binary(),
+    "fixed": pa.binary(5),
+    "decimal9": pa.decimal128(9, 2),
+    "decimal18": pa.decimal128(18, 4),
+    "decimal38": pa.decimal128(38, 10),
+    "date": pa.date32(),
+    "time": pa.time32("ms"),
+    "micros": pa.timestamp("us", "UTC"),
+}
+FLAT = pa.schema(
+    [pa.field(name, kind) for name, kind in SCALARS.items()]
+    + [pa.field(f"required_{name}", kind, nullable=False) for name, kind in SCALARS.items()]
+)
+POINT = pa.struct([("x", pa.int32()), ("tags", pa.list_(pa.string())), ("on", pa.bool_())])
+NESTED = pa.schema(
+    {
+        "list": pa.list_(pa.int64()),
+        "strict": pa.list_(pa.field("element", pa.string(), nullable=False)),
+        "cube": pa.list_(pa.list_(pa.list_(pa.decimal128(20, 1)))),
+        "map": pa.map_(pa.string(), POINT),
+        "row": pa.struct([("inner", POINT), ("n", pa.float64())]),
+    }
+)
+ENCODINGS = {
+    "plain": {"use_dictionary": False},
+    "dictionary": {},
+    "fallback": {"dictionary_pagesize_limit": 200},
+    "delta": {
+        "use_dictionary": False,
+        "column_encoding": {
+            prefix + name: encoding
+            for prefix in ("", "required_")
+            for encoding, names in {
+                "RLE": ["flag"],
+                "DELTA_BINARY_PACKED": ["tiny", "int", "big", "micros"],
+                "BYTE_STREAM_SPLIT": ["small", "float", "double", "decimal38"],
+                "DELTA_BYTE_ARRAY": ["text", "fixed"],
+                "DELTA_LENGTH_BYTE_ARRAY": ["bytes"],
+            }.items()
+            for name in names
+        },
+    },
+}
+CODECS = ["none", "snappy", "gzip", "brotli", "lz4", "zstd"]
+LEVELS = ["scalar", "avx2", None]
+
+
+def check_random_file(path, seed, schema, **options):
+    rng = random.Random(seed)
+    table = random_table(rng, schema, 3000)
+    pq.write_table(
+        table,
+        path,
+        data_page_version=rng.choice(["1.0", "2.0"]),
+        max_rows_per_page=rng.choice([7, 500, 20000]),
+        row_group_size=rng.choice([1100, 10000]),
+        write_page_index=rng.random() < 0.5,
+        write_page_checksum=rng.random() < 0.5,
+        store_decimal_as_integer=rng.random() < 0.5,
+        **options,
+    )
+    for simd in LEVELS:
+        assert_same_rows(read_file(path, simd=simd).table, table)
+        rows = random_rows(rng, len(table))
+        selected = read_file(path, rows=rows, span=rng.choice([61, 1500, 65536]), simd=simd)
+        assert_same_rows(selected.table, table.filter(rows))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_flat_columns(tmp_path, encoding, seed):
+    options = ENCODINGS[encoding] | {"compression": ["none", "zstd", "snappy"][seed % 3]}
+    check_random_file(tmp_path / "f.parquet", f"{encoding} {seed}", FLAT, **options)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_nested_columns(tmp_path, seed):
+    options = {"compression": CODECS[seed % len(CODECS)], "use_dictionary": seed % 4 < 2}
+    check_random_file(tmp_path / "f.parquet", seed, NESTED, **options)
+
+
+def test_a_file_with_no_rows(tmp_path):
+    pq.write_table(NESTED.empty_table(), tmp_path / "f.parquet")
+    assert_same_rows(read_file(tmp_path / "f.parquet").table, NESTED.empty_table())
+
+
+def test_finds_columns_among_many(tmp_path):
+    pq.write_table(pa.table({f"c{i}": [i] for i in range(200)}), tmp_path / "f.parquet")
+    wanted = row_type(c199="BIGINT", c0="BIGINT", c77="BIGINT")
+    table = read_file(tmp_path / "f.parquet", as_type=wanted).table
+    assert table.to_pylist() == [{"c199": 199, "c0": 0, "c77": 77}]
+
+
+def test_a_small_file_takes_one_read(tmp_path):
+    pq.write_table(random_table(random.Random(1), FLAT, 50), tmp_path / "f.parquet")
+    read = read_file(tmp_path / "f.parquet")
+    assert read.bytes_read == (tmp_path / "f.parquet").stat().st_size
+    assert read.requests == 2  # The other looks up its size.
+
+
+@pytest.fixture(scope="module")
+def hundred_pages(tmp_path_factory):
+    path = tmp_path_factory.mktemp("pages") / "f.parquet"
+    numbers = pa.array(range(400_000))
+    lists = pa.ListArray.from_arrays(pa.array(range(400_001), pa.int32()), numbers)
+    row = pa.StructArray.from_arrays([numbers, numbers], ["a", "b"])
+    options = {"use_dictionary": False, "compression": "none", "write_page_index": True}
+    pq.write_table(pa.table({"id": numbers, "list": lists, "row": row}), path, max_rows_per_page=4000, **options)
+    return path
+
+
+def test_pages_with_no_selected_row_are_not_read(hundred_pages):
+    read = read_file(hundred_pages, rows=[0] * 250_000 + [1])
+    assert read.table.to_pylist() == [{"id": 250_000, "list": [250_000], "row": {"a": 250_000, "b": 250_000}}]
+    assert read.bytes_read < hundred_pages.stat().st_size / 50
+
+
+def test_a_warm_lookup_reads_one_page_of_each_leaf(hundred_pages):
+    read = read_file(hundred_pages, filter="id = 250000", cache=1, passes=2)
+    assert read.table["list"].to_pylist() == [[250_000]]
+    size_and_footer, filter_column, leaves = 2, 1, 4
+    assert read.requests == size_and_footer + filter_column + leaves
+
+
+def test_a_pruned_row_reads_only_its_leaves(hundred_pages):
+    read = read_file(hundred_pages, as_type=row_type(row=row_type(b="BIGINT")))
+    assert read.table["row"][7].as_py() == {"b": 7}
+    assert read.bytes_read < hundred_pages.stat().st_size * 0.3
