@@ -1,0 +1,153 @@
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/cache.h"
+#include "base/monitor.h"
+#include "base/runtime.h"
+#include "base/thread.h"
+#include "support/check.h"
+
+TEST(blocks_are_aligned_counted_and_may_outlive_their_account) {
+  cp_memory *root = cp_memory_create(1 << 20);
+  cp_memory *account = cp_memory_create_child(root);
+  for (size_t size = 0; size < 1 << 27; size = size * 3 / 2 + 1) {
+    uint8_t *block = cp_alloc(account, size);
+    assert_int_equal((uintptr_t)block % 64, 0);
+    assert_true(cp_capacity(block) >= size);
+    assert_int_equal(cp_memory_used(account), cp_capacity(block));
+    block[cp_capacity(block) + CP_BLOCK_SLACK - 1] = 1;
+    cp_free(block);
+  }
+  char *kept = cp_alloc(account, 3);
+  memcpy(kept, "ab", 3);
+  assert_ok(cp_reserve(account, &kept, 3, 100000, &test_error));
+  cp_uncharge(kept);
+  assert_int_equal(cp_memory_used(account), 0);
+  assert_null(cp_alloc_array(account, SIZE_MAX / 2, 4));
+  cp_memory_release(account);
+  cp_memory_release(root);
+  assert_string_equal(kept, "ab");
+  cp_free(kept);
+}
+
+typedef struct tally {
+  atomic_size_t sum;
+  atomic_int users[4];
+  size_t fails_from;
+} tally;
+
+static cpaimon_status add_index(void *context, size_t index, int worker, cpaimon_error *error) {
+  tally *self = context;
+  bool is_alone = atomic_fetch_add(&self->users[worker], 1) == 0;
+  atomic_fetch_add(&self->sum, index);
+  atomic_fetch_sub(&self->users[worker], 1);
+  if (!is_alone) return cp_fail(error, CPAIMON_INVALID, "worker %d is used twice", worker);
+  return index < self->fails_from ? CPAIMON_OK : cp_fail(error, CPAIMON_IO, "at %zu.", index);
+}
+
+static bool sums_up(cp_pool *pool) {
+  tally all = {.fails_from = SIZE_MAX};
+  return cp_pool_for_each(pool, 10000, add_index, &all, NULL, NULL) == CPAIMON_OK &&
+         all.sum == 49995000;
+}
+
+TEST(a_loop_covers_every_index_and_reports_the_first_failure) {
+  cp_pool *pool = cp_pool_create(4);
+  assert_true(sums_up(pool));
+  tally some = {.fails_from = 700};
+  assert_fails(cp_pool_for_each(pool, 10000, add_index, &some, NULL, &test_error), CPAIMON_IO,
+               "at 700.");
+  cp_pool_destroy(pool);
+}
+
+TEST(a_pool_works_on_both_sides_of_a_fork) {
+  cp_pool *pool = cp_pool_create(4);
+  assert_true(sums_up(pool));
+  pid_t child = fork();
+  bool has_summed = sums_up(pool);
+  cp_pool_destroy(pool);
+  if (child == 0) _exit(has_summed ? 0 : 1);
+  int status;
+  assert_int_equal(waitpid(child, &status, 0), child);
+  assert_int_equal(status, 0);
+  assert_true(has_summed);
+}
+
+typedef struct heard {
+  cpaimon_monitor *monitor;
+  char last[16];
+  int count;
+  bool is_released;
+} heard;
+
+static void hear(void *context, const char *message) {
+  heard *self = context;
+  memcpy(self->last, message, strlen(message) + 1);
+  self->count += cp_thread_is_ours() ? 1000 : 1;
+}
+static bool cancel_once_warned(void *context) { return ((heard *)context)->count > 0; }
+static void note_release(void *context) { ((heard *)context)->is_released = true; }
+
+static void warn_twice(void *context) {
+  cp_monitor_warn(((heard *)context)->monitor, "first");
+  cp_monitor_warn(((heard *)context)->monitor, "second");
+}
+
+TEST(a_monitor_calls_back_only_on_the_callers_thread) {
+  heard self = {0};
+  cpaimon_monitor_options options = {sizeof options, &self, cancel_once_warned, hear, note_release};
+  assert_ok(cpaimon_monitor_create(&options, &self.monitor, &test_error));
+  assert_ok(cp_monitor_check(self.monitor, &test_error));
+  pthread_t thread;
+  assert_true(cp_thread_start(&thread, warn_twice, &self));
+  pthread_join(thread, NULL);
+  assert_int_equal(self.count, 0);
+  assert_fails(cp_monitor_sleep(self.monitor, INT64_MAX, &test_error), CPAIMON_CANCELLED,
+               "cancelled");
+  assert_int_equal(self.count, 2);
+  assert_string_equal(self.last, "second");
+  cpaimon_monitor_release(self.monitor);
+  assert_true(self.is_released);
+}
+
+static int objects_alive;
+static void destroy_object(cp_shared *object) {
+  objects_alive--;
+  free(object);
+}
+
+static bool is_cached(cp_cache *cache, int64_t number) {
+  cp_shared *found = cp_cache_get(cache, &(cp_cache_key){"file", {number}});
+  cp_shared_release(found);
+  return found != NULL;
+}
+
+TEST(a_cache_keeps_the_recently_used_within_its_bound) {
+  enum { LIMIT = 300000 };
+  cp_cache *cache = cp_cache_create(LIMIT);
+  for (int64_t i = 0; i < 1000; i++) {
+    cp_shared *object = calloc(1, sizeof *object);
+    object->destroy = destroy_object;
+    objects_alive++;
+    cp_cache_put(cache, &(cp_cache_key){"file", {i}}, object, 1000);
+    cp_shared_release(object);
+    assert_true(is_cached(cache, 0));
+    assert_true(cp_cache_bytes(cache) <= LIMIT);
+  }
+  assert_true(is_cached(cache, 999) && is_cached(cache, 800));
+  assert_false(is_cached(cache, 1) || is_cached(cache, 600));
+  cp_cache_destroy(cache);
+  assert_int_equal(objects_alive, 0);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(blocks_are_aligned_counted_and_may_outlive_their_account),
+      cmocka_unit_test(a_loop_covers_every_index_and_reports_the_first_failure),
+      cmocka_unit_test(a_pool_works_on_both_sides_of_a_fork),
+      cmocka_unit_test(a_monitor_calls_back_only_on_the_callers_thread),
+      cmocka_unit_test(a_cache_keeps_the_recently_used_within_its_bound),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,143 @@
+#include "column/copy.h"
+#include "column/export.h"
+#include "column/utf8.h"
+#include "support/check.h"
+#include "support/random_vector.h"
+
+static const cp_type *of(cpaimon_kind kind) { return cp_type_of(kind, true); }
+
+static const cp_type *every_layout(cp_arena *arena) {
+  cp_field inner[] = {{10, "flag", of(CPAIMON_BOOLEAN)}, {11, "text", of(CPAIMON_VARCHAR)}};
+  const cp_type *row = cp_type_row(arena, inner, 2, true);
+  cp_field fields[] = {{0, "tiny", of(CPAIMON_TINYINT)},
+                       {1, "decimal", of(CPAIMON_DECIMAL)},
+                       {2, "required", cp_type_of(CPAIMON_BIGINT, false)},
+                       {3, "rows", cp_type_array(arena, row, true)},
+                       {4, "map",
+                        cp_type_map(arena, cp_type_of(CPAIMON_INT, false),
+                                    cp_type_array(arena, of(CPAIMON_DOUBLE), true), true)}};
+  return cp_type_row(arena, fields, CP_COUNT_OF(fields), true);
+}
+
+static void assert_appended(const cp_vector *to, size_t first, const cp_vector *from,
+                            const uint32_t *rows, size_t count) {
+  assert_int_equal(to->length, first + count);
+  for (size_t i = 0; i < count; i++) {
+    if (rows[i] == CP_NULL_ROW) {
+      assert_true(cp_vector_is_null(to, first + i));
+    } else {
+      assert_int_equal(cp_vector_compare(to, first + i, from, rows[i]), 0);
+    }
+  }
+}
+
+TEST(copies_hold_the_rows_that_were_asked_for) {
+  enum { ROWS = 150 };
+  cp_arena arena = {0};
+  const cp_type *type = every_layout(&arena);
+  for (uint64_t round = 0; round < 60; round++) {
+    uint64_t seed = round;
+    cp_vector from;
+    cp_vector to;
+    test_random_vector(&seed, type, ROWS, &from);
+    test_random_vector(&seed, type, 70, &to);
+    cp_vector_truncate(&to, round);
+    uint32_t rows[ROWS + 16];
+
+    size_t first = test_random_below(&seed, ROWS);
+    for (size_t i = first; i < ROWS; i++) rows[i - first] = (uint32_t)i;
+    assert_ok(cp_vector_append_range(&to, &from, first, ROWS - first, &test_error));
+    assert_appended(&to, round, &from, rows, ROWS - first);
+
+    uint64_t bits[] = {test_random(&seed), test_random(&seed), test_random(&seed)};
+    size_t before = to.length;
+    assert_ok(cp_vector_append_selected(&to, &from, bits, &test_error));
+    assert_appended(&to, before, &from, rows, cp_bits_to_indices(bits, 0, ROWS, rows));
+
+    for (size_t i = 0; i < ROWS; i++)
+      rows[i] = i % 9 == round ? CP_NULL_ROW : (uint32_t)test_random_below(&seed, ROWS);
+    cp_vector_clear(&to);
+    assert_ok(cp_vector_append_gathered(&to, &from, rows, ROWS, &test_error));
+    assert_appended(&to, 0, &from, rows, ROWS);
+
+    for (size_t i = 0; i < ROWS; i++) rows[i] = cp_bit(bits, i) ? rows[i] : CP_NULL_ROW;
+    assert_ok(cp_vector_mask(&to, bits, &test_error));
+    assert_appended(&to, 0, &from, rows, ROWS);
+    cp_vector_destroy(&from);
+    cp_vector_destroy(&to);
+  }
+  cp_arena_destroy(&arena);
+}
+
+static void append_text(cp_vector *strings, const char *text) {
+  assert_ok(cp_vector_append_value(strings, &(cp_value){.bytes = cp_bytes_of_text(text)}, 1,
+                                   &test_error));
+}
+
+TEST(malformed_text_is_mended_as_java_decodes_it) {
+#define MARK "\xef\xbf\xbd"
+  const char *cases[][2] = {{"caf\xc3\xa9 \xf0\x9f\x98\x80", "caf\xc3\xa9 \xf0\x9f\x98\x80"},
+                            {"cut\xe2\x82", "cut" MARK}, /* These two are valid side by side. */
+                            {"\xac!", MARK "!"},
+                            {"\xc0\xaf", MARK MARK},
+                            {"\xf4\x90\x80\x80", MARK MARK MARK MARK},
+                            {"\xe2\x82x", MARK "x"}};
+  for (size_t count = 1; count <= CP_COUNT_OF(cases); count++) {
+    cp_vector strings;
+    assert_ok(cp_vector_init(&strings, of(CPAIMON_VARCHAR), NULL, &test_error));
+    for (size_t i = 0; i < count; i++) append_text(&strings, cases[i][0]);
+    assert_ok(cp_export_prepare(&strings, &test_error));
+    for (size_t i = 0; i < count; i++) {
+      assert_true(cp_bytes_equal(cp_vector_bytes(&strings, i), cp_bytes_of_text(cases[i][1])));
+    }
+    cp_vector_destroy(&strings);
+  }
+  assert_false(cp_is_utf8(cp_bytes_of_text("\xed\xa0\x80")));
+}
+
+TEST(a_null_map_key_is_refused) {
+  cp_arena arena = {0};
+  cp_vector map;
+  assert_ok(cp_vector_init(&map, cp_type_map(&arena, of(CPAIMON_INT), of(CPAIMON_INT), true), NULL,
+                           &test_error));
+  assert_ok(cp_vector_append_nulls(&map.children[0], 1, &test_error));
+  assert_ok(cp_vector_append_nulls(&map.children[1], 1, &test_error));
+  assert_ok(cp_vector_close_row(&map, &test_error));
+  assert_fails(cp_export_prepare(&map, &test_error), CPAIMON_BAD_VALUE, "null key");
+  cp_vector_destroy(&map);
+  cp_arena_destroy(&arena);
+}
+
+TEST(an_exported_child_outlives_its_parent_and_hides_implied_nulls) {
+  cp_arena arena = {0};
+  cp_field column = {20, "row", every_layout(&arena)};
+  uint64_t seed = 1;
+  cp_vector batch;
+  test_random_vector(&seed, cp_type_row(&arena, &column, 1, false), 100, &batch);
+  size_t null_rows = batch.children[0].null_count;
+  assert_true(null_rows > 0);
+  struct ArrowArray array;
+  assert_ok(cp_export_batch(&batch, &array, &test_error));
+  cp_vector_destroy(&batch);
+  cp_arena_destroy(&arena);
+
+  struct ArrowArray row = *array.children[0];
+  array.children[0]->release = NULL;
+  array.release(&array);
+  assert_int_equal(row.null_count, null_rows);
+  assert_int_equal(row.children[2]->null_count, 0);
+  const struct ArrowArray *map = row.children[4];
+  assert_int_equal(((const int32_t *)map->buffers[1])[100], map->children[0]->length);
+  assert_int_equal(map->children[0]->n_children, 2);
+  row.release(&row);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(copies_hold_the_rows_that_were_asked_for),
+      cmocka_unit_test(malformed_text_is_mended_as_java_decodes_it),
+      cmocka_unit_test(a_null_map_key_is_refused),
+      cmocka_unit_test(an_exported_child_outlives_its_parent_and_hides_implied_nulls),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
