@@ -111,6 +111,8 @@ struct cp_file_cursor {
 /* The format of a data file, by its name's suffix. CPAIMON_UNSUPPORTED names one that is not read.
  */
 CP_STATUS cp_format_for_name(cp_bytes file_name, const cp_format **out, cpaimon_error *error);
+/* The part of a data file's name that says its format, whether or not that is supported. */
+cp_bytes cp_format_suffix(cp_bytes name);
 /* The format of a file that begins with `head`, or NULL. */
 const cp_format *cp_format_for_content(cp_bytes head);
 

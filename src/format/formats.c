@@ -55,7 +55,7 @@ static bool suffix_is(cp_bytes suffix, const char *lower_case) {
   return true;
 }
 
-static cp_bytes format_suffix(cp_bytes name) {
+cp_bytes cp_format_suffix(cp_bytes name) {
   cp_bytes suffix = take_suffix(&name);
   for (size_t i = 0; i < CP_COUNT_OF(codec_suffixes); i++) {
     if (suffix_is(suffix, codec_suffixes[i])) return take_suffix(&name);
@@ -64,7 +64,7 @@ static cp_bytes format_suffix(cp_bytes name) {
 }
 
 cpaimon_status cp_format_for_name(cp_bytes file_name, const cp_format **out, cpaimon_error *error) {
-  cp_bytes suffix = format_suffix(file_name);
+  cp_bytes suffix = cp_format_suffix(file_name);
   for (size_t i = 0; i < CP_COUNT_OF(formats); i++) {
     if (!suffix_is(suffix, formats[i].suffix)) continue;
     *out = formats[i].format;

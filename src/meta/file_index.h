@@ -11,4 +11,17 @@
 CP_STATUS cp_file_index_evaluate(cp_bytes index, const cp_filter *filter, int64_t rows,
                                  uint64_t *candidates, bool *may_match, cpaimon_error *error);
 
+/* One index in a container. The names are in Java's modified UTF-8. */
+typedef struct cp_file_index_info {
+  cp_bytes column;
+  cp_bytes kind;
+  uint32_t size;
+  bool is_empty;
+} cp_file_index_info;
+
+typedef cpaimon_status (*cp_file_index_visitor)(void *context, const cp_file_index_info *info,
+                                                cpaimon_error *error);
+CP_STATUS cp_file_index_list(cp_bytes index, cp_file_index_visitor visit, void *context,
+                             cpaimon_error *error);
+
 #endif

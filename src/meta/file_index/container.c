@@ -171,3 +171,33 @@ cpaimon_status cp_file_index_evaluate(cp_bytes index, const cp_filter *filter, i
   cp_free(answer.bits);
   return status;
 }
+
+cpaimon_status cp_file_index_list(cp_bytes index, cp_file_index_visitor visit, void *context,
+                                  cpaimon_error *error) {
+  cp_cursor list = cp_cursor_over(index);
+  uint64_t magic;
+  uint32_t version, header_size, column_count;
+  if (!cp_cursor_u64be(&list, &magic) || magic != MAGIC || !cp_cursor_u32be(&list, &version) ||
+      !cp_cursor_u32be(&list, &header_size) || !cp_cursor_u32be(&list, &column_count)) {
+    return fail_damaged(error);
+  }
+  if (version != VERSION) {
+    return cp_fail(error, CPAIMON_UNSUPPORTED, "the file index is of version %u", version);
+  }
+  for (uint32_t column = 0; column < column_count; column++) {
+    cp_file_index_info info;
+    uint32_t count, start;
+    if (!read_name(&list, &info.column) || !cp_cursor_u32be(&list, &count)) {
+      return fail_damaged(error);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+      if (!read_name(&list, &info.kind) || !cp_cursor_u32be(&list, &start) ||
+          !cp_cursor_u32be(&list, &info.size)) {
+        return fail_damaged(error);
+      }
+      info.is_empty = start == NO_BODY;
+      CP_TRY(visit(context, &info, error));
+    }
+  }
+  return CPAIMON_OK;
+}
