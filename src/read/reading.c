@@ -60,9 +60,9 @@ cpaimon_status cp_origin_init(cp_origin *out, const cp_reading *reading, const c
   bool has_kinds = view.kind != CP_SPLIT_RAW && view.kind != CP_SPLIT_ZIP;
   *out = (cp_origin){.reading = reading,
                      .split = split,
-                     .table = reading->scan->table,
                      .snapshot_id = view.snapshot_id,
                      .shown_kind = has_kinds ? CP_SHOWN_AS_STORED : CP_SHOWN_AS_INSERT};
+  CP_TRY(cp_split_table(split, reading->scan, reading->monitor, &out->table, error));
   size_t key_count = reading->scan->schema->partition_keys.count;
   if (key_count > 0 && (!cp_binary_row_open(view.partition, &out->partition) ||
                         out->partition.field_count != key_count)) {

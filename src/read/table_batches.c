@@ -61,6 +61,12 @@ static cpaimon_status start(table_batches *self, cpaimon_error *error) {
   cp_reading *reading = &self->reading;
   const cp_scan *scan = reading->scan;
   bool needs_merging = scan->key_order && scan->engine != CP_ENGINE_NONE;
+  if (needs_merging && cp_options_is(&scan->options, "pk-clustering-override", "true")) {
+    return cp_fail(error, CPAIMON_UNSUPPORTED,
+                   "%s cannot be read in key order, because 'pk-clustering-override' sorts its "
+                   "files otherwise",
+                   scan->table->name);
+  }
   for (size_t i = 0; i < self->split_count; i++) {
     CP_TRY(inspect_split(self, self->splits[i], &needs_merging, error));
   }

@@ -97,14 +97,6 @@ bool cp_zip_leader_holds(const cp_zip *zip, const cp_field *field) {
   return newest_holder(zip, path, &coverage) == zip->leader && coverage == CP_COVERS_ALL;
 }
 
-static bool is_side_file(cp_bytes name) {
-  static const char blob[] = ".blob";
-  static const char vector[] = ".vector.";
-  size_t size = sizeof blob - 1;
-  return (name.size >= size && memcmp(name.data + name.size - size, blob, size) == 0) ||
-         memmem(name.data, name.size, vector, sizeof vector - 1) != NULL;
-}
-
 static int compare_members(const void *a, const void *b) {
   const cp_zip_member *x = a;
   const cp_zip_member *y = b;
@@ -140,7 +132,7 @@ static cpaimon_status list_members(cp_zip *zip, const cp_origin *origin, size_t 
     CP_TRY(cp_table_schema(origin->table, member->meta.schema_id, origin->reading->monitor, &schema,
                            error));
     member->schema = schema;
-    member->is_side_file = is_side_file(member->meta.name);
+    member->is_side_file = cp_file_is_apart(member->meta.name);
   }
   qsort(zip->members, zip->count, sizeof *zip->members, compare_members);
   const cp_zip_member *oldest = &zip->members[zip->count - 1];
