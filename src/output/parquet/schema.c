@@ -129,7 +129,7 @@ static void enter(schema_builder *builder, const cp_shape *shape, const char *na
                   cp_written_leaf *place) {
   put_element(shape, name, repetition, &builder->schema->elements);
   builder->schema->element_count++;
-  cp_put_bytes(&builder->path, cp_bytes_of_text(name));
+  cp_put_binary(&builder->path, cp_bytes_of_text(name));
   place->path_length++;
   place->max_definition += repetition != REQUIRED;
   place->max_repetition += repetition == REPEATED;

@@ -7,7 +7,7 @@ void cp_put_varint(cp_text *out, uint64_t value) {
   cp_text_append(out, bytes, (size_t)(cp_varint_put(bytes, value) - bytes));
 }
 
-void cp_put_bytes(cp_text *out, cp_bytes bytes) {
+void cp_put_binary(cp_text *out, cp_bytes bytes) {
   cp_put_varint(out, bytes.size);
   cp_text_append(out, bytes.data, bytes.size);
 }
@@ -40,7 +40,7 @@ void cp_put_i64_field(cp_text *out, int id, int64_t value) {
 
 void cp_put_bytes_field(cp_text *out, int id, cp_bytes bytes) {
   put_header(out, id, CP_PUT_BINARY);
-  cp_put_bytes(out, bytes);
+  cp_put_binary(out, bytes);
 }
 
 void cp_put_list_field(cp_text *out, int id, cp_put_type item, size_t count) {

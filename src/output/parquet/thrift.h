@@ -18,7 +18,7 @@ typedef enum cp_put_type {
 
 /* Bare values, as a list holds them. A struct is its fields and then an end. */
 void cp_put_varint(cp_text *out, uint64_t value);
-void cp_put_bytes(cp_text *out, cp_bytes bytes);
+void cp_put_binary(cp_text *out, cp_bytes bytes);
 void cp_put_end(cp_text *out);
 
 /* Fields. The items of a list, or the fields of a struct, follow it. */
