@@ -29,17 +29,17 @@ void cp_put_optional(cp_system_read *read, int64_t value, int64_t absent) {
   put(read, (cp_value){.is_null = value == absent, .integer = value});
 }
 
-void cp_put_bytes(cp_system_read *read, cp_bytes value) {
+void cp_put_cell_bytes(cp_system_read *read, cp_bytes value) {
   put(read, (cp_value){.is_null = value.data == NULL, .bytes = value});
 }
 
 void cp_put_text(cp_system_read *read, const char *value) {
-  cp_put_bytes(read, value == NULL ? (cp_bytes){0} : cp_bytes_of_text(value));
+  cp_put_cell_bytes(read, value == NULL ? (cp_bytes){0} : cp_bytes_of_text(value));
 }
 
 void cp_put_built(cp_system_read *read) {
   if (read->text.failed) read->failure.status = cp_fail_no_memory(&read->failure);
-  cp_put_bytes(read, cp_bytes_of(cp_text_string(&read->text), read->text.size));
+  cp_put_cell_bytes(read, cp_bytes_of(cp_text_string(&read->text), read->text.size));
   cp_text_truncate(&read->text, 0);
 }
 

@@ -34,7 +34,7 @@ void cp_put_number(cp_system_read *read, int64_t value);
 /* A null in place of `absent`. */
 void cp_put_optional(cp_system_read *read, int64_t value, int64_t absent);
 /* Each gives a null for a NULL pointer. */
-void cp_put_bytes(cp_system_read *read, cp_bytes value);
+void cp_put_cell_bytes(cp_system_read *read, cp_bytes value);
 void cp_put_text(cp_system_read *read, const char *value);
 /* Takes what has been added to `read->text`. */
 void cp_put_built(cp_system_read *read);
