@@ -1,6 +1,7 @@
 #include "meta/paths.h"
 
 #include "meta/binary_row.h"
+#include "meta/manifest/manifest.h"
 
 static const char *default_name(const cp_options *options) {
   const char *name = cp_options_get(options, "partition.default-name");
@@ -43,7 +44,7 @@ static void add_escaped(cp_bytes name, cp_text *out) {
   }
 }
 
-/* Leaves `value` empty for a null. */
+/* Appends nothing for a null. */
 static cpaimon_status spell_value(const cp_binary_row *row, size_t position, const cp_field *field,
                                   bool is_legacy, cp_text *value, cpaimon_error *error) {
   if (position < row->field_count && cp_binary_row_is_null(row, position)) return CPAIMON_OK;
@@ -84,6 +85,20 @@ done:
   return status;
 }
 
+cpaimon_status cp_data_directory(const char *table_location, const cp_type *partition_type,
+                                 const cp_options *options, cp_bytes partition, cp_text *out,
+                                 cpaimon_error *error) {
+  cp_text_add(out, table_location);
+  const char *folder = cp_options_get(options, "data-file.path-directory");
+  if (folder != NULL && *folder != '\0') {
+    CP_TRY(cp_file_name_check(cp_bytes_of_text(folder), error));
+    cp_text_add_char(out, '/');
+    cp_text_append(out, folder, strlen(folder) - cp_ends_with(folder, "/"));
+  }
+  if (partition_type->child_count > 0) cp_text_add_char(out, '/');
+  return cp_partition_directory(partition_type, options, partition, out, error);
+}
+
 cpaimon_status cp_partition_name(const cp_type *partition_type, const cp_options *options,
                                  cp_bytes partition, cp_text *out, cpaimon_error *error) {
   if (partition_type->child_count == 0) return CPAIMON_OK;
@@ -92,11 +107,12 @@ cpaimon_status cp_partition_name(const cp_type *partition_type, const cp_options
   for (size_t i = 0; i < partition_type->child_count; i++) {
     const cp_field *field = &partition_type->children[i];
     cp_text_format(out, "%s%s=", i > 0 ? "/" : "", field->name);
-    if (i < row.field_count && cp_binary_row_is_null(&row, i)) {
-      cp_text_add(out, default_name(options));
-    } else {
-      CP_TRY(cp_binary_row_text(&row, i, field->type, CP_SPELLING_CAST, out, error));
-    }
+    CP_TRY(cp_text_check(out, error));
+    size_t start = out->size;
+    CP_TRY(spell_value(&row, i, field, false, out, error));
+    if (!is_blank(cp_bytes_of(out->data + start, out->size - start))) continue;
+    cp_text_truncate(out, start);
+    cp_text_add(out, default_name(options));
   }
   return cp_text_check(out, error);
 }

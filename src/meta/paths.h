@@ -9,7 +9,13 @@
 CP_STATUS cp_partition_directory(const cp_type *partition_type, const cp_options *options,
                                  cp_bytes partition, cp_text *out, cpaimon_error *error);
 
-/* Appends it as people and `$partitions` spell it: unescaped, each value cast to a string. */
+/* Appends the whole location of the directory that holds a partition's buckets. */
+CP_STATUS cp_data_directory(const char *table_location, const cp_type *partition_type,
+                            const cp_options *options, cp_bytes partition, cp_text *out,
+                            cpaimon_error *error);
+
+/* Appends the partition as people and `$partitions` spell it: unescaped, each value cast to a
+ * string. */
 CP_STATUS cp_partition_name(const cp_type *partition_type, const cp_options *options,
                             cp_bytes partition, cp_text *out, cpaimon_error *error);
 

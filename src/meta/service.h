@@ -73,6 +73,9 @@ typedef struct cp_table_service_methods {
                                     const cp_schema *schema, cpaimon_monitor *monitor,
                                     cp_arena *arena, const cp_partition_info **out, size_t *count,
                                     cpaimon_error *error);
+  /* Sets those of the first four numbers that it knows for the whole of the main branch. */
+  cpaimon_status (*totals)(cp_table_service *service, cpaimon_monitor *monitor,
+                           cp_partition_info *out, cpaimon_error *error);
   /* Asked for each scan of a table with `query-auth.enabled`. `columns` are the top-level fields of
    * `row` that the scan projects or filters by. All that it gives lives in `arena`. */
   cpaimon_status (*authorize)(cp_table_service *service, const char *branch, const cp_type *row,

@@ -74,6 +74,7 @@ static cpaimon_status read_numbers(cp_snapshot *snapshot, const json_t *json,
     *numbers[i].value = numbers[i].absent;
     CP_TRY(cp_json_int64(json, numbers[i].key, numbers[i].value, error));
   }
+  snapshot->states_watermark = cp_json_member(json, "watermark") != NULL;
   if (snapshot->id < 1 || snapshot->id > CP_MAX_SNAPSHOT_ID) {
     return cp_fail(error, CPAIMON_CORRUPT, "%" PRId64 " is no snapshot's id", snapshot->id);
   }
@@ -92,6 +93,8 @@ static cpaimon_status read_snapshot(cp_snapshot *snapshot, const json_t *json, c
   CP_TRY(read_file_name(snapshot, json, "statistics", &snapshot->statistics, error));
   snapshot->commit_user = "";
   CP_TRY(cp_json_text(&snapshot->arena, json, "commitUser", &snapshot->commit_user, error));
+  CP_TRY(cp_json_text(&snapshot->arena, json, "operation", &snapshot->operation, error));
+  CP_TRY(cp_json_text(&snapshot->arena, json, "writerVersion", &snapshot->writer_version, error));
   snapshot->json = cp_arena_copy(&snapshot->arena, text);
   return snapshot->json == NULL ? cp_fail_no_memory(error) : CPAIMON_OK;
 }

@@ -35,12 +35,15 @@ typedef struct cpaimon_snapshot {
   int64_t time_millis;
   int64_t total_record_count;
   int64_t delta_record_count;
-  int64_t watermark; /* CP_NO_WATERMARK if there is none. */
+  int64_t watermark;     /* CP_NO_WATERMARK if there is none. */
+  bool states_watermark; /* Flink writes that very number for none. */
   /* Each of these is -1 or NULL if the file does not say. */
   int64_t changelog_record_count;
   int64_t next_row_id;
   const char *statistics; /* A file in the table's statistics folder. */
-  const char *json;       /* All of the file. Never NULL. */
+  const char *operation;
+  const char *writer_version;
+  const char *json; /* All of the file. Never NULL. */
 } cp_snapshot;
 
 #define CP_NO_WATERMARK INT64_MIN

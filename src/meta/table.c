@@ -34,8 +34,8 @@ static cpaimon_status parse_schema(const cp_small_file *file, int64_t id, cp_sch
   return CPAIMON_OK;
 }
 
-static cpaimon_status read_schema(cp_table *table, int64_t id, cpaimon_monitor *monitor,
-                                  cp_schema **out, cpaimon_error *error) {
+cpaimon_status cp_table_read_schema(cp_table *table, int64_t id, cpaimon_monitor *monitor,
+                                    cp_schema **out, cpaimon_error *error) {
   cp_small_file file = {0};
   cpaimon_status status = cp_small_file_read(table, monitor, &file, error,
                                              "%s/schema/schema-%" PRId64, table->branch_root, id);
@@ -100,7 +100,7 @@ cpaimon_status cp_table_load_current_schema(cp_table *table, cpaimon_monitor *mo
   cp_ids ids = {0};
   status = cp_folder_list_ids(table, CP_SCHEMA_FOLDER, monitor, &ids, error);
   if (status == CPAIMON_OK && ids.count > 0) {
-    status = read_schema(table, ids.items[ids.count - 1], monitor, out, error);
+    status = cp_table_read_schema(table, ids.items[ids.count - 1], monitor, out, error);
   } else if (status == CPAIMON_OK) {
     status = (table->branch != NULL ? fail_no_branch : fail_no_table)(table, monitor, error);
   }
@@ -129,7 +129,7 @@ cpaimon_status cp_table_schema(cp_table *table, int64_t id, cpaimon_monitor *mon
     return CPAIMON_OK;
   }
 
-  CP_TRY(read_schema(table, id, monitor, &schema, error));
+  CP_TRY(cp_table_read_schema(table, id, monitor, &schema, error));
   pthread_mutex_lock(&table->lock);
   cp_schema *kept = find_schema(table, id); /* Another thread may have been faster. */
   struct cp_loaded_schema *added = kept == NULL ? malloc(sizeof *added) : NULL;

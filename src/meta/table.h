@@ -74,7 +74,9 @@ CP_STATUS cp_table_list_branches(cp_table *table, cpaimon_monitor *monitor, cp_n
  * ask for all that tasks will need. */
 CP_STATUS cp_table_schema(cp_table *table, int64_t id, cpaimon_monitor *monitor, cp_schema **out,
                           cpaimon_error *error);
-/* Looks up the current schema anew. The caller releases it. */
+/* These two look it up anew, and the caller releases it. */
+CP_STATUS cp_table_read_schema(cp_table *table, int64_t id, cpaimon_monitor *monitor,
+                               cp_schema **out, cpaimon_error *error);
 CP_STATUS cp_table_load_current_schema(cp_table *table, cpaimon_monitor *monitor, cp_schema **out,
                                        cpaimon_error *error);
 

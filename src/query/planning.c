@@ -63,14 +63,12 @@ static cpaimon_status add_plan(planning *p, cp_scan *scan, cp_plan_request reque
 }
 
 static cpaimon_status add_increments(planning *p, cp_scan *scan, plan_list *plans) {
-  bool reads_deltas = scan->range.kind == CP_RANGE_DELTAS;
+  cp_plan_mode mode = scan->range.kind == CP_RANGE_DELTAS ? CP_PLAN_DELTA : CP_PLAN_CHANGELOG;
   for (int64_t id = scan->range.first_id; id <= scan->snapshot->id; id++) {
     cp_snapshot *snapshot;
     CP_TRY(cp_snapshot_load(scan->table, id, p->monitor, &snapshot, p->error));
     cpaimon_status status = CPAIMON_OK;
-    if (reads_deltas ? snapshot->commit_kind == CP_COMMIT_APPEND
-                     : snapshot->commit_kind != CP_COMMIT_OVERWRITE) {
-      cp_plan_mode mode = reads_deltas ? CP_PLAN_DELTA : CP_PLAN_CHANGELOG;
+    if (cp_range_takes(&scan->range, snapshot)) {
       status = add_plan(p, scan, cp_plan_request_for(scan, mode, snapshot), plans);
     }
     cp_snapshot_release(snapshot);

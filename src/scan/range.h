@@ -21,6 +21,12 @@ typedef struct cp_range {
   bool is_travel;              /* The columns are those of the snapshot's own schema. */
 } cp_range;
 
+/* Whether a range of deltas or changelogs takes those of a snapshot within it. */
+static inline bool cp_range_takes(const cp_range *range, const cp_snapshot *snapshot) {
+  return range->kind == CP_RANGE_DELTAS ? snapshot->commit_kind == CP_COMMIT_APPEND
+                                        : snapshot->commit_kind != CP_COMMIT_OVERWRITE;
+}
+
 /* The caller releases `range->before` and `*last`, which start as NULL, even on failure. */
 CP_STATUS cp_range_choose(cp_table *table, const cp_options *options, cpaimon_monitor *monitor,
                           cp_range *range, cp_snapshot **last, cpaimon_error *error);

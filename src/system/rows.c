@@ -10,13 +10,18 @@ bool cp_wants_next(const cp_system_read *read) { return read->is_used[read->colu
 
 cp_vector *cp_put_nested(cp_system_read *read) {
   assert(read->column < read->batch.type->child_count);
-  cp_vector *column = &read->batch.children[read->column++];
-  return read->failure.status == CPAIMON_OK ? column : NULL;
+  return &read->batch.children[read->column++];
 }
 
 static void put(cp_system_read *read, cp_value value) {
   cp_vector *column = cp_put_nested(read);
-  if (column == NULL) return;
+  if (read->failure.status != CPAIMON_OK) return;
+  if (value.is_null && !column->type->nullable && read->is_used[read->column - 1]) {
+    read->failure.status =
+        cp_fail(&read->failure, CPAIMON_CORRUPT, "the metadata of table '%s' lacks a '%s'",
+                read->table->name, read->batch.type->children[read->column - 1].name);
+    return;
+  }
   read->failure.status = value.is_null ? cp_vector_append_nulls(column, 1, &read->failure)
                                        : cp_vector_append_value(column, &value, 1, &read->failure);
 }

@@ -38,7 +38,7 @@ void cp_put_cell_bytes(cp_system_read *read, cp_bytes value);
 void cp_put_text(cp_system_read *read, const char *value);
 /* Takes what has been added to `read->text`. */
 void cp_put_built(cp_system_read *read);
-/* The next column itself, to which the caller appends one value. NULL after a failure. */
+/* The next column itself, to which the caller appends one value. */
 cp_vector *cp_put_nested(cp_system_read *read);
 
 CP_STATUS cp_row_end(cp_system_read *read, cpaimon_error *error);

@@ -142,20 +142,8 @@ static CP_STATUS name_partition(splitter *s, chosen_partition *partition, cpaimo
   CP_TRY(cp_partition_name(partition->type, &scan->options, home->partition, &s->text, error));
   CP_TRY(keep_text(s, &home->partition_name, error));
 
-  cp_text_add(&s->text, scan->table->location);
-  const char *data_directory = cp_options_get(&scan->options, "data-file.path-directory");
-  if (data_directory != NULL && *data_directory != '\0') {
-    CP_TRY(cp_file_name_check(cp_bytes_of_text(data_directory), error));
-    cp_text_format(&s->text, "/%s", data_directory);
-    if (cp_ends_with(data_directory, "/") && !s->text.failed) {
-      cp_text_truncate(&s->text, s->text.size - 1);
-    }
-  }
-  if (partition->type->child_count > 0) {
-    cp_text_add_char(&s->text, '/');
-    CP_TRY(
-        cp_partition_directory(partition->type, &scan->options, home->partition, &s->text, error));
-  }
+  CP_TRY(cp_data_directory(scan->table->location, partition->type, &scan->options, home->partition,
+                           &s->text, error));
   return keep_text(s, &home->directory, error);
 }
 

@@ -1,0 +1,35 @@
+/* A file's statistics as text, in terms of the table's columns as they are now. */
+#ifndef CP_SYSTEM_FILE_STATISTICS_H
+#define CP_SYSTEM_FILE_STATISTICS_H
+
+#include "meta/manifest/manifest.h"
+
+/* Where each column's statistics lie. Most files share that with the one before, so it is kept. A
+ * zeroed one is empty. */
+typedef struct cp_statistics_layout {
+  cp_arena arena;
+  struct cp_statistics_column *columns; /* In the order of the text; NULL until the first file. */
+  size_t count;
+  int64_t *null_counts; /* Room for those of one file. */
+  size_t stored_count;
+  bool is_json;
+  /* What it was made for. */
+  int64_t schema_id;
+  cp_bytes written_columns;
+  cp_bytes described_columns;
+} cp_statistics_layout;
+
+/* Fits the layout to an entry, whose file has the schema `stored`. Borrows both schemas. */
+CP_STATUS cp_statistics_layout_fit(cp_statistics_layout *layout, const cp_manifest_entry *entry,
+                                   const cp_schema *stored, const cp_schema *current, bool is_json,
+                                   cpaimon_error *error);
+void cp_statistics_layout_destroy(cp_statistics_layout *layout);
+
+/* Each appends an object with every column, as JSON or as Java prints a map. What is not known is
+ * null. */
+void cp_statistics_null_counts(cp_statistics_layout *layout, const cp_manifest_entry *entry,
+                               cp_text *out);
+CP_STATUS cp_statistics_bounds(const cp_statistics_layout *layout, cp_bytes bounds, cp_text *out,
+                               cpaimon_error *error);
+
+#endif

@@ -1,0 +1,158 @@
+/* $partitions and $buckets. Their counts are of records as stored: unmerged, and with those that
+ * deletion vectors hide. */
+#include <stdlib.h>
+
+#include "meta/manifest/manifest.h"
+#include "meta/paths.h"
+#include "system/listings.h"
+#include "system/totals.h"
+
+enum { DELETED_COUNT_COLUMN = 11, UNKNOWN = -1 };
+
+typedef struct partition_list {
+  cp_totals totals;
+  cp_index_manifest indexes;
+  int64_t *deleted; /* For each of the totals. */
+} partition_list;
+
+static int compare_name_to_total(const void *name, const void *total) {
+  return strcmp(name, ((const cp_total *)total)->sums.name);
+}
+
+/* A catalog's rows have only names. A null and a blank share one, so their bytes decide. */
+static cpaimon_status find_partition(cp_system_read *read, cp_bytes partition, const cp_total **out,
+                                     cpaimon_error *error) {
+  const cp_totals *totals = &((partition_list *)read->state)->totals;
+  const cp_scan *scan = read->scan;
+  CP_TRY(cp_partition_name(scan->schema->partition_type, &scan->options, partition, &read->text,
+                           error));
+  const char *name = cp_text_string(&read->text);
+  const cp_total *at =
+      bsearch(name, totals->items, totals->count, sizeof *at, compare_name_to_total);
+  *out = at != NULL && at->partition.data == NULL ? at : NULL;
+  while (at != NULL && at > totals->items && compare_name_to_total(name, at - 1) == 0) at--;
+  for (; at != NULL && at < totals->items + totals->count && !compare_name_to_total(name, at);
+       at++) {
+    if (cp_bytes_equal(at->partition, partition)) *out = at;
+  }
+  cp_text_truncate(&read->text, 0);
+  return CPAIMON_OK;
+}
+
+static void add_deletions(const cp_index_entry *entry, int64_t *sum) {
+  for (size_t i = 0; i < entry->range_count && *sum != UNKNOWN; i++) {
+    int64_t count = entry->ranges[i].cardinality;
+    if (count < 0 || __builtin_add_overflow(*sum, count, sum)) *sum = UNKNOWN;
+  }
+}
+
+static cpaimon_status count_deletions(cp_system_read *read, cpaimon_error *error) {
+  partition_list *list = read->state;
+  const cp_scan *scan = read->scan;
+  list->deleted = CP_ARENA_NEW(&list->totals.arena, int64_t, list->totals.count);
+  if (list->deleted == NULL) return cp_fail_no_memory(error);
+  if (scan->snapshot == NULL || list->totals.count == 0 ||
+      !cp_scan_uses(scan, DELETED_COUNT_COLUMN) ||
+      !cp_options_is(&scan->options, "deletion-vectors.enabled", "true")) {
+    return CPAIMON_OK;
+  }
+  CP_TRY(cp_index_manifest_read(read->table, &scan->snapshot->index_manifest, read->monitor,
+                                &list->indexes, error));
+  for (size_t i = 0; i < list->indexes.count; i++) {
+    const cp_index_entry *entry = &list->indexes.items[i];
+    if (entry->range_count == 0) continue;
+    const cp_total *total;
+    CP_TRY(find_partition(read, entry->partition, &total, error));
+    if (total != NULL) add_deletions(entry, &list->deleted[total - list->totals.items]);
+  }
+  return CPAIMON_OK;
+}
+
+static void put_sums(cp_system_read *read, const cp_partition_info *sums) {
+  cp_put_number(read, sums->record_count);
+  cp_put_number(read, sums->file_bytes);
+  cp_put_number(read, sums->file_count);
+  cp_put_optional(read, sums->last_file_millis, UNKNOWN);
+}
+
+static cpaimon_status list_partitions(cp_system_read *read, cpaimon_error *error) {
+  partition_list *list = read->state;
+  CP_TRY(cp_totals_of_partitions(read->scan, read->monitor, &list->totals, error));
+  CP_TRY(count_deletions(read, error));
+  for (size_t i = 0; i < list->totals.count; i++) {
+    const cp_partition_info *sums = &list->totals.items[i].sums;
+    cp_put_text(read, sums->name);
+    put_sums(read, sums);
+    cp_put_optional(read, sums->created_millis, UNKNOWN);
+    cp_put_text(read, sums->created_by);
+    cp_put_text(read, sums->updated_by);
+    cp_put_text(read, sums->options_json);
+    cp_put_number(read, sums->total_buckets);
+    cp_put_number(read, sums->is_done);
+    cp_put_optional(read, list->deleted[i], UNKNOWN);
+    CP_TRY(cp_row_end(read, error));
+  }
+  return CPAIMON_OK;
+}
+
+static void finish_partitions(cp_system_read *read) {
+  partition_list *list = read->state;
+  cp_index_manifest_destroy(&list->indexes);
+  cp_totals_destroy(&list->totals);
+}
+
+static const cp_system_column PARTITION_COLUMNS[] = {
+    {"partition", "STRING", 1},
+    {"record_count", "BIGINT NOT NULL"},
+    {"file_size_in_bytes", "BIGINT NOT NULL"},
+    {"file_count", "BIGINT NOT NULL"},
+    {"last_update_time", "TIMESTAMP(3)"},
+    {"created_at", "TIMESTAMP(3)"},
+    {"created_by", "STRING"},
+    {"updated_by", "STRING"},
+    {"options", "STRING"},
+    {"total_buckets", "INT NOT NULL"},
+    {"done", "BOOLEAN NOT NULL"},
+    [DELETED_COUNT_COLUMN] = {"deleted_record_count", "BIGINT"},
+    {NULL},
+};
+
+const cp_system_table cp_partitions_table = {.name = "partitions",
+                                             .columns = PARTITION_COLUMNS,
+                                             .follows_snapshot = true,
+                                             .reveals_data = true,
+                                             .state_size = sizeof(partition_list),
+                                             .start = list_partitions,
+                                             .finish = finish_partitions};
+
+static cpaimon_status list_buckets(cp_system_read *read, cpaimon_error *error) {
+  cp_totals *totals = read->state;
+  CP_TRY(cp_totals_collect(read->scan, true, read->monitor, totals, error));
+  for (size_t i = 0; i < totals->count; i++) {
+    cp_put_text(read, totals->items[i].sums.name);
+    cp_put_number(read, totals->items[i].bucket);
+    put_sums(read, &totals->items[i].sums);
+    CP_TRY(cp_row_end(read, error));
+  }
+  return CPAIMON_OK;
+}
+
+static void finish_buckets(cp_system_read *read) { cp_totals_destroy(read->state); }
+
+static const cp_system_column BUCKET_COLUMNS[] = {
+    {"partition", "STRING", 1},
+    {"bucket", "INT NOT NULL", 2},
+    {"record_count", "BIGINT NOT NULL"},
+    {"file_size_in_bytes", "BIGINT NOT NULL"},
+    {"file_count", "BIGINT NOT NULL"},
+    {"last_update_time", "TIMESTAMP(3)"},
+    {NULL},
+};
+
+const cp_system_table cp_buckets_table = {.name = "buckets",
+                                          .columns = BUCKET_COLUMNS,
+                                          .follows_snapshot = true,
+                                          .reveals_data = true,
+                                          .state_size = sizeof(cp_totals),
+                                          .start = list_buckets,
+                                          .finish = finish_buckets};
