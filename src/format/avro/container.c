@@ -84,6 +84,10 @@ cpaimon_status cp_avro_header_read(cp_source *source, cp_arena *arena, cp_avro_h
   return status;
 }
 
+int64_t cp_avro_header_reach(int64_t size) {
+  return size <= FIRST_HEADER_READ ? FIRST_HEADER_READ : 4 * size;
+}
+
 cpaimon_status cp_avro_block_measure(cp_bytes head, cp_avro_block *out, cpaimon_error *error) {
   cp_cursor cursor = cp_cursor_over(head);
   int64_t size;

@@ -22,6 +22,8 @@ bool cp_avro_has_magic(cp_bytes head);
 /* Reads as much of the file's start as it takes. The schema's text is copied to `arena`. */
 CP_STATUS cp_avro_header_read(cp_source *source, cp_arena *arena, cp_avro_header *out,
                               cpaimon_error *error);
+/* How many bytes that takes at most, for a header of a known size. */
+int64_t cp_avro_header_reach(int64_t size);
 
 typedef struct cp_avro_block {
   int64_t records;

@@ -48,7 +48,7 @@ static CP_STATUS start_manifest(cp_entry_reader *reader, cpaimon_error *error) {
     CP_TRY(cp_manifest_file_fetch(file, error));
   }
   cp_manifest_file *file = &reader->files[reader->position % FILES_AHEAD];
-  CP_TRY(cp_manifest_file_await(file, reader->monitor, error));
+  CP_TRY(cp_source_await(&file->source, reader->monitor, error));
   CP_TRY(cp_manifest_file_prepare(file, cp_manifest_entry_layout, NULL, error));
   cp_monitor_add(reader->monitor, CPAIMON_COUNTER_MANIFESTS_READ, 1);
   cp_record_clear(cp_manifest_entry_layout, &reader->entry);
@@ -74,7 +74,8 @@ static CP_STATUS next_entry(cp_entry_reader *reader, bool *found, cpaimon_error 
       reader->entries_read++;
       return cp_manifest_file_blame(file, cp_manifest_entry_check(&reader->entry, error), error);
     }
-    CP_TRY(cp_manifest_file_check_count(file, manifest, reader->entries_read, error));
+    CP_TRY(cp_manifest_file_check_count(file, manifest->added_files + manifest->deleted_files,
+                                        reader->entries_read, error));
     cp_manifest_file_close(file);
     reader->is_started = false;
   }

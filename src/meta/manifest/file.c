@@ -1,5 +1,7 @@
 #include "meta/manifest/file.h"
 
+#include <stdlib.h>
+
 #include "meta/manifest/transcode.h"
 
 enum {
@@ -21,22 +23,27 @@ cpaimon_status cp_manifest_file_fail_damaged(const cp_manifest_file *file, cpaim
   return cp_fail(error, CPAIMON_CORRUPT, "%s: a block of records is damaged", file->location);
 }
 
-cpaimon_status cp_manifest_file_check_count(const cp_manifest_file *file,
-                                            const cp_manifest *manifest, int64_t entries,
-                                            cpaimon_error *error) {
-  int64_t expected = manifest->added_files + manifest->deleted_files;
+cpaimon_status cp_manifest_file_check_count(const cp_manifest_file *file, int64_t expected,
+                                            int64_t entries, cpaimon_error *error) {
   if (entries == expected) return CPAIMON_OK;
   return cp_fail(error, CPAIMON_CORRUPT, "%s: it has %lld entries, but its list says %lld",
                  file->location, (long long)entries, (long long)expected);
 }
 
+cpaimon_status cp_manifest_folder_locate(const cp_table *table, cp_bytes name, cp_arena *arena,
+                                         const char **out, cpaimon_error *error) {
+  CP_TRY(cp_file_name_check(name, error));
+  *out = cp_arena_format(arena, "%s/manifest/%.*s", table->location, (int)name.size,
+                         (const char *)name.data);
+  return *out == NULL ? cp_fail_no_memory(error) : CPAIMON_OK;
+}
+
 cpaimon_status cp_manifest_file_open(cp_table *table, const char *name, int64_t size,
                                      cpaimon_monitor *monitor, cp_manifest_file *file,
                                      cpaimon_error *error) {
-  CP_TRY(cp_file_name_check(cp_bytes_of_text(name), error));
+  CP_TRY(cp_manifest_folder_locate(table, cp_bytes_of_text(name), &file->arena, &file->location,
+                                   error));
   file->memory = table->runtime->memory;
-  file->location = cp_arena_format(&file->arena, "%s/manifest/%s", table->location, name);
-  if (file->location == NULL) return cp_fail_no_memory(error);
   if (size > 0) {
     return cp_source_open(table->io, file->location, size, file->memory, monitor, &file->source,
                           error);
@@ -56,43 +63,18 @@ cpaimon_status cp_manifest_file_fetch(cp_manifest_file *file, cpaimon_error *err
   return cp_source_fetch(file->source, &(cp_byte_range){0, cp_source_size(file->source)}, 1, error);
 }
 
-typedef struct arrival {
-  pthread_mutex_t lock;
-  pthread_cond_t changed;
-  bool has_happened; /* Guarded by `lock`. */
-} arrival;
-
-static void announce(void *context) {
-  arrival *event = context;
-  pthread_mutex_lock(&event->lock);
-  event->has_happened = true;
-  pthread_cond_signal(&event->changed);
-  pthread_mutex_unlock(&event->lock);
-}
-
-static bool wait_briefly(arrival *event) {
-  pthread_mutex_lock(&event->lock);
-  if (!event->has_happened) cp_condition_wait(&event->changed, &event->lock, CP_POLL_MILLIS);
-  bool has_happened = event->has_happened;
-  pthread_mutex_unlock(&event->lock);
-  return has_happened;
-}
-
-cpaimon_status cp_manifest_file_await(cp_manifest_file *file, cpaimon_monitor *monitor,
-                                      cpaimon_error *error) {
-  if (!cp_source_is_remote(file->source)) return CPAIMON_OK;
-  arrival event = {.lock = PTHREAD_MUTEX_INITIALIZER};
-  cp_condition_init(&event.changed);
-  cpaimon_status status = CPAIMON_OK;
-  if (!cp_source_is_ready(file->source, (cp_waker){announce, &event})) {
-    while (status == CPAIMON_OK && !wait_briefly(&event)) status = cp_monitor_check(monitor, error);
+cpaimon_status cp_manifest_file_fetch_blocks(cp_manifest_file *file, int64_t header_size,
+                                             const cp_byte_ranges *blocks, cpaimon_error *error) {
+  if (!cp_source_is_remote(file->source) || blocks->count == 0) return CPAIMON_OK;
+  cp_byte_ranges wanted = {0};
+  cpaimon_status status = cp_byte_ranges_add(&wanted, 0, cp_avro_header_reach(header_size), error);
+  for (size_t i = 0; i < blocks->count && status == CPAIMON_OK; i++) {
+    int64_t start = CP_MAX(blocks->items[i].offset - CP_AVRO_SYNC_SIZE, 0);
+    status = cp_byte_ranges_add(&wanted, start, blocks->items[i].size + CP_AVRO_SYNC_SIZE, error);
   }
-  if (status != CPAIMON_OK) { /* Only closing withdraws the waker. */
-    cp_source_close(file->source);
-    file->source = NULL;
-  }
-  pthread_cond_destroy(&event.changed);
-  pthread_mutex_destroy(&event.lock);
+  if (status == CPAIMON_OK)
+    status = cp_source_fetch(file->source, wanted.items, wanted.count, error);
+  free(wanted.items);
   return status;
 }
 

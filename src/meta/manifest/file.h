@@ -3,6 +3,7 @@
 #define CP_META_MANIFEST_FILE_H
 
 #include "format/avro/container.h"
+#include "io/await.h"
 #include "meta/manifest/decoder.h"
 
 /* A zeroed one is safe to close. Threads may share one that is prepared. */
@@ -15,15 +16,18 @@ typedef struct cp_manifest_file {
   cp_record_decoder decoder;
 } cp_manifest_file;
 
+CP_STATUS cp_manifest_folder_locate(const cp_table *table, cp_bytes name, cp_arena *arena,
+                                    const char **out, cpaimon_error *error);
+
 /* Touches no storage if `size` is known; else reads all of it. */
 CP_STATUS cp_manifest_file_open(cp_table *table, const char *name, int64_t size,
                                 cpaimon_monitor *monitor, cp_manifest_file *file,
                                 cpaimon_error *error);
 /* Starts fetching all of a remote file. */
 CP_STATUS cp_manifest_file_fetch(cp_manifest_file *file, cpaimon_error *error);
-/* Waits for what is being fetched. */
-CP_STATUS cp_manifest_file_await(cp_manifest_file *file, cpaimon_monitor *monitor,
-                                 cpaimon_error *error);
+/* The same for its header and some runs of its blocks. */
+CP_STATUS cp_manifest_file_fetch_blocks(cp_manifest_file *file, int64_t header_size,
+                                        const cp_byte_ranges *blocks, cpaimon_error *error);
 /* Reads the header, and rewrites an ORC or Parquet file as Avro in memory. `like` may be a prepared
  * file that outlives this one; it lends its decoder if their schemas are the same. */
 CP_STATUS cp_manifest_file_prepare(cp_manifest_file *file, const cp_member *layout,
@@ -34,8 +38,7 @@ void cp_manifest_file_close(cp_manifest_file *file);
 CP_STATUS cp_manifest_file_blame(const cp_manifest_file *file, cpaimon_status status,
                                  cpaimon_error *error);
 CP_STATUS cp_manifest_file_fail_damaged(const cp_manifest_file *file, cpaimon_error *error);
-/* Fails unless `entries` is the number that the manifest's list states. */
-CP_STATUS cp_manifest_file_check_count(const cp_manifest_file *file, const cp_manifest *manifest,
+CP_STATUS cp_manifest_file_check_count(const cp_manifest_file *file, int64_t expected,
                                        int64_t entries, cpaimon_error *error);
 
 /* Goes through a file's blocks. A zeroed one is ready to start, and it keeps its buffers from one

@@ -89,7 +89,7 @@ static CP_STATUS add_entry(index_reader *reader, cp_raw_index_entry raw, cpaimon
 
 static CP_STATUS read_entries(index_reader *reader, cpaimon_monitor *monitor,
                               cpaimon_error *error) {
-  CP_TRY(cp_manifest_file_await(&reader->file, monitor, error));
+  CP_TRY(cp_source_await(&reader->file.source, monitor, error));
   CP_TRY(cp_manifest_file_prepare(&reader->file, cp_index_entry_layout, NULL, error));
   CP_TRY(create_range_decoder(reader, error));
   CP_TRY(cp_record_reader_start(&reader->records, &reader->file, error));

@@ -57,7 +57,7 @@ static CP_STATUS read_together(cp_table *table, const cp_manifest_name *names, s
     CP_TRY_OR(done, cp_manifest_file_fetch(file, error));
   }
   for (size_t i = 0; i < count; i++) {
-    CP_TRY_OR(done, cp_manifest_file_await(&files[i], monitor, error));
+    CP_TRY_OR(done, cp_source_await(&files[i].source, monitor, error));
     CP_TRY_OR(done,
               cp_manifest_file_prepare(&files[i], cp_manifest_layout, i > 0 ? files : NULL, error));
     CP_TRY_OR(done, add_manifests(&reader, &files[i], list, error));

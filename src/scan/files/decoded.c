@@ -6,22 +6,12 @@
 
 #include "base/array.h"
 #include "scan/files/block_decoder.h"
+#include "scan/files/wave.h"
 
-enum { WAVE_FILES = 64, WAVE_BYTES_A_THREAD = 16 << 20, TASK_BYTES = 512 << 10 };
-
-typedef struct wave_file {
-  const cp_manifest *manifest;
-  cp_manifest_file file;
-  int64_t entries;
-} wave_file;
-
-typedef struct wave {
-  wave_file files[WAVE_FILES];
-  size_t count;
-} wave;
+enum { TASK_BYTES = 512 << 10 };
 
 typedef struct task {
-  wave_file *source; /* Only while its wave lasts. */
+  cp_wave_file *source; /* Only while its wave lasts. */
   cp_byte_range range;
   int worker;
   cp_file_batch *batches;
@@ -30,12 +20,9 @@ typedef struct task {
 
 typedef struct decoding {
   const cp_load_request *request;
-  cp_pool *pool;
   cp_block_decoder *decoders;
   int decoder_count;
-  size_t next_manifest;
-  wave waves[2];
-  wave *current;
+  cp_wave waves[2];
   struct {
     task *items;
     size_t count;
@@ -44,65 +31,14 @@ typedef struct decoding {
   size_t first_task; /* Of the current wave. */
 } decoding;
 
-static bool has_chosen_entries(cp_load_choice choice, const cp_manifest *manifest) {
-  return (choice != CP_LOAD_REMOVED && manifest->added_files > 0) ||
-         (choice != CP_LOAD_ADDED && manifest->deleted_files > 0);
-}
-
-static bool is_needed(decoding *d, const cp_manifest *manifest) {
-  const cp_load_request *request = d->request;
-  if (!has_chosen_entries(request->choice, manifest)) return false;
-  if (request->pruner == NULL) return true;
-  bool is_accepted = cp_pruner_accepts_manifest(request->pruner, manifest, &d->decoders->buckets);
-  request->tally->manifests++;
-  request->tally->pruned[CP_STEP_MANIFESTS] += !is_accepted;
-  return is_accepted;
-}
-
-static CP_STATUS open_wave(decoding *d, wave *next, cpaimon_error *error) {
-  const cp_load_request *request = d->request;
-  int64_t room = (int64_t)WAVE_BYTES_A_THREAD * CP_MIN(d->decoder_count, 16);
-  while (d->next_manifest < request->manifests->count && next->count < WAVE_FILES && room > 0) {
-    const cp_manifest *manifest = &request->manifests->items[d->next_manifest++];
-    if (!is_needed(d, manifest)) continue;
-    wave_file *opened = &next->files[next->count++];
-    *opened = (wave_file){manifest};
-    CP_TRY(cp_manifest_file_open(request->table, (const char *)manifest->name.data, manifest->size,
-                                 request->monitor, &opened->file, error));
-    CP_TRY(cp_manifest_file_fetch(&opened->file, error));
-    room -= manifest->size;
-  }
-  return CPAIMON_OK;
-}
-
-static void close_wave(wave *done) {
-  while (done->count > 0) cp_manifest_file_close(&done->files[--done->count].file);
-}
-
-static cpaimon_status prepare_later_file(void *context, size_t index, int worker,
-                                         cpaimon_error *error) {
-  (void)worker;
-  wave_file *files = ((decoding *)context)->current->files;
-  return cp_manifest_file_prepare(&files[index + 1].file, cp_manifest_entry_layout, &files[0].file,
-                                  error);
-}
-
-static CP_STATUS prepare_wave(decoding *d, cpaimon_error *error) {
-  wave *current = d->current;
-  cpaimon_monitor *monitor = d->request->monitor;
-  for (size_t i = 0; i < current->count; i++) {
-    CP_TRY(cp_manifest_file_await(&current->files[i].file, monitor, error));
-  }
-  CP_TRY(cp_manifest_file_prepare(&current->files[0].file, cp_manifest_entry_layout, NULL, error));
-  return cp_pool_for_each(d->pool, current->count - 1, prepare_later_file, d, monitor, error);
-}
-
-static CP_STATUS add_tasks(decoding *d, wave_file *source, cp_byte_range range,
-                           cpaimon_error *error) {
-  for (int64_t done = 0; done < range.size; done += TASK_BYTES) {
-    CP_TRY(CP_LIST_MAKE_ROOM(&d->tasks, error));
-    d->tasks.items[d->tasks.count++] =
-        (task){source, {range.offset + done, CP_MIN(range.size - done, TASK_BYTES)}};
+static CP_STATUS add_tasks(decoding *d, cp_wave_file *source, cpaimon_error *error) {
+  const cp_byte_ranges *ranges = &source->blocks.ranges;
+  for (const cp_byte_range *range = ranges->items; range < ranges->items + ranges->count; range++) {
+    int64_t end = CP_MIN(range->offset + range->size, cp_source_size(source->file.source));
+    for (int64_t at = range->offset; at < end; at += TASK_BYTES) {
+      CP_TRY(CP_LIST_MAKE_ROOM(&d->tasks, error));
+      d->tasks.items[d->tasks.count++] = (task){source, {at, CP_MIN(end - at, TASK_BYTES)}};
+    }
   }
   return CPAIMON_OK;
 }
@@ -115,34 +51,32 @@ static cpaimon_status run_task(void *context, size_t index, int worker, cpaimon_
                               &t->batches, &t->entries, error);
 }
 
-static CP_STATUS decode_wave(decoding *d, cpaimon_error *error) {
-  wave *current = d->current;
-  CP_TRY(prepare_wave(d, error));
-  cp_monitor_add(d->request->monitor, CPAIMON_COUNTER_MANIFESTS_READ, (int64_t)current->count);
+static CP_STATUS decode_wave(decoding *d, cp_wave *wave, cpaimon_error *error) {
+  const cp_load_request *request = d->request;
+  CP_TRY(cp_wave_prepare(wave, request, &d->decoders->buckets, error));
+  cp_monitor_add(request->monitor, CPAIMON_COUNTER_MANIFESTS_READ, (int64_t)wave->count);
   d->first_task = d->tasks.count;
-  for (size_t i = 0; i < current->count; i++) {
-    wave_file *source = &current->files[i];
-    CP_TRY(add_tasks(d, source, (cp_byte_range){0, cp_source_size(source->file.source)}, error));
-  }
-  CP_TRY(cp_pool_for_each(d->pool, d->tasks.count - d->first_task, run_task, d, d->request->monitor,
-                          error));
+  for (size_t i = 0; i < wave->count; i++) CP_TRY(add_tasks(d, &wave->files[i], error));
+  CP_TRY(cp_pool_for_each(request->table->runtime->pool, d->tasks.count - d->first_task, run_task,
+                          d, request->monitor, error));
   for (size_t i = d->first_task; i < d->tasks.count; i++) {
-    d->tasks.items[i].source->entries += d->tasks.items[i].entries;
+    d->tasks.items[i].source->entries_read += d->tasks.items[i].entries;
   }
-  for (size_t i = 0; i < current->count; i++) {
-    const wave_file *source = &current->files[i];
-    CP_TRY(cp_manifest_file_check_count(&source->file, source->manifest, source->entries, error));
+  for (const cp_wave_file *read = wave->files; read < wave->files + wave->count; read++) {
+    CP_TRY(
+        cp_manifest_file_check_count(&read->file, read->blocks.entries, read->entries_read, error));
   }
   return CPAIMON_OK;
 }
 
 static CP_STATUS decode_waves(decoding *d, cpaimon_error *error) {
-  CP_TRY(open_wave(d, &d->waves[0], error));
+  cp_bucket_memo *memo = &d->decoders->buckets;
+  size_t position = 0;
+  CP_TRY(cp_wave_open(&d->waves[0], d->request, &position, memo, error));
   for (size_t turn = 0; d->waves[turn].count > 0; turn = 1 - turn) {
-    d->current = &d->waves[turn];
-    CP_TRY(open_wave(d, &d->waves[1 - turn], error));
-    CP_TRY(decode_wave(d, error));
-    close_wave(d->current);
+    CP_TRY(cp_wave_open(&d->waves[1 - turn], d->request, &position, memo, error));
+    CP_TRY(decode_wave(d, &d->waves[turn], error));
+    cp_wave_close(&d->waves[turn]);
   }
   return CPAIMON_OK;
 }
@@ -206,8 +140,7 @@ static CP_STATUS sort_by_partition(decoding *d, cp_decoded *out, cpaimon_error *
 
 cpaimon_status cp_manifests_decode(const cp_load_request *request, cp_stats_models *models,
                                    cp_decoded *out, cpaimon_error *error) {
-  cp_pool *pool = request->table->runtime->pool;
-  int threads = cp_pool_threads(pool);
+  int threads = cp_pool_threads(request->table->runtime->pool);
   decoding *d = calloc(1, sizeof *d + (size_t)threads * sizeof *d->decoders);
   out->records = cp_slab_create(0);
   out->scratch = cp_slab_create(0);
@@ -216,7 +149,6 @@ cpaimon_status cp_manifests_decode(const cp_load_request *request, cp_stats_mode
     return cp_fail_no_memory(error);
   }
   d->request = request;
-  d->pool = pool;
   d->decoders = (cp_block_decoder *)(d + 1);
   d->decoder_count = threads;
   for (int i = 0; i < threads; i++) d->decoders[i] = (cp_block_decoder){request, models};
@@ -230,8 +162,8 @@ cpaimon_status cp_manifests_decode(const cp_load_request *request, cp_stats_mode
     if (request->tally != NULL) cp_plan_tally_add(request->tally, &decoder->tally);
     cp_block_decoder_destroy(decoder);
   }
-  close_wave(&d->waves[0]);
-  close_wave(&d->waves[1]);
+  cp_wave_close(&d->waves[0]);
+  cp_wave_close(&d->waves[1]);
   free(d->tasks.items);
   free(d);
   return status;

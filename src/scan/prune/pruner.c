@@ -30,7 +30,9 @@ static cpaimon_status keep_stored_leaf(void *context, cp_arena *arena, const cp_
 
 static void note_leaf(void *context, const cp_filter *leaf) {
   cp_pruner *pruner = context;
-  pruner->needs_stats |= cp_partition_position(pruner->partition_type, leaf) < 0;
+  bool is_on_partition = cp_partition_position(pruner->partition_type, leaf) >= 0;
+  pruner->uses_sidecars |= is_on_partition;
+  pruner->needs_stats |= !is_on_partition;
 }
 
 /* A key table's bucket key cannot be retyped, but an append table's can, which changes its hash. */
@@ -92,12 +94,16 @@ cpaimon_status cp_pruner_init(cp_pruner *pruner, const cp_scan *scan,
   if (pruner->only_bucket < 0 && cp_options_get(&scan->options, "scan.bucket") != NULL) {
     return cp_fail(error, CPAIMON_INVALID, "the option 'scan.bucket' must not be negative");
   }
-  if (request->ignores_filter || scan->filter == NULL) return CPAIMON_OK;
-  CP_TRY(cp_filter_rewrite(&pruner->arena, scan->filter, keep_stored_leaf, scan->schema,
-                           &pruner->filter, error));
-  if (pruner->filter == NULL) return CPAIMON_OK;
+  if (!request->ignores_filter && scan->filter != NULL) {
+    CP_TRY(cp_filter_rewrite(&pruner->arena, scan->filter, keep_stored_leaf, scan->schema,
+                             &pruner->filter, error));
+  }
   cp_filter_visit(pruner->filter, note_leaf, pruner);
-  return prepare_buckets(pruner, scan, monitor, error);
+  if (pruner->filter != NULL) CP_TRY(prepare_buckets(pruner, scan, monitor, error));
+  pruner->uses_sidecars |=
+      pruner->bucket_keys != NULL || pruner->only_bucket >= 0 || request->accepts_partition != NULL;
+  pruner->uses_sidecars &= !cp_options_is(&scan->options, "manifest.sidecar.enabled", "false");
+  return CPAIMON_OK;
 }
 
 void cp_pruner_destroy(cp_pruner *pruner) {

@@ -25,7 +25,8 @@ typedef struct cp_pruner {
   const cp_type *partition_type;
   const cp_filter *filter; /* The scan's, without leaves on columns that files do not have. */
   bool needs_stats;        /* It has a leaf outside the partition. */
-  int64_t only_bucket;     /* -1 for all. */
+  bool uses_sidecars;
+  int64_t only_bucket; /* -1 for all. */
   cp_bucketing bucketing;
   const cp_bucket_keys *bucket_keys; /* For any partition. */
 

@@ -168,7 +168,7 @@ static CP_STATUS read_file(reader *r) {
 
 static CP_STATUS read_deletions(reader *r) {
   bool is_there;
-  uint32_t count;
+  uint32_t count = 0;
   CP_TRY(require(r, read_flag(r, &is_there)));
   if (!is_there) return CPAIMON_OK;
   CP_TRY(require(r, cp_cursor_u32be(&r->cursor, &count) &&
@@ -222,7 +222,7 @@ static CP_STATUS read_head(reader *r) {
                    (unsigned)r->version);
   }
   cp_bytes partition;
-  uint32_t bucket;
+  uint32_t bucket = 0;
   CP_TRY(require(
       r, *snapshot_id >= 0 && read_sized(r, &partition) && cp_cursor_u32be(&r->cursor, &bucket)));
   draft->split->bucket = (int32_t)bucket;
@@ -236,7 +236,7 @@ static CP_STATUS read_head(reader *r) {
 }
 
 static CP_STATUS read_files(reader *r) {
-  uint32_t count;
+  uint32_t count = 0;
   bool has_earlier_deletions;
   CP_TRY(require(r, cp_cursor_u32be(&r->cursor, &count)));
   if (count > 0) {
@@ -302,7 +302,7 @@ cpaimon_status cp_java_split_read(cp_bytes bytes, cp_split_draft *draft, cpaimon
   CP_TRY(read_head(&r));
   CP_TRY(read_files(&r));
   /* A table with a fallback branch adds one more flag. */
-  bool is_streaming, is_raw, is_fallback = false;
+  bool is_streaming = false, is_raw = false, is_fallback = false;
   CP_TRY(require(&r, read_flag(&r, &is_streaming) && read_flag(&r, &is_raw) &&
                          (cp_cursor_left(&r.cursor) == 0 || read_flag(&r, &is_fallback)) &&
                          cp_cursor_left(&r.cursor) == 0));
