@@ -16,6 +16,8 @@ struct cp_source {
   cp_fetches *fetches; /* NULL unless it pays to ask early. */
 
   cp_stored_file file;
+  int64_t start;  /* Where a piece begins in `file`, which is then taken to end with it. */
+  char *name;     /* A piece's own; else NULL. */
   uint8_t *bytes; /* The whole file, if it was made from bytes or read whole. */
   char location[];
 };
@@ -69,6 +71,22 @@ cpaimon_status cp_source_open(cp_io *io, const char *location, int64_t size, cp_
   source->memory = memory;
   source->monitor = monitor;
   return finish_opening(source, is_remote, NULL, out, error);
+}
+
+cpaimon_status cp_source_open_piece(cp_io *io, const char *name, const char *location,
+                                    cp_byte_range piece, cp_memory *memory,
+                                    cpaimon_monitor *monitor, cp_source **out,
+                                    cpaimon_error *error) {
+  cp_source *source;
+  CP_TRY(cp_source_open(io, location, piece.offset + piece.size, memory, monitor, &source, error));
+  source->start = piece.offset;
+  source->name = strdup(name);
+  if (source->name == NULL) {
+    cp_source_close(source);
+    return cp_fail_no_memory(error);
+  }
+  *out = source;
+  return CPAIMON_OK;
 }
 
 cpaimon_status cp_source_open_whole(cp_io *io, const char *location, cpaimon_monitor *monitor,
@@ -125,17 +143,31 @@ void cp_source_close(cp_source *source) {
   cp_fetches_destroy(source->fetches);
   cp_local_close(&source->file);
   cp_free(source->bytes);
+  free(source->name);
   free(source);
 }
 
-const char *cp_source_location(const cp_source *source) { return source->root->location; }
-int64_t cp_source_size(const cp_source *source) { return source->root->file.size; }
+const char *cp_source_location(const cp_source *source) {
+  return source->root->name != NULL ? source->root->name : source->root->location;
+}
+int64_t cp_source_size(const cp_source *source) {
+  return source->root->file.size - source->root->start;
+}
 bool cp_source_is_remote(const cp_source *source) { return source->fetches != NULL; }
 
 cpaimon_status cp_source_fetch(cp_source *source, const cp_byte_range *ranges, size_t count,
                                cpaimon_error *error) {
   if (source->fetches == NULL) return CPAIMON_OK;
-  return cp_fetches_start(source->fetches, ranges, count, error);
+  if (source->root->start == 0) return cp_fetches_start(source->fetches, ranges, count, error);
+  cp_byte_range *shifted = calloc(count + 1, sizeof *shifted);
+  if (shifted == NULL) return cp_fail_no_memory(error);
+  for (size_t i = 0; i < count; i++) {
+    int64_t offset = CP_MIN(ranges[i].offset, cp_source_size(source));
+    shifted[i] = (cp_byte_range){source->root->start + offset, ranges[i].size};
+  }
+  cpaimon_status status = cp_fetches_start(source->fetches, shifted, count, error);
+  free(shifted);
+  return status;
 }
 
 bool cp_source_is_ready(cp_source *source, cp_waker waker) {
@@ -173,7 +205,7 @@ cpaimon_status cp_source_read(cp_source *source, int64_t offset, size_t size, ui
     *out = cp_bytes_of(source->root->bytes + offset, size);
     return CPAIMON_OK;
   }
-  cp_byte_range range = {offset, (int64_t)size};
+  cp_byte_range range = {source->root->start + offset, (int64_t)size};
   if (source->fetches != NULL && size > 0) {
     CP_TRY(cp_fetches_find(source->fetches, range, out, error));
     if (out->data != NULL && out->size == size) return CPAIMON_OK;

@@ -37,6 +37,10 @@ CP_STATUS cp_source_read_whole(cp_source *source, cp_bytes *out, cpaimon_error *
 /* Another source for the same file, whose fetches end when it is closed. It also serves what
  * `parent` has fetched, and shares its descriptor. `parent` must outlive it. */
 CP_STATUS cp_source_open_child(cp_source *parent, cp_source **out, cpaimon_error *error);
+/* A source for a piece of the file at `location`, which reads as a whole file named `name`. */
+CP_STATUS cp_source_open_piece(cp_io *io, const char *name, const char *location,
+                               cp_byte_range piece, cp_memory *memory, cpaimon_monitor *monitor,
+                               cp_source **out, cpaimon_error *error);
 /* A source over a copy of some bytes. `location` is for messages. */
 CP_STATUS cp_source_from_bytes(const char *location, cp_bytes bytes, cp_source **out,
                                cpaimon_error *error);

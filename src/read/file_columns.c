@@ -5,11 +5,13 @@
 #include "column/copy.h"
 #include "merge/groups.h"
 #include "meta/field_mapping.h"
+#include "read/blobs.h"
 
 typedef enum source {
   CONSTANT,
   STORED,
   CONVERTED,
+  BLOBS,     /* From their descriptors, and then perhaps converted. */
   KIND,      /* Checked. */
   KIND_NAME, /* From the kind. */
   /* These two are stored only where a rewrite moved the row. Elsewhere they follow from `constant`:
@@ -81,6 +83,8 @@ static cpaimon_status choose_source(file_columns *self, const cp_field *wanted, 
     CP_TRY(cp_field_mapping_create(&self->arena, wanted, declared, file->schema->row, &out->mapping,
                                    error));
     out->source = out->mapping.conversion != NULL ? CONVERTED : STORED;
+    const cp_field *stored = out->mapping.stored;
+    if (stored != NULL && cp_needs_blobs(file, stored->type)) out->source = BLOBS;
   }
   return CPAIMON_OK;
 }
@@ -157,12 +161,26 @@ static cpaimon_status append_tracked(const column *tracked, const cp_selection *
   return cp_vector_commit(out, rows->count, NULL, 0, error);
 }
 
-static cpaimon_status complete_column(const column *made, const cp_selection *rows, cp_vector *out,
+static cpaimon_status append_blobs(const cp_open_file *file, const column *made, cp_vector *out,
+                                   cpaimon_error *error) {
+  cpaimon_status status = cp_read_blobs(file, made->stored, error);
+  if (status != CPAIMON_OK) {
+    cp_error_prefix(error, "column '%s'", made->mapping.stored->name);
+    return status;
+  }
+  return made->mapping.conversion != NULL
+             ? cp_field_mapping_convert(&made->mapping, made->stored, out, error)
+             : cp_vector_append_range(out, made->stored, 0, made->stored->length, error);
+}
+
+static cpaimon_status complete_column(const cp_open_file *file, const column *made,
+                                      const cp_selection *rows, cp_vector *out,
                                       cpaimon_error *error) {
   switch (made->source) {
     case CONSTANT: return cp_vector_append_value(out, &made->constant, rows->count, error);
     case STORED: return CPAIMON_OK;
     case CONVERTED: return cp_field_mapping_convert(&made->mapping, made->stored, out, error);
+    case BLOBS: return append_blobs(file, made, out, error);
     case KIND:
       CP_TRY(check_kinds(made->stored, error));
       return cp_vector_append_range(out, made->stored, 0, rows->count, error);
@@ -208,7 +226,7 @@ static cpaimon_status read_columns(cp_columns *columns, const cp_selection *rows
   cpaimon_status status =
       self->request.field_count > 0 ? read_stored(self, rows, out, error) : CPAIMON_OK;
   for (size_t i = 0; status == CPAIMON_OK && i < self->count; i++) {
-    status = complete_column(&self->columns[i], rows, &out[i], error);
+    status = complete_column(self->segment->file, &self->columns[i], rows, &out[i], error);
   }
   return cp_open_file_blame(self->segment->file, status, error);
 }
@@ -275,6 +293,7 @@ cpaimon_status cp_file_columns_row_bytes(cp_segment *segment, const cp_field *fi
              : file->format->row_bytes(file->footer, &segment->context, &self->request);
   for (size_t i = 0; i < count; i++) {
     const column *made = &self->columns[i];
+    if (made->source == BLOBS) *out += CP_LIKELY_BLOB_BYTES;
     if (made->source != CONSTANT) continue;
     bool has_bytes = !made->constant.is_null && cp_type_layout(fields[i].type) == CP_LAYOUT_BYTES;
     *out += sizeof(int64_t) + (has_bytes ? made->constant.bytes.size : 0);

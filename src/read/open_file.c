@@ -5,6 +5,7 @@
 #include "meta/deletion_vector.h"
 #include "meta/field_mapping.h"
 #include "meta/file_index.h"
+#include "read/compacted_changelog.h"
 #include "read/written.h"
 #include "read/zip.h"
 
@@ -171,6 +172,20 @@ static cp_cache_key footer_key(const cp_open_file *file) {
   return (cp_cache_key){file->location, {INT64_MIN, file->meta.size, file->meta.schema_id}};
 }
 
+static cpaimon_status open_source(cp_open_file *file, cpaimon_error *error) {
+  const cp_reading *reading = file->origin.reading;
+  cp_io *io = file->origin.table->io;
+  if (!cp_is_compacted_changelog(file->location)) {
+    return cp_source_open(io, file->location, file->meta.size, reading->memory, reading->monitor,
+                          &file->context.source, error);
+  }
+  const char *real;
+  cp_byte_range piece;
+  CP_TRY(cp_locate_compacted_changelog(file->location, &file->arena, &real, &piece, error));
+  return cp_source_open_piece(io, file->location, real, piece, reading->memory, reading->monitor,
+                              &file->context.source, error);
+}
+
 static cpaimon_status fetch_footer(cp_open_file *file, cpaimon_error *error) {
   const cp_reading *reading = file->origin.reading;
   cp_io *io = file->origin.table->io;
@@ -181,8 +196,7 @@ static cpaimon_status fetch_footer(cp_open_file *file, cpaimon_error *error) {
                         .written_type = cp_written_type(&file->arena, file->schema, &file->meta),
                         .expected_rows = file->meta.rows};
   if (file->context.written_type == NULL) return cp_fail_no_memory(error);
-  CP_TRY(cp_source_open(io, file->location, file->meta.size, reading->memory, reading->monitor,
-                        &file->context.source, error));
+  CP_TRY(open_source(file, error));
   cp_monitor_add(reading->monitor, CPAIMON_COUNTER_FILES_READ, 1);
   cp_cache_key key = footer_key(file);
   file->footer = (cp_file *)cp_cache_get(reading->cache, &key);

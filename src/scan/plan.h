@@ -49,6 +49,8 @@ int64_t cp_split_exact_rows(const cp_split *split);
  * split of another table, or one with an external path that the scan forbids. May block. */
 CP_STATUS cp_split_table(const cp_split *split, const cp_scan *scan, cpaimon_monitor *monitor,
                          cp_table **out, cpaimon_error *error);
+/* Fails for a location outside the table, if the scan forbids external paths. */
+CP_STATUS cp_scan_check_location(const cp_scan *scan, const char *location, cpaimon_error *error);
 
 size_t cp_plan_split_count(const cp_plan *plan);
 const cp_split *cp_plan_split(const cp_plan *plan, size_t index);

@@ -25,6 +25,14 @@ static bool lies_in_table(const char *location, const cp_table *table) {
            cp_file_name_check(cp_bytes_of_text(location + size), NULL) == CPAIMON_OK));
 }
 
+cpaimon_status cp_scan_check_location(const cp_scan *scan, const char *location,
+                                      cpaimon_error *error) {
+  bool is_allowed;
+  CP_TRY(cp_scan_allows_external_paths(scan, &is_allowed, error));
+  if (is_allowed || lies_in_table(location, scan->table)) return CPAIMON_OK;
+  return cp_fail_external_path(cp_bytes_of_text(location), error);
+}
+
 static CP_STATUS check_locations(const cp_split *split, const cp_scan *scan, cpaimon_error *error) {
   const char *planned_for = split->home->plan->table_location;
   if (planned_for != NULL && strcmp(planned_for, scan->table->location) != 0) {

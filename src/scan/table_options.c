@@ -93,6 +93,8 @@ cpaimon_status cp_table_options_merge(const cp_options *stored, const cp_options
   cp_options renamed = {0};
   CP_TRY_OR(done, check_fixed(stored, given, error));
   CP_TRY_OR(done, copy_renamed(stored, out, error));
+  /* A table stores this to be written with descriptors. Only a caller asks to read them. */
+  cp_options_remove(out, "blob-as-descriptor");
   CP_TRY_OR(done, copy_renamed(given, &renamed, error));
   cp_selector_give_way(out, &renamed);
   status = cp_options_set_all(out, renamed.items, renamed.count, error);

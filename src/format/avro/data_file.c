@@ -174,7 +174,6 @@ typedef struct avro_cursor {
   cp_arena arena;
   cp_avro_step plan;
   cp_avro_step skip_plan;
-  size_t field_count;
   const placed_block *next_block;
   /* The rest of the open block. */
   cp_cursor records;
@@ -220,8 +219,8 @@ static CP_STATUS read_run(avro_cursor *cursor, int64_t first, int64_t end, size_
 static CP_STATUS read_rows(cp_file_cursor *base, const cp_selection *rows, cp_vector *out,
                            cpaimon_error *error) {
   avro_cursor *cursor = (avro_cursor *)base;
-  if (rows->count == 0 || cursor->field_count == 0) return CPAIMON_OK;
-  size_t length = out[0].length;
+  if (rows->count == 0) return CPAIMON_OK;
+  size_t length = 0;
   CP_TRY(cp_avro_decode_begin(&cursor->plan, out, rows->count, error));
   for (cp_row_range run = {0}; cp_selection_next_run(rows, &run);) {
     CP_TRY(read_run(cursor, run.first, run.end, length, error));
@@ -248,7 +247,6 @@ static CP_STATUS open_cursor(const cp_file *base, const cp_read_context *context
   cursor->base = (cp_file_cursor){.read = read_rows, .close = close_cursor};
   cursor->file = file;
   cursor->context = context;
-  cursor->field_count = request->field_count;
   cursor->next_block = &file->blocks.items[file->part_blocks[request->part]];
   cursor->plan.null_branch = cursor->skip_plan.null_branch = file->null_branch;
   cpaimon_status status;

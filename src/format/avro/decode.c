@@ -30,12 +30,13 @@ static CP_STATUS commit(cp_avro_step *step, size_t length, cpaimon_error *error)
   return cp_vector_commit(out, length - out->length, step->validity, out->length, error);
 }
 
-/* Makes room for `more` rows after the first `length`, in each of the parent's children. */
-static CP_STATUS reserve_children(cp_avro_step *parent, size_t length, size_t more,
+/* Makes room for `more` rows after the first `rows`, in each of the parent's children. */
+static CP_STATUS reserve_children(cp_avro_step *parent, size_t rows, size_t more,
                                   cpaimon_error *error) {
   for (size_t i = 0; i < parent->child_count; i++) {
     cp_avro_step *step = &parent->children[i];
     if (step->field == NULL || step->op == CP_AVRO_READ_NULL) continue;
+    size_t length = step->first_row + rows;
     CP_TRY(commit(step, length, error));
     CP_TRY(cp_vector_reserve(step->out, more, error));
     size_t bytes = cp_bits_bytes(length + more);
@@ -65,13 +66,18 @@ static CP_STATUS attach_children(cp_avro_step *parent, cp_vector *vectors, cpaim
 cpaimon_status cp_avro_decode_begin(cp_avro_step *plan, cp_vector *out, size_t rows,
                                     cpaimon_error *error) {
   CP_TRY(attach_children(plan, out, error));
-  return reserve_children(plan, out[0].length, rows, error);
+  for (size_t i = 0; i < plan->child_count; i++) {
+    cp_avro_step *step = &plan->children[i];
+    if (step->field != NULL) step->first_row = step->out->length;
+  }
+  return reserve_children(plan, 0, rows, error);
 }
 
-cpaimon_status cp_avro_decode_end(cp_avro_step *plan, size_t length, cpaimon_error *error) {
+cpaimon_status cp_avro_decode_end(cp_avro_step *plan, size_t rows, cpaimon_error *error) {
   for (size_t i = 0; i < plan->child_count; i++) {
     cp_avro_step *step = &plan->children[i];
     if (step->field == NULL) continue;
+    size_t length = step->first_row + rows;
     if (step->op == CP_AVRO_READ_NULL) {
       CP_TRY(cp_vector_append_nulls(step->out, length - step->out->length, error));
       continue;
@@ -320,9 +326,9 @@ static CP_STATUS decode_children(cp_avro_step *parent, cp_cursor *records, size_
       unsigned branch = step->null_branch >= 0 ? *at++ : 0;
       if (CP_UNLIKELY(branch & ~2U)) return fail_damaged(error);
       if ((int)branch == 2 * step->null_branch) {
-        put_null(step, row);
+        put_null(step, step->first_row + row);
       } else {
-        CP_TRY(decode_value(step, &at, end, row, error));
+        CP_TRY(decode_value(step, &at, end, step->first_row + row, error));
       }
       if (CP_UNLIKELY(at > end)) return fail_damaged(error);
     }

@@ -42,6 +42,7 @@ typedef struct cp_avro_step {
 
   /* The decoder's: where the values go during one read. */
   cp_vector *out;
+  size_t first_row; /* The length that a top-level vector had. Else 0. */
   uint64_t *validity;
   size_t capacity; /* The bytes, or a list's elements, that there is room for. */
 } cp_avro_step;

@@ -118,10 +118,16 @@ static cp_byte_range records_of(const cp_file *file, int64_t first, int64_t end)
   return (cp_byte_range){offsets[first], offsets[end] - offsets[first]};
 }
 
+/* The index alone gives the descriptor of a plain BLOB. */
+static bool needs_records(const cp_read_context *context, const cp_column_request *request) {
+  return request->field_count > 0 && (cp_type_is_nested(request->fields[0].type) ||
+                                      !cp_wants_blob_descriptors(context->options));
+}
+
 static size_t row_bytes(const cp_file *file, const cp_read_context *context,
                         const cp_column_request *request) {
-  (void)context;
   const int64_t *starts = file->part_starts + request->part;
+  if (!needs_records(context, request)) return 2 * strlen(cp_source_location(context->source));
   return cp_written_row_bytes(file, request, records_of(file, starts[0], starts[1]).size);
 }
 
@@ -130,25 +136,28 @@ typedef struct blob_cursor {
   const blob_file *file;
   cp_source *source;
   const cp_field *field; /* NULL if none is wanted. */
+  bool needs_records;
+  const char *location; /* For descriptors; else NULL. */
   uint8_t *scratch;
 } blob_cursor;
 
 static CP_STATUS read_records(blob_cursor *cursor, int64_t first, int64_t end, cp_vector *out,
                               cpaimon_error *error) {
-  const int64_t *offsets = cursor->file->offsets;
-  cp_byte_range range = records_of(&cursor->file->base, first, end);
-  cp_bytes bytes;
-  if (range.size == 0) return cp_vector_append_nulls(out, (size_t)(end - first), error);
-  if (range.size > INT32_MAX) {
+  cp_byte_range all = records_of(&cursor->file->base, first, end);
+  cp_bytes bytes = {0};
+  if (cursor->needs_records && all.size > INT32_MAX) {
     return cp_fail(error, CPAIMON_OVER_LIMIT, "a blob is over the limit of 2 GB");
   }
-  CP_TRY(cp_source_read(cursor->source, range.offset, (size_t)range.size, &cursor->scratch, &bytes,
-                        error));
+  if (cursor->needs_records && all.size > 0) {
+    CP_TRY(cp_source_read(cursor->source, all.offset, (size_t)all.size, &cursor->scratch, &bytes,
+                          error));
+  }
   for (int64_t row = first; row < end; row++) {
-    cp_bytes record = cp_bytes_of(bytes.data + (offsets[row] - range.offset),
-                                  (size_t)(offsets[row + 1] - offsets[row]));
-    CP_TRY(record.size == 0 ? cp_vector_append_nulls(out, 1, error)
-                            : cp_blob_append_record(record, out, error));
+    cp_byte_range own = records_of(&cursor->file->base, row, row + 1);
+    cp_blob_record record = {{NULL, (size_t)own.size}, own.offset, cursor->location};
+    if (bytes.data != NULL) record.bytes.data = bytes.data + (own.offset - all.offset);
+    CP_TRY(own.size == 0 ? cp_vector_append_nulls(out, 1, error)
+                         : cp_blob_append_record(&record, out, error));
   }
   return CPAIMON_OK;
 }
@@ -183,12 +192,16 @@ static CP_STATUS open_cursor(const cp_file *file, const cp_read_context *context
                    "column '%s': a blob file holds only one column, of blobs",
                    request->fields[i].name);
   }
-  blob_cursor *cursor = malloc(sizeof *cursor);
+  blob_cursor *cursor = calloc(1, sizeof *cursor);
   if (cursor == NULL) return cp_fail_no_memory(error);
-  *cursor = (blob_cursor){{.read = read_rows, .close = close_cursor},
-                          (const blob_file *)file,
-                          context->source,
-                          request->field_count > 0 ? request->fields : NULL};
+  cursor->base = (cp_file_cursor){.read = read_rows, .close = close_cursor};
+  cursor->file = (const blob_file *)file;
+  cursor->source = context->source;
+  cursor->field = request->field_count > 0 ? request->fields : NULL;
+  cursor->needs_records = needs_records(context, request);
+  if (cp_wants_blob_descriptors(context->options)) {
+    cursor->location = cp_source_location(context->source);
+  }
   *out = &cursor->base;
   return CPAIMON_OK;
 }
@@ -196,10 +209,10 @@ static CP_STATUS open_cursor(const cp_file *file, const cp_read_context *context
 static CP_STATUS cursor_ranges(const cp_file *file, const cp_read_context *context,
                                const cp_column_request *request, cp_byte_ranges *out,
                                cpaimon_error *error) {
-  (void)context;
+  if (!needs_records(context, request)) return CPAIMON_OK;
   cp_row_range part = {file->part_starts[request->part], file->part_starts[request->part + 1]};
   const cp_row_ranges *rows = request->rows != NULL ? request->rows : &(cp_row_ranges){&part, 1};
-  for (size_t i = 0; request->field_count > 0 && i < rows->count; i++) {
+  for (size_t i = 0; i < rows->count; i++) {
     int64_t first = CP_MAX(rows->items[i].first, part.first);
     int64_t end = CP_MIN(rows->items[i].end, part.end);
     if (first >= end) continue;

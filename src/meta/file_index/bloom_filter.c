@@ -4,43 +4,17 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "format/bloom.h"
 #include "meta/file_index/keys.h"
 
-/* Past these, asking would cost more than it could save. */
-enum { MAX_PROBES = 1024, MAX_CHAR_LENGTH = 256 };
+/* Past this, asking would cost more than it could save. */
+enum { MAX_CHAR_LENGTH = 256 };
 
-typedef struct bloom_filter {
-  uint32_t probes;
-  cp_bytes bits;
-} bloom_filter;
-
-static bool may_hold_hash(const bloom_filter *filter, uint64_t hash) {
-  for (uint32_t i = 1; i <= filter->probes; i++) {
-    uint32_t combined = (uint32_t)hash + i * (uint32_t)(hash >> 32);
-    uint64_t bit = (combined > INT32_MAX ? ~combined : combined) % (filter->bits.size * 8);
-    if (((filter->bits.data[bit / 8] >> (bit % 8)) & 1) == 0) return false;
-  }
-  return true;
+static bool may_hold_bytes(const cp_bloom *filter, cp_bytes value) {
+  return cp_bloom_may_hold_hash(filter, XXH64(value.data, value.size, 0));
 }
 
-static uint64_t fold_down(uint64_t key, int shift) {
-  return key ^ (uint64_t)((int64_t)key >> shift);
-}
-
-/* Thomas Wang's 64-bit mix, but with the signed shifts that Paimon gives it. */
-static bool may_hold_integer(const bloom_filter *filter, int64_t value) {
-  uint64_t key = ~(uint64_t)value + ((uint64_t)value << 21);
-  key = fold_down(key, 24) * 265;
-  key = fold_down(key, 14) * 21;
-  key = fold_down(key, 28);
-  return may_hold_hash(filter, key + (key << 31));
-}
-
-static bool may_hold_bytes(const bloom_filter *filter, cp_bytes value) {
-  return may_hold_hash(filter, XXH64(value.data, value.size, 0));
-}
-
-static bool may_hold_padded(const bloom_filter *filter, cp_bytes value, int32_t length) {
+static bool may_hold_padded(const cp_bloom *filter, cp_bytes value, int32_t length) {
   uint8_t padded[5 * MAX_CHAR_LENGTH];
   if (length > MAX_CHAR_LENGTH || value.size > 4 * MAX_CHAR_LENGTH) return true;
   memset(padded, ' ', sizeof padded);
@@ -51,16 +25,17 @@ static bool may_hold_padded(const bloom_filter *filter, cp_bytes value, int32_t 
   return false;
 }
 
-static bool may_hold_real(const bloom_filter *filter, const cp_type *type, double value) {
+static bool may_hold_real(const cp_bloom *filter, const cp_type *type, double value) {
   if (type->kind == CPAIMON_FLOAT) {
     float single = (float)value;
-    return may_hold_integer(filter, isnan(value) ? 0x7fc00000 : (int32_t)cp_load_u32le(&single));
+    return cp_bloom_may_hold_integer(filter,
+                                     isnan(value) ? 0x7fc00000 : (int32_t)cp_load_u32le(&single));
   }
-  return may_hold_integer(filter,
-                          isnan(value) ? 0x7ff8000000000000 : (int64_t)cp_load_u64le(&value));
+  return cp_bloom_may_hold_integer(
+      filter, isnan(value) ? 0x7ff8000000000000 : (int64_t)cp_load_u64le(&value));
 }
 
-static bool may_hold(const bloom_filter *filter, const cp_type *type, const cp_value *value) {
+static bool may_hold(const cp_bloom *filter, const cp_type *type, const cp_value *value) {
   if (type->kind == CPAIMON_CHAR) return may_hold_padded(filter, value->bytes, type->length);
   if (cp_type_layout(type) == CP_LAYOUT_BYTES) return may_hold_bytes(filter, value->bytes);
   if (cp_type_is_float(type)) {
@@ -69,7 +44,7 @@ static bool may_hold(const bloom_filter *filter, const cp_type *type, const cp_v
   }
   cp_int128 last = cp_index_greatest_key(type, value->integer);
   for (cp_int128 key = cp_index_least_key(type, value->integer); key <= last; key++) {
-    if (may_hold_integer(filter, (int64_t)key)) return true;
+    if (cp_bloom_may_hold_integer(filter, (int64_t)key)) return true;
   }
   return false;
 }
@@ -82,11 +57,11 @@ static bool is_hashed(const cp_type *type) {
 cpaimon_status cp_bloom_filter_ask(cp_cursor index, const cp_index_query *query,
                                    cp_index_answer *answer, cpaimon_error *error) {
   if (query->leaf->op != CP_FILTER_IN || !is_hashed(query->type)) return CPAIMON_OK;
-  bloom_filter filter;
+  cp_bloom filter;
   if (!cp_cursor_u32be(&index, &filter.probes) || cp_cursor_left(&index) == 0) {
     return cp_fail_damaged_index(error);
   }
-  if (filter.probes > MAX_PROBES) return CPAIMON_OK;
+  if (filter.probes > CP_BLOOM_MAX_PROBES) return CPAIMON_OK;
   filter.bits = cp_index_rest(&index);
   for (size_t i = 0; i < query->leaf->value_count; i++) {
     if (may_hold(&filter, query->type, &query->leaf->values[i])) return CPAIMON_OK;

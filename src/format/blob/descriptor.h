@@ -1,0 +1,20 @@
+/* A blob's descriptor: where its bytes lie. Other formats than the blob file hold these. */
+#ifndef CP_FORMAT_BLOB_DESCRIPTOR_H
+#define CP_FORMAT_BLOB_DESCRIPTOR_H
+
+#include "base/text.h"
+
+typedef struct cp_blob_descriptor {
+  cp_bytes uri;
+  int64_t offset;
+  int64_t length; /* -1 for all that follows. */
+} cp_blob_descriptor;
+
+/* Borrows from `bytes`. Views and frames of videos are CPAIMON_UNSUPPORTED. */
+CP_STATUS cp_blob_descriptor_parse(cp_bytes bytes, cp_blob_descriptor *out, cpaimon_error *error);
+void cp_blob_descriptor_write(const cp_blob_descriptor *descriptor, cp_text *out);
+
+/* Whether the bytes name a value of another table instead. */
+bool cp_is_blob_view(cp_bytes bytes);
+
+#endif
