@@ -15,6 +15,7 @@ static const char *const OWN[] = {
 static const char *const HEEDED[] = {
     "aggregation.remove-record-on-delete", "batch-scan-mode", "blob-as-descriptor",
     "blob-descriptor-field", "blob-field", "blob-view-field", "blob.split-by-file-size",
+    "blob-view.resolve.enabled",
     "blob.stored-descriptor-fields", "branch", "bucket", "bucket-function.type", "bucket-key",
     "case-sensitive", "chain-table.chain-partition-keys", "chain-table.enabled",
     "changelog-producer", "changelog.num-retained.max", "changelog.num-retained.min",
@@ -51,7 +52,7 @@ static const char *const HEEDED[] = {
 static const char *const IDLE[] = {
     "add-column-before-partition", "alter-column-null-to-not-null.disabled", "async-file-write",
     "auto-create", "blob-compaction.enabled", "blob-descriptor.source-table",
-    "blob-view.resolve.enabled", "blob-write-null-on-fetch-failure",
+    "blob-write-null-on-fetch-failure",
     "blob-write-null-on-missing-file", "blob.copy-buffer-size", "blob.target-file-size",
     "bucket-append-ordered", "cache-page-size", "chain-table.split.key-range-enabled",
     "chain-table.streaming.merge-snapshot", "changelog-file.compression", "changelog-file.format",
