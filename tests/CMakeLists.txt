@@ -21,3 +21,5 @@ foreach(source ${programs})
       TIMEOUT 300 ENVIRONMENT CPAIMON_TEST_SUITE=${PROJECT_SOURCE_DIR}/build/suite)
   endif()
 endforeach()
+
+add_subdirectory(fuzz)

@@ -80,7 +80,7 @@ cpaimon_status cp_zip_find_shares(const cp_zip *zip, const cp_origin *origin, co
     out->is_whole = share->field.type == field->type;
     out->count++;
   }
-  if (out->count == 0 && !field->type->nullable) {
+  if (out->count == 0 && !field->type->nullable && zip->count > 1) {
     return cp_fail(error, CPAIMON_CORRUPT,
                    "column '%s' is NOT NULL, but no file holds it for the rows from id %lld",
                    field->name, (long long)zip->members[0].meta.first_row_id);
