@@ -119,7 +119,7 @@ static cpaimon_status put_key(cp_system_read *read, cp_bytes key, cpaimon_error 
 static cpaimon_status put_file_and_keys(cp_system_read *read, cpaimon_error *error) {
   const cp_manifest_entry *entry = ((file_walk *)read->state)->entry;
   CP_TRY(put_place(read, error));
-  cp_put_bytes(read, cp_format_suffix(entry->name));
+  cp_put_cell_bytes(read, cp_format_suffix(entry->name));
   cp_put_number(read, entry->schema_id);
   cp_put_number(read, entry->level);
   cp_put_number(read, entry->rows);
@@ -259,8 +259,8 @@ static cpaimon_status put_index(void *context, const cp_file_index_info *info,
   cp_put_number(read, entry->size);
   cp_put_number(read, entry->rows);
   cp_put_number(read, entry->schema_id);
-  cp_put_bytes(read, info->column);
-  cp_put_bytes(read, info->kind);
+  cp_put_cell_bytes(read, info->column);
+  cp_put_cell_bytes(read, info->kind);
   cp_put_text(read, container->location == NULL ? "EMBEDDED" : "FILE");
   cp_put_text(read, container->location);
   cp_put_number(read, info->size);

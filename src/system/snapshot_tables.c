@@ -21,7 +21,7 @@ static cpaimon_status list_manifests(cp_system_read *read, cpaimon_error *error)
   CP_TRY(cp_manifest_list_read(read->table, names, CP_COUNT_OF(names), read->monitor, list, error));
   for (size_t i = 0; i < list->count; i++) {
     const cp_manifest *manifest = &list->items[i];
-    cp_put_bytes(read, manifest->name);
+    cp_put_cell_bytes(read, manifest->name);
     cp_put_number(read, manifest->size);
     cp_put_number(read, manifest->added_files);
     cp_put_number(read, manifest->deleted_files);
@@ -106,8 +106,8 @@ static cpaimon_status list_indexes(cp_system_read *read, cpaimon_error *error) {
     const cp_index_entry *entry = &list->items[i];
     CP_TRY(cp_put_partition(read, entry->partition, error));
     cp_put_number(read, entry->bucket);
-    cp_put_bytes(read, entry->index_type);
-    cp_put_bytes(read, entry->name);
+    cp_put_cell_bytes(read, entry->index_type);
+    cp_put_cell_bytes(read, entry->name);
     cp_put_number(read, entry->size);
     cp_put_number(read, entry->rows);
     CP_TRY(put_deletion_ranges(read, entry, error));
