@@ -4,6 +4,9 @@
 
 #include "scan/search.h"
 
+#define SNAPSHOT_BRANCH_KEY "scan.fallback-snapshot-branch"
+#define DELTA_BRANCH_KEY "scan.fallback-delta-branch"
+
 /* NULL if it is not set, or blank. */
 static const char *branch_option(const cp_options *options, const char *key) {
   const char *name = cp_options_get(options, key);
@@ -57,8 +60,45 @@ done:
   return status;
 }
 
+bool cp_is_chain_table(const cp_scan *scan) {
+  const char *snapshots = cp_options_get(&scan->options, SNAPSHOT_BRANCH_KEY);
+  const char *deltas = cp_options_get(&scan->options, DELTA_BRANCH_KEY);
+  return cp_options_is(&scan->options, "chain-table.enabled", "true") && snapshots != NULL &&
+         deltas != NULL && !cp_table_is_branch(scan->table, snapshots) &&
+         !cp_table_is_branch(scan->table, deltas);
+}
+
+static cpaimon_status open_chain_branch(const cp_query *query, const char *key,
+                                        cpaimon_monitor *monitor, cp_scan **out,
+                                        cpaimon_error *error) {
+  const cp_scan *scan = query->stored;
+  cp_table *branch;
+  CP_TRY(
+      cp_table_branch(scan->table, cp_options_get(&scan->options, key), monitor, &branch, error));
+  CP_TRY(open_branch_scan(query, branch, monitor, out, error));
+  if ((*out)->engine != CP_ENGINE_NONE && (*out)->range.kind == CP_RANGE_STATE &&
+      cp_type_equal((*out)->schema->partition_type, scan->schema->partition_type)) {
+    return CPAIMON_OK;
+  }
+  return cp_fail(error, CPAIMON_UNSUPPORTED,
+                 "the chain table '%s' can be read only as a state, and only if its branches have "
+                 "primary keys and the same partitions",
+                 scan->table->name);
+}
+
+static cpaimon_status open_chain(cp_query *query, cpaimon_monitor *monitor, cpaimon_error *error) {
+  CP_TRY(open_chain_branch(query, SNAPSHOT_BRANCH_KEY, monitor, &query->fallback, error));
+  CP_TRY(open_chain_branch(query, DELTA_BRANCH_KEY, monitor, &query->deltas, error));
+  CP_TRY(cp_scan_derive(query->deltas, &query->chains, error));
+  /* The rule for lookup tables holds within one partition, and would drop the others' records. */
+  cp_options_remove(&query->chains->options, "deletion-vectors.enabled");
+  cp_options_remove(&query->chains->options, "force-lookup");
+  return CPAIMON_OK;
+}
+
 cpaimon_status cp_fallback_open(cp_query *query, cpaimon_monitor *monitor, cpaimon_error *error) {
   const cp_scan *scan = query->stored;
+  if (cp_is_chain_table(scan)) return open_chain(query, monitor, error);
   const char *name = branch_option(&scan->options, "scan.fallback-branch");
   if (name == NULL) {
     name = branch_option(&scan->options, "scan.primary-branch");

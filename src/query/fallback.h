@@ -1,10 +1,13 @@
-/* Batch reads that take each partition from the first of two branches that has it. */
+/* Batch reads that take each partition from the first of several branches that has it. */
 #ifndef CP_QUERY_FALLBACK_H
 #define CP_QUERY_FALLBACK_H
 
 #include "query/query.h"
 
-/* Sets `query->fallback`, if the table's options name a branch that exists. */
+/* Whether the scan is of a chain table as a whole, not of one of the branches that make it up. */
+bool cp_is_chain_table(const cp_scan *scan);
+
+/* Sets the query's scans of other branches, if the table's options name any. */
 CP_STATUS cp_fallback_open(cp_query *query, cpaimon_monitor *monitor, cpaimon_error *error);
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/thread.h"
 #include "meta/history.h"
 #include "query/query.h"
+#include "scan/chain.h"
 #include "scan/table_options.h"
 
 /* Sorted, and borrowed from plans. A zeroed one is empty. */
@@ -39,8 +40,8 @@ static int compare_partitions(const void *a, const void *b) {
 
 static bool is_not_taken(void *context, cp_bytes partition) {
   const partition_set *taken = context;
-  return bsearch(&partition, taken->items, taken->count, sizeof partition, compare_partitions) ==
-         NULL;
+  return taken->count == 0 || bsearch(&partition, taken->items, taken->count, sizeof partition,
+                                      compare_partitions) == NULL;
 }
 
 static cpaimon_status add_plan(planning *p, cp_scan *scan, cp_plan_request request,
@@ -52,7 +53,7 @@ static cpaimon_status add_plan(planning *p, cp_scan *scan, cp_plan_request reque
     CP_TRY(cp_options_top_level(&scan->options, &request.max_level, p->error));
     request.min_level = request.max_level;
   }
-  if (p->taken.count > 0) {
+  if (p->taken.count > 0 && !request.ignores_filter) {
     request.accepts_partition = is_not_taken;
     request.context = &p->taken;
   }
@@ -123,6 +124,30 @@ static cpaimon_status take_partitions(planning *p, cp_scan *scan, plan_list *pla
   return CPAIMON_OK;
 }
 
+/* A chain begins in partitions that the filter rejects, and a row that matches may be made of
+ * records that do not. So both branches are planned whole. */
+static cpaimon_status add_chains(planning *p, plan_list *plans) {
+  cp_scan *scans[] = {p->query->fallback, p->query->deltas};
+  cpaimon_status status;
+  plan_list branches = {0};
+  for (size_t i = 0; i < CP_COUNT_OF(scans); i++) {
+    cp_plan_request request = cp_plan_request_for_batch(scans[i]);
+    request.ignores_filter = request.ignores_limit = true;
+    CP_TRY_OR(done, add_plan(p, scans[i], request, &branches));
+  }
+  cp_chain_request request = {.snapshots = {scans[0], branches.items[0]},
+                              .deltas = {scans[1], branches.items[1]},
+                              .accepts_partition = is_not_taken,
+                              .context = &p->taken};
+  CP_TRY_OR(done, CP_LIST_MAKE_ROOM(plans, p->error));
+  CP_TRY_OR(done, cp_chain_plan(&request, p->monitor, &plans->items[plans->count], p->error));
+  plans->count++;
+
+done:
+  destroy_plans(&branches);
+  return status;
+}
+
 static cpaimon_status plan_branches(planning *p, cp_plan **out) {
   const cp_query *query = p->query;
   bool is_swapped = query->fallback != NULL && query->prefers_fallback;
@@ -137,6 +162,7 @@ static cpaimon_status plan_branches(planning *p, cp_plan **out) {
     CP_TRY_OR(done, take_partitions(p, first, &listed));
     CP_TRY_OR(done, add_range(p, second, &plans));
   }
+  if (query->deltas != NULL) CP_TRY_OR(done, add_chains(p, &plans));
   if (plans.count == 1) {
     *out = cp_plan_retain(plans.items[0]);
   } else {

@@ -71,6 +71,11 @@ static cpaimon_status check_streamable(const cp_query *query, cpaimon_error *err
   const cp_relation *relation = query->relation;
   bool is_top_level = cp_relation_view(relation) == CP_VIEW_READ_OPTIMIZED &&
                       query->result->schema->primary_keys.count > 0;
+  if (cp_is_chain_table(query->result)) {
+    return cp_fail(error, CPAIMON_UNSUPPORTED,
+                   "the chain table '%s' cannot be streamed as a whole; stream its delta branch",
+                   relation->name);
+  }
   if (!cp_relation_is_listing(relation) && !is_top_level) return CPAIMON_OK;
   return cp_fail(error, CPAIMON_UNSUPPORTED, "'%s' cannot be streamed", relation->name);
 }
@@ -129,6 +134,8 @@ cp_query *cp_query_retain(cp_query *query) {
 
 void cp_query_release(cp_query *query) {
   if (query == NULL || !cp_refcount_release(&query->owners)) return;
+  cp_scan_release(query->chains);
+  cp_scan_release(query->deltas);
   cp_scan_release(query->fallback);
   cp_scan_release(query->state);
   cp_scan_release(query->stored);

@@ -18,9 +18,11 @@ typedef struct cpaimon_scan {
    * masked before the caller's filter may see them: then it reads them whole. */
   cp_scan *stored;
   /* Each is like `stored`, or NULL. */
-  cp_scan *state;        /* For a stream's first, full read, which drops retractions. */
-  cp_scan *fallback;     /* Of a branch that has the partitions that this one lacks, */
-  bool prefers_fallback; /* or the other way round. */
+  cp_scan *state;    /* For a stream's first, full read, which drops retractions. */
+  cp_scan *fallback; /* Of the branch that has the partitions that this one lacks. */
+  cp_scan *deltas;   /* Of a chain table's delta branch; `fallback` is of its snapshot branch. */
+  cp_scan *chains;   /* Reads the splits that merge those two. */
+  bool prefers_fallback; /* This branch has only the partitions that the other lacks. */
   cp_access_rules rules; /* In the arena of `result`. */
 } cp_query;
 

@@ -9,6 +9,9 @@
 
 static cp_scan *scan_for(const cp_query *query, const cp_split *split) {
   cp_split_view view = cp_split_describe(split);
+  if (query->chains != NULL && cp_table_is_branch(query->chains->table, view.branch)) {
+    return query->chains;
+  }
   if (query->fallback != NULL && cp_table_is_branch(query->fallback->table, view.branch)) {
     return query->fallback;
   }
