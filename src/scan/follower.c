@@ -50,6 +50,8 @@ static cpaimon_status fail_unless_within(const cp_follower *follower, const cp_t
   const char *name = follower->scan->table->name;
   int64_t wanted = position->snapshot_id;
   int64_t latest = timeline->latest != NULL ? timeline->latest->id : 0;
+  /* A stream that has read nothing waits for a table's first commit, wherever it is to start. */
+  if (latest == 0 && position->anchor == 0) return CPAIMON_OK;
   if (cp_position_anchor_id(position) > latest) {
     return cp_fail(error, position->anchor != 0 ? CPAIMON_EXPIRED : CPAIMON_NOT_FOUND,
                    "the stream is at snapshot %" PRId64 ", but table '%s' ends at snapshot %" PRId64
