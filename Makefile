@@ -40,6 +40,7 @@ test: test-setup
 	$(CHECK) --threads 8 append merge engines
 
 test-services: test-setup
+	scripts/install-packages java
 	$(PYTHON) -m pytest tests/services
 
 test-sanitized: test-setup

@@ -60,19 +60,17 @@ cpaimon_status cp_rest_table_get(cp_rest_table *table, const char *resource,
   return finish(&self, status);
 }
 
-/* Sets a member of `to`, unless `value` is NULL. */
-static cpaimon_status add_member(json_t *to, const char *key, json_t *value, cpaimon_error *error) {
-  if (!json_is_object(to)) return cp_fail(error, CPAIMON_IO, "the catalog's reply is incomplete");
-  return value == NULL || json_object_set(to, key, value) == 0 ? CPAIMON_OK
-                                                               : cp_fail_no_memory(error);
-}
-
+/* A schema's file has two more members than the server sends. */
 static cpaimon_status read_schema(const json_t *description, cp_schema **out,
                                   cpaimon_error *error) {
   enum { CURRENT_SCHEMA_VERSION = 3 };
   json_t *schema = json_object_get(description, "schema");
-  CP_TRY(add_member(schema, "id", json_object_get(description, "schemaId"), error));
-  if (json_object_set_new(schema, "version", json_integer(CURRENT_SCHEMA_VERSION)) != 0) {
+  json_t *id = json_object_get(description, "schemaId");
+  if (!json_is_object(schema) || id == NULL) {
+    return cp_fail(error, CPAIMON_IO, "the catalog's reply has no schema");
+  }
+  if (json_object_set(schema, "id", id) != 0 ||
+      json_object_set_new(schema, "version", json_integer(CURRENT_SCHEMA_VERSION)) != 0) {
     return cp_fail_no_memory(error);
   }
   return cp_schema_from_json(schema, out, error);
@@ -107,37 +105,25 @@ static cpaimon_status latest_snapshot(cp_table_service *service, const char *bra
   return finish(&self, status);
 }
 
+static cpaimon_status ask_for_snapshot(question *self, cp_snapshot **out, cpaimon_error *error) {
+  cpaimon_status status = ask(self, error);
+  if (status == CPAIMON_OK) {
+    status = cp_snapshot_from_json(json_object_get(self->answer, "snapshot"), out, error);
+  }
+  return finish(self, status);
+}
+
 static cpaimon_status find_snapshot(cp_table_service *service, const char *branch, int64_t id,
                                     cpaimon_monitor *monitor, cp_snapshot **out,
                                     cpaimon_error *error) {
   char version[24];
   (void)snprintf(version, sizeof version, "%" PRId64, id);
-  question self = {service, branch, monitor, "snapshots", version};
-  cpaimon_status status = ask(&self, error);
-  const json_t *snapshot = json_object_get(self.answer, "snapshot");
-  int64_t given = -1;
-  /* A server takes the digits for a tag's name too. */
-  if (status == CPAIMON_OK && (!cp_json_integer_at(snapshot, "id", &given) || given != id)) {
-    status = cp_fail(error, CPAIMON_NOT_FOUND, "%s has no snapshot %s", self.ask.subject, version);
-  }
-  if (status == CPAIMON_OK) status = cp_snapshot_from_json(snapshot, out, error);
-  return finish(&self, status);
-}
-
-/* A tag's file is its snapshot's, with two more members. */
-static cpaimon_status read_tag(const json_t *tag, cp_snapshot **out, cpaimon_error *error) {
-  json_t *snapshot = json_object_get(tag, "snapshot");
-  CP_TRY(add_member(snapshot, "tagCreateTime", json_object_get(tag, "tagCreateTime"), error));
-  CP_TRY(add_member(snapshot, "tagTimeRetained", json_object_get(tag, "tagTimeRetained"), error));
-  return cp_snapshot_from_json(snapshot, out, error);
+  return ask_for_snapshot(&(question){service, branch, monitor, "snapshots", version}, out, error);
 }
 
 static cpaimon_status find_tag(cp_table_service *service, const char *branch, const char *name,
                                cpaimon_monitor *monitor, cp_snapshot **out, cpaimon_error *error) {
-  question self = {service, branch, monitor, "tags", name};
-  cpaimon_status status = ask(&self, error);
-  if (status == CPAIMON_OK) status = read_tag(self.answer, out, error);
-  return finish(&self, status);
+  return ask_for_snapshot(&(question){service, branch, monitor, "tags", name}, out, error);
 }
 
 /* An older server has no such resource, and leaves the list to the files. */

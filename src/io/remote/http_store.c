@@ -78,6 +78,7 @@ static cpaimon_status log_in(cp_query *query, cpaimon_error *error) {
 static cpaimon_status explain(const cp_query *query, const cp_stored_file *file,
                               const cpaimon_error *failure, cpaimon_error *error) {
   if (file != NULL && query->call.is_file_short) return cp_fail_short_file(error, file);
+  if (query->has_stale_credential) return cp_fail(error, CPAIMON_DENIED, "%s", failure->message);
   const cp_keys *keys = cp_keys_of(query->credential);
   if (failure->status != CPAIMON_DENIED || keys->id != NULL || keys->token != NULL) {
     return cp_fail_from(error, failure);

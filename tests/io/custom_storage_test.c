@@ -1,0 +1,151 @@
+/* A caller's own storage, through the public API. It serves the test warehouse as vault://. */
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cpaimon/cpaimon.h"
+#include "support/check.h"
+
+#define ROOT "vault://main"
+#define TABLE "history.timeline"
+
+typedef struct vault {
+  bool denies_data;
+  atomic_int releases;
+} vault;
+
+typedef struct path {
+  char text[4096];
+} path;
+
+static path path_of(const char *location) {
+  path local;
+  (void)snprintf(local.text, sizeof local.text, "%s%s", test_warehouse(), location + strlen(ROOT));
+  return local;
+}
+
+static cpaimon_status read_some(void *context, const char *location, int64_t offset, size_t size,
+                                void *buffer, size_t *filled, cpaimon_error *error) {
+  if (((vault *)context)->denies_data && strstr(location, "/bucket-") != NULL) {
+    (void)snprintf(error->message, sizeof error->message, "the vault is shut");
+    return CPAIMON_DENIED;
+  }
+  int file = open(path_of(location).text, O_RDONLY);
+  if (file < 0) return CPAIMON_NOT_FOUND;
+  ssize_t got = pread(file, buffer, size < 100 ? size : 100, offset);
+  close(file);
+  *filled = (size_t)got;
+  return got < 0 ? CPAIMON_IO : CPAIMON_OK;
+}
+
+static cpaimon_status stat_file(void *context, const char *location, cpaimon_storage_entry *info,
+                                cpaimon_error *error) {
+  (void)context, (void)error;
+  struct stat found;
+  if (stat(path_of(location).text, &found) != 0) return CPAIMON_NOT_FOUND;
+  info->size = found.st_size;
+  return CPAIMON_OK;
+}
+
+static cpaimon_status list(void *context, const char *directory, cpaimon_listing *listing,
+                           cpaimon_error *error) {
+  (void)context;
+  DIR *stream = opendir(path_of(directory).text);
+  if (stream == NULL) return CPAIMON_NOT_FOUND;
+  cpaimon_status status = CPAIMON_OK;
+  for (const struct dirent *entry; status == CPAIMON_OK && (entry = readdir(stream)) != NULL;) {
+    cpaimon_storage_entry info = {sizeof info, .is_directory = entry->d_type == DT_DIR};
+    if (entry->d_name[0] != '.') status = cpaimon_listing_add(listing, entry->d_name, &info, error);
+  }
+  closedir(stream);
+  return status;
+}
+
+static void count_release(void *context) { ((vault *)context)->releases++; }
+
+static cpaimon_storage_options options_for(vault *context) {
+  static const char *const schemes[] = {"vault"};
+  return (cpaimon_storage_options){sizeof(cpaimon_storage_options),
+                                   schemes,
+                                   1,
+                                   context,
+                                   read_some,
+                                   stat_file,
+                                   list,
+                                   count_release};
+}
+
+/* Everything but the stream is released before the first row. */
+static struct ArrowArrayStream open_stream(const char *warehouse, vault *context) {
+  cpaimon_storage_options calls = options_for(context);
+  cpaimon_catalog_options options = CPAIMON_CATALOG_OPTIONS_INIT;
+  cpaimon_catalog *catalog;
+  cpaimon_table *table;
+  cpaimon_scan *scan;
+  struct ArrowArrayStream stream;
+  assert_ok(cpaimon_storage_create(&calls, &options.storage, &test_error));
+  assert_ok(cpaimon_catalog_open(warehouse, &options, NULL, &catalog, &test_error));
+  cpaimon_storage_release(options.storage);
+  assert_ok(cpaimon_catalog_open_table(catalog, TABLE, NULL, &table, &test_error));
+  assert_ok(cpaimon_table_scan(table, NULL, NULL, &scan, &test_error));
+  assert_ok(cpaimon_scan_read(scan, NULL, &stream, &test_error));
+  cpaimon_scan_release(scan);
+  cpaimon_table_release(table);
+  cpaimon_catalog_release(catalog);
+  assert_int_equal(context->releases, 0);
+  return stream;
+}
+
+static int64_t count_rows(const char *warehouse) {
+  vault context = {0};
+  struct ArrowArrayStream stream = open_stream(warehouse, &context);
+  int64_t rows = 0;
+  for (struct ArrowArray batch;; batch.release(&batch)) {
+    assert_int_equal(stream.get_next(&stream, &batch), 0);
+    if (batch.release == NULL) break;
+    rows += batch.length;
+  }
+  stream.release(&stream);
+  assert_int_equal(context.releases, 1);
+  return rows;
+}
+
+TEST(a_table_is_read_through_it_as_from_disk) {
+  int64_t rows = count_rows(test_warehouse());
+  assert_true(rows > 0);
+  assert_int_equal(count_rows(ROOT), rows);
+}
+
+TEST(its_failure_is_passed_on_with_the_location) {
+  vault context = {.denies_data = true};
+  struct ArrowArrayStream stream = open_stream(ROOT, &context);
+  struct ArrowArray batch;
+  assert_int_not_equal(stream.get_next(&stream, &batch), 0);
+  assert_non_null(strstr(stream.get_last_error(&stream), ROOT "/history.db/timeline/bucket-"));
+  assert_non_null(strstr(stream.get_last_error(&stream), "the vault is shut"));
+  stream.release(&stream);
+}
+
+TEST(one_that_is_incomplete_is_refused) {
+  vault context = {0};
+  cpaimon_storage *storage;
+  cpaimon_storage_options calls = options_for(&context);
+  calls.schemes = (const char *[]){"Vault"};
+  assert_fails(cpaimon_storage_create(&calls, &storage, &test_error), CPAIMON_INVALID,
+               "lower case");
+  calls.list = NULL;
+  assert_fails(cpaimon_storage_create(&calls, &storage, &test_error), CPAIMON_INVALID, "list");
+  assert_fails(cpaimon_storage_create(NULL, &storage, &test_error), CPAIMON_INVALID, "scheme");
+  assert_int_equal(context.releases, 0);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {cmocka_unit_test(a_table_is_read_through_it_as_from_disk),
+                                     cmocka_unit_test(its_failure_is_passed_on_with_the_location),
+                                     cmocka_unit_test(one_that_is_incomplete_is_refused)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

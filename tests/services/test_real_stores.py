@@ -1,0 +1,130 @@
+"""MinIO, fake-gcs-server, Azurite and HDFS."""
+
+import base64
+import collections
+import hmac
+import http.client
+import random
+import shutil
+import threading
+from urllib.parse import urlencode, urlsplit
+
+import pytest
+from servers import check_conformance, running
+from support.paths import CORPUS, ROOT, WAREHOUSE
+from support.stand_in import RESET, Reply
+from support.storage import drive, drive_all
+
+
+def check_files(options, folder):
+    """Odd names, a listing of several pages where the server allows, and what is absent or short."""
+    options = dict(options)
+    root = options.pop("warehouse")
+    names = sorted(path.name for path in (folder / "odd").iterdir())
+    assert [entry["name"] for entry in drive(options, "ls", f"{root}/odd").value] == names
+    for name in names:
+        file, size = f"{root}/odd/{name}/{name}", len(name.encode())
+        steps = ["ls", f"{root}/odd/{name}", "fetch", file, -1, f"1+{size - 1}", "read", file, size + 1, f"1+{size}"]
+        listing, part, too_long = drive_all(options, *steps)
+        assert [(entry["name"], entry["size"]) for entry in listing.value] == [(name, size)]
+        assert listing.value[0]["modified"] > 0
+        assert (part.data, too_long.status) == ([name.encode()[1:]], "corrupt")
+    tables = sorted(path.name for path in (folder / "warehouse/merge.db").iterdir())
+    assert [entry["name"] for entry in drive(options, "ls", f"{root}/warehouse/merge.db").value] == tables
+    absent = drive_all(options, "cat", f"{root}/none", "stat", f"{root}/none", "ls", f"{root}/none")
+    assert [(step.status, step.value) for step in absent] == [("not_found", None)] * 2 + [("ok", None)]
+
+
+@pytest.fixture(scope="module")
+def minio(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("whole")
+    shutil.copytree(WAREHOUSE, folder / "suite/warehouse")
+    if CORPUS.exists():
+        shutil.copytree(CORPUS / "warehouse", folder / "corpus/warehouse")
+    with running("s3", folder) as options:
+        yield options | {"warehouse": f"{options['warehouse']}/suite"}
+
+
+def test_the_whole_suite_from_minio(minio):
+    check_conformance(minio, "--except", "corpus-*")
+
+
+@pytest.mark.skipif(not CORPUS.exists(), reason="needs other projects' tables")
+def test_other_projects_tables_from_minio(minio):
+    check_conformance(minio, "--suite", ROOT.parent / "shared/conformance", "corpus-*")
+
+
+class FaultyProxy:
+    """Spoils one request in ten, and passes the others on as they are."""
+
+    def __init__(self, url):
+        self.host = urlsplit(url).netloc
+        self.random = random.Random(9)
+        self.local = threading.local()
+        self.faults = collections.Counter()
+
+    def forward(self, request):
+        if not hasattr(self.local, "connection"):
+            self.local.connection = http.client.HTTPConnection(self.host)
+        self.local.connection.request(request.method, request.target, headers=request.headers)
+        reply = self.local.connection.getresponse()
+        kept = {key: value for key, value in reply.getheaders() if key != "Transfer-Encoding"}
+        return Reply(reply.status, reply.read(), kept)
+
+    def __call__(self, request):
+        if self.random.random() >= 0.1:
+            return self.forward(request)
+        fault = self.random.choice([RESET, "cut", 429, 500, 503])
+        self.faults[fault] += 1
+        if fault == "cut":
+            whole = self.forward(request).encode()
+            return whole[: self.random.randrange(len(whole))]
+        return RESET if fault == RESET else Reply(fault)
+
+
+def test_results_are_unchanged_when_one_request_in_ten_fails(minio, serve):
+    faulty = FaultyProxy(minio["s3.endpoint"])
+    options = minio | {"s3.endpoint": serve(faulty, keeps_requests=False).url, "http.retry-delay": "2 ms"}
+    check_conformance(options, "append", "merge", "orc", "avro", "deletion-vectors", "streaming", "system")
+    assert len(faulty.faults) == 5
+    assert min(faulty.faults.values()) > 50
+
+
+def test_minio_over_tls(small_suite, certificate):
+    with running("s3", small_suite, TLS_DIR=certificate[0].parent) as options:
+        file = f"{options['warehouse']}/odd/a b/a b"
+        assert drive(options, "cat", file).status == "unreachable"
+        options["http.ca-file"] = certificate[0]
+        check_files(options, small_suite)
+        assert drive(options | {"s3.secret-key": "wrong"}, "cat", file).status == "denied"
+        assert drive(options | {"s3.endpoint.region": "eu-west-1"}, "cat", file).data == b"a b"
+        role = {"s3.assumed.role.arn": "arn:aws:iam::1:role/any", "s3.sts.endpoint": options["s3.endpoint"]}
+        assert drive(options | role, "cat", file).data == b"a b"
+
+
+def test_gcs(small_suite):
+    with running("gcs", small_suite) as options:
+        check_files(options, small_suite)
+        check_conformance(options, "append", "merge")
+
+
+def account_sas(secret):
+    fields = {"sp": "rl", "ss": "b", "srt": "co", "se": "2099-01-01", "sv": "2021-08-06"}
+    signed = "cpaimon\n{sp}\n{ss}\n{srt}\n\n{se}\n\n\n{sv}\n\n".format(**fields)
+    return urlencode(fields | {"sig": base64.b64encode(hmac.digest(secret, signed.encode(), "sha256"))})
+
+
+def test_azure(small_suite):
+    with running("azure", small_suite) as options:
+        check_files(options, small_suite)
+        check_conformance(options, "append", "merge")
+        key = options.pop("fs.azure.account.key.cpaimon.dfs.core.windows.net")
+        check_files(options | {"fs.azure.sas.fixed.token": account_sas(base64.b64decode(key))}, small_suite)
+        for wrong in ({"fs.azure.account.key": "AAAA"}, {"fs.azure.sas.fixed.token": account_sas(b"wrong")}):
+            assert drive(options | wrong, "cat", f"{options['warehouse']}/odd/a b/a b").status == "denied"
+
+
+def test_hdfs(small_suite):
+    with running("hdfs", small_suite) as options:
+        check_files(options, small_suite)
+        check_conformance(options, "append", "merge")

@@ -1,0 +1,251 @@
+"""Handlers that serve a dictionary of objects as each kind of store does, two entries to a page.
+
+They check signatures with code of their own. tests/services reads from the real servers.
+"""
+
+import base64
+import hashlib
+import hmac
+import re
+from urllib.parse import quote, quote_plus
+from xml.sax.saxutils import escape
+
+from support.stand_in import Reply
+
+MODIFIED_MILLIS = 1369353601000
+HTTP_DATE = "Fri, 24 May 2013 00:00:01 GMT"
+ISO_DATE = "2013-05-24T00:00:01.000Z"
+PAGE = 2
+
+
+def objects_in(folder, prefix):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {f"{prefix}/{path.relative_to(folder)}": path.read_bytes() for path in files}
+
+
+def xml_error(code, reason, message="", extra=""):
+    return Reply(code, f"<Error><Code>{reason}</Code><Message>{message}</Message>{extra}</Error>")
+
+
+def send_object(request, data):
+    wanted = re.fullmatch(r"bytes=(\d+)-(\d+)", request.headers.get("range", ""))
+    if data is None:
+        return xml_error(404, "NoSuchKey")
+    if not wanted:
+        return Reply(200, data, {"Last-Modified": HTTP_DATE})
+    first, last = int(wanted[1]), min(int(wanted[2]), len(data) - 1)
+    if first > last:
+        return xml_error(416, "InvalidRange")
+    return Reply(206, data[first : last + 1], {"Content-Range": f"bytes {first}-{last}/{len(data)}"})
+
+
+def list_page(objects, prefix, after):
+    """Gives the files, the folders, and the last of them if more are to come."""
+    rests = (key[len(prefix) :].partition("/") for key in objects if key.startswith(prefix))
+    keys = sorted(key for key in {prefix + name + slash for name, slash, _ in rests} if key > after)
+    page = keys[:PAGE]
+    folders = [key for key in page if key.endswith("/") and key != prefix]
+    return [key for key in page if key not in folders], folders, page[-1] if keys[PAGE:] else ""
+
+
+def sign_v4(algorithm, seed, scope, time, canonical):
+    key = seed.encode()
+    digest = hashlib.sha256(canonical.encode()).hexdigest()
+    for part in [*scope.split("/"), f"{algorithm}\n{time}\n{scope}\n{digest}"]:
+        key = hmac.digest(key, part.encode(), "sha256")
+    return key.hex()
+
+
+def signer_of(request):
+    """The key's id and the scope in a version 4 signature."""
+    found = re.search(r"Credential=([^/]+)/([^,]+)", request.headers.get("authorization", ""))
+    return found.groups() if found else (None, None)
+
+
+def header_lines(request, names):
+    return "".join(f"{name}:{request.headers[name]}\n" for name in sorted(names))
+
+
+def is_signed_for_aws(request, secret):
+    authorization = request.headers["authorization"]
+    names = re.search(r"SignedHeaders=([^,]+)", authorization)[1]
+    query = "&".join(f"{k}={quote(v, safe='')}" for k, v in sorted(request.query.items()))
+    parts = [request.method, quote(request.path), query, header_lines(request, names.split(";"))]
+    canonical = "\n".join([*parts, names, hashlib.sha256(request.body).hexdigest()])
+    time, scope = request.headers["x-amz-date"], signer_of(request)[1]
+    return authorization.endswith(sign_v4("AWS4-HMAC-SHA256", f"AWS4{secret}", scope, time, canonical))
+
+
+class S3:
+    """One bucket, "lake". `keys` maps an id to its secret and session token."""
+
+    token_header = "x-amz-security-token"
+
+    def __init__(self, objects, region="us-east-1"):
+        self.objects = objects
+        self.region = region
+        self.keys = {"the-id": ("the-secret", None)}
+        self.expired = set()
+
+    def is_signed(self, request, key, secret):
+        return is_signed_for_aws(request, secret)
+
+    def refusal(self, request, key):
+        key_id, scope = signer_of(request)
+        if key_id in self.expired:
+            return xml_error(400, "ExpiredToken")
+        if key_id not in self.keys:
+            return xml_error(403, "AccessDenied", "Access Denied")
+        if scope.split("/")[1] != self.region:
+            return xml_error(400, "AuthorizationHeaderMalformed", extra=f"<Region>{self.region}</Region>")
+        secret, token = self.keys[key_id]
+        if request.headers.get(self.token_header) != token or not self.is_signed(request, key, secret):
+            return xml_error(403, "SignatureDoesNotMatch")
+        return None
+
+    def __call__(self, request):
+        by_host = request.headers["host"].startswith("lake.")
+        bucket, _, key = (("lake" if by_host else "") + request.path).lstrip("/").partition("/")
+        if bucket != "lake":
+            return xml_error(404, "NoSuchBucket")
+        if refusal := self.refusal(request, key):
+            return refusal
+        return send_object(request, self.objects.get(key)) if key else self.list(request.query)
+
+    def spell_token(self, token):
+        return token
+
+    def list(self, query):
+        after = base64.b64decode(query.get("continuation-token", "")).decode()
+        files, folders, last = list_page(self.objects, query.get("prefix", ""), after)
+        token = self.spell_token(base64.b64encode(last.encode()).decode())
+        parts = [
+            *(
+                f"<Contents><Key>{quote_plus(key)}</Key><LastModified>{ISO_DATE}</LastModified>"
+                f"<Size>{len(self.objects[key])}</Size></Contents>"
+                for key in files
+            ),
+            *(f"<CommonPrefixes><Prefix>{quote_plus(key)}</Prefix></CommonPrefixes>" for key in folders),
+            f"<IsTruncated>{str(bool(last)).lower()}</IsTruncated><EncodingType>url</EncodingType>",
+            f"<NextContinuationToken>{token}</NextContinuationToken>",
+        ]
+        return Reply(200, f"<ListBucketResult>{''.join(parts)}</ListBucketResult>")
+
+
+class Oss(S3):
+    token_header = "x-oss-security-token"
+
+    def is_signed(self, request, key, secret):
+        query = "&".join(f"{k}={quote(v, safe='')}" for k, v in sorted(request.query.items()))
+        headers = header_lines(request, [h for h in request.headers if h.startswith("x-oss-")])
+        canonical = "\n".join([request.method, quote(f"/lake/{key}"), query, headers, "", "UNSIGNED-PAYLOAD"])
+        time, scope = request.headers["x-oss-date"], signer_of(request)[1]
+        signature = sign_v4("OSS4-HMAC-SHA256", f"aliyun_v4{secret}", scope, time, canonical)
+        return request.headers["authorization"].endswith(signature)
+
+    def spell_token(self, token):
+        return quote(token, safe="")
+
+
+class Gcs:
+    """One bucket, "lake". It is public while `tokens` is None."""
+
+    def __init__(self, objects):
+        self.objects = objects
+        self.tokens = None
+
+    def describe(self, key):
+        return {"name": key, "size": str(len(self.objects[key])), "updated": ISO_DATE}
+
+    def __call__(self, request):
+        token = request.headers.get("authorization", "").removeprefix("Bearer ")
+        if self.tokens is not None and token not in self.tokens:
+            return Reply(401, {"error": {"code": 401, "message": "Invalid Credentials"}})
+        key, query = request.path.removeprefix("/storage/v1/b/lake/o")[1:], request.query
+        if not key:
+            files, folders, last = list_page(self.objects, query["prefix"], query.get("pageToken", ""))
+            page = {"items": [*map(self.describe, files)], "prefixes": folders, "nextPageToken": last}
+            return Reply(200, {"kind": "storage#objects", **{k: v for k, v in page.items() if v}})
+        if key not in self.objects or request.raw_path.count("/") != 6:
+            return Reply(404, {"error": {"code": 404, "message": "No such object"}})
+        if query["alt"] == "media":
+            return send_object(request, self.objects[key])
+        return Reply(200, self.describe(key))
+
+
+class Azure:
+    """One container, "lake", of the account "acct". Empty blobs stand for folders."""
+
+    key = base64.b64encode(b"the-secret").decode()
+
+    def __init__(self, objects):
+        self.objects = objects
+        self.tokens = set()
+
+    def is_allowed(self, request):
+        given = request.headers.get("authorization", "")
+        lines = [request.method, *[""] * 10, request.headers.get("range", "")]
+        ours = header_lines(request, [h for h in request.headers if h.startswith("x-ms-")])
+        lines += [f"{ours}/acct{request.raw_path}", *(f"{k}:{v}" for k, v in sorted(request.query.items()))]
+        signature = base64.b64encode(hmac.digest(b"the-secret", "\n".join(lines).encode(), "sha256"))
+        token = request.query.get("sig", given.removeprefix("Bearer "))
+        return given == f"SharedKey acct:{signature.decode()}" or token in self.tokens
+
+    def describe(self, key):
+        size = len(self.objects[key])
+        is_folder = any(other.startswith(f"{key}/") for other in self.objects)
+        metadata = "<hdi_isfolder>true</hdi_isfolder>" if is_folder else ""
+        return (
+            f"<Blob><Name>{escape(key)}</Name><Properties><Last-Modified>{HTTP_DATE}</Last-Modified>"
+            f"<Content-Length>{size}</Content-Length></Properties><Metadata>{metadata}</Metadata></Blob>"
+        )
+
+    def __call__(self, request):
+        if not self.is_allowed(request):
+            return xml_error(401, "InvalidAuthenticationInfo")
+        if "comp" not in request.query:
+            return send_object(request, self.objects.get(request.path.removeprefix("/lake/")))
+        query = request.query
+        files, folders, last = list_page(self.objects, query.get("prefix", ""), query.get("marker", ""))
+        blobs = [*map(self.describe, files)]
+        blobs += [f"<BlobPrefix><Name>{escape(key)}</Name></BlobPrefix>" for key in folders]
+        body = f"<Blobs>{''.join(blobs)}</Blobs><NextMarker>{escape(last)}</NextMarker>"
+        return Reply(200, f"\ufeff<EnumerationResults>{body}</EnumerationResults>")
+
+
+def remote_exception(code, name):
+    return Reply(code, {"RemoteException": {"exception": name, "message": "as it says"}})
+
+
+class WebHdfs:
+    """A NameNode, which redirects reads to itself as their DataNode."""
+
+    def __init__(self, objects):
+        self.objects = objects
+
+    def describe(self, key, name):
+        kind = "FILE" if key in self.objects else "DIRECTORY"
+        size = len(self.objects.get(key, b""))
+        return {"pathSuffix": name, "type": kind, "length": size, "modificationTime": MODIFIED_MILLIS}
+
+    def list(self, prefix, after):
+        names = sorted({k[len(prefix) :].split("/")[0] for k in self.objects if k.startswith(prefix)} - {""})
+        if not names:
+            return remote_exception(404, "FileNotFoundException")
+        names = [name for name in names if name > after]
+        statuses = {"FileStatus": [self.describe(prefix + name, name) for name in names[:PAGE]]}
+        page = {"partialListing": {"FileStatuses": statuses}, "remainingEntries": len(names[PAGE:])}
+        return Reply(200, {"DirectoryListing": page})
+
+    def __call__(self, request):
+        key, query = request.path.removeprefix("/webhdfs/v1/"), request.query
+        if query["op"] == "LISTSTATUS_BATCH":
+            return self.list(key, query.get("startAfter", ""))
+        if key not in self.objects:
+            return remote_exception(404, "FileNotFoundException")
+        if query["op"] == "GETFILESTATUS":
+            return Reply(200, {"FileStatus": self.describe(key, "")})
+        if "datanode" not in query:
+            return Reply(307, headers={"Location": f"{request.target}&datanode"})
+        rest = self.objects[key][int(query.get("offset", 0)) :]
+        return Reply(200, rest[: int(query.get("length", len(rest)))])
