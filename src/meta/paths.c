@@ -1,5 +1,6 @@
 #include "meta/paths.h"
 
+#include "column/java_text.h"
 #include "meta/binary_row.h"
 #include "meta/manifest/manifest.h"
 
@@ -46,8 +47,15 @@ static void add_escaped(cp_bytes name, cp_text *out) {
 
 /* Appends nothing for a null. */
 static cpaimon_status spell_value(const cp_binary_row *row, size_t position, const cp_field *field,
-                                  bool is_legacy, cp_text *value, cpaimon_error *error) {
+                                  bool is_legacy, cp_jdk jdk, cp_text *value,
+                                  cpaimon_error *error) {
   if (position < row->field_count && cp_binary_row_is_null(row, position)) return CPAIMON_OK;
+  if (cp_type_is_float(field->type)) {
+    cp_value number;
+    CP_TRY(cp_binary_row_get(row, position, field->type, &number, error));
+    cp_real_text(field->type, number.real, jdk, value);
+    return cp_text_check(value, error);
+  }
   if (is_legacy && cp_type_is_binary(field->type)) {
     return cp_fail(error, CPAIMON_UNSUPPORTED,
                    "the binary partition column '%s' needs partition.legacy-name=false: otherwise "
@@ -59,7 +67,8 @@ static cpaimon_status spell_value(const cp_binary_row *row, size_t position, con
 }
 
 cpaimon_status cp_partition_directory(const cp_type *partition_type, const cp_options *options,
-                                      cp_bytes partition, cp_text *out, cpaimon_error *error) {
+                                      cp_bytes partition, cp_jdk jdk, cp_text *out,
+                                      cpaimon_error *error) {
   if (partition_type->child_count == 0) return CPAIMON_OK;
   cp_binary_row row;
   bool is_legacy = true;
@@ -71,7 +80,7 @@ cpaimon_status cp_partition_directory(const cp_type *partition_type, const cp_op
   for (size_t i = 0; i < partition_type->child_count; i++) {
     const cp_field *field = &partition_type->children[i];
     cp_text_truncate(&text, 0);
-    CP_TRY_OR(done, spell_value(&row, i, field, is_legacy, &text, error));
+    CP_TRY_OR(done, spell_value(&row, i, field, is_legacy, jdk, &text, error));
     cp_bytes value = cp_bytes_of(text.data, text.size);
     if (i > 0) cp_text_add_char(out, '/');
     add_escaped(cp_bytes_of_text(field->name), out);
@@ -85,10 +94,32 @@ done:
   return status;
 }
 
-cpaimon_status cp_data_directory(const char *table_location, const cp_type *partition_type,
+static bool has_float(const cp_type *row) {
+  for (size_t i = 0; i < row->child_count; i++) {
+    if (cp_type_is_float(row->children[i].type)) return true;
+  }
+  return false;
+}
+
+/* `out` holds a location from `start` on, whose partition begins at `spelled`. */
+static cpaimon_status respell_if_absent(const cp_table *table, const cp_text *other, size_t start,
+                                        size_t spelled, cp_text *out, cpaimon_error *error) {
+  if (strcmp(out->data + spelled, other->data) == 0) return CPAIMON_OK;
+  cp_listing listing = {0};
+  CP_TRY(cp_io_list(table->io, out->data + start, NULL, &listing, error));
+  if (!listing.exists) {
+    cp_text_truncate(out, spelled);
+    cp_text_add(out, other->data);
+  }
+  cp_listing_destroy(&listing);
+  return cp_text_check(out, error);
+}
+
+cpaimon_status cp_data_directory(const cp_table *table, const cp_type *partition_type,
                                  const cp_options *options, cp_bytes partition, cp_text *out,
                                  cpaimon_error *error) {
-  cp_text_add(out, table_location);
+  size_t start = out->size;
+  cp_text_add(out, table->location);
   const char *folder = cp_options_get(options, "data-file.path-directory");
   if (folder != NULL && *folder != '\0') {
     CP_TRY(cp_file_name_check(cp_bytes_of_text(folder), error));
@@ -96,7 +127,16 @@ cpaimon_status cp_data_directory(const char *table_location, const cp_type *part
     cp_text_append(out, folder, strlen(folder) - cp_ends_with(folder, "/"));
   }
   if (partition_type->child_count > 0) cp_text_add_char(out, '/');
-  return cp_partition_directory(partition_type, options, partition, out, error);
+  size_t spelled = out->size;
+  CP_TRY(cp_partition_directory(partition_type, options, partition, CP_JDK_17, out, error));
+  if (!has_float(partition_type)) return CPAIMON_OK;
+
+  cp_text other = {0};
+  cpaimon_status status =
+      cp_partition_directory(partition_type, options, partition, CP_JDK_19, &other, error);
+  if (status == CPAIMON_OK) status = respell_if_absent(table, &other, start, spelled, out, error);
+  cp_text_destroy(&other);
+  return status;
 }
 
 cpaimon_status cp_partition_name(const cp_type *partition_type, const cp_options *options,
@@ -109,7 +149,7 @@ cpaimon_status cp_partition_name(const cp_type *partition_type, const cp_options
     cp_text_format(out, "%s%s=", i > 0 ? "/" : "", field->name);
     CP_TRY(cp_text_check(out, error));
     size_t start = out->size;
-    CP_TRY(spell_value(&row, i, field, false, out, error));
+    CP_TRY(spell_value(&row, i, field, false, CP_JDK_17, out, error));
     if (!is_blank(cp_bytes_of(out->data + start, out->size - start))) continue;
     cp_text_truncate(out, start);
     cp_text_add(out, default_name(options));

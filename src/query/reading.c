@@ -95,6 +95,7 @@ static cpaimon_status next_batch(cp_batches *batches, cp_vector *out, cpaimon_er
       continue;
     }
     retype(out, batches->type);
+    batches->is_prepared = self->current->is_prepared;
     if (self->rows_left > 0) {
       if (out->length > (uint64_t)self->rows_left) cp_vector_truncate(out, (size_t)self->rows_left);
       self->rows_left -= (int64_t)out->length;

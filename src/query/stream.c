@@ -135,6 +135,9 @@ typedef struct stream_batches {
   /* Its next batch. Reading one ahead tells which is the last, so that the position is past a
    * snapshot as soon as all of it is handed over, and does not need it any more. */
   cp_vector ahead;
+  /* The batch that is on its way to the caller. */
+  int64_t offered_rows;
+  bool offers_last;
 } stream_batches;
 
 static cpaimon_status read_ahead(stream_batches *self, cpaimon_error *error) {
@@ -205,54 +208,56 @@ static cpaimon_status find_rows(stream_batches *self, cpaimon_error *error) {
   return CPAIMON_OK;
 }
 
-static cpaimon_status hand_over(stream_batches *self, cp_vector *out, cpaimon_error *error) {
-  cp_stream *stream = self->stream;
+static cpaimon_status offer(stream_batches *self, cp_vector *out, cpaimon_error *error) {
+  int64_t rows_left = self->stream->rows_left;
   cp_vector batch = {0};
   cp_vector_move(&batch, &self->ahead);
-  bool is_cut = stream->rows_left >= 0 && batch.length > (uint64_t)stream->rows_left;
-  if (is_cut) {
-    cp_vector_truncate(&batch, (size_t)stream->rows_left);
-  } else {
-    cpaimon_status status = read_ahead(self, error);
-    if (status != CPAIMON_OK) {
-      cp_vector_destroy(&batch);
-      return status;
-    }
+  bool is_cut = rows_left >= 0 && batch.length > (uint64_t)rows_left;
+  if (is_cut) cp_vector_truncate(&batch, (size_t)rows_left);
+  cpaimon_status status = is_cut ? CPAIMON_OK : read_ahead(self, error);
+  if (status != CPAIMON_OK) {
+    cp_vector_destroy(&batch);
+    return status;
   }
-  if (stream->rows_left > 0) stream->rows_left -= (int64_t)batch.length;
-
-  if (is_cut || self->ahead.length > 0) {
-    cp_position *position = &stream->follower.position;
-    position->rows += (int64_t)batch.length;
-    position->order = self->order;
-    position->anchor = cp_snapshot_identity(self->step.snapshot);
-    publish(stream);
-  } else {
-    close_snapshot(self);
-    pass(stream, &self->step);
-  }
+  self->batches.is_prepared = self->rows->is_prepared;
+  self->offered_rows = (int64_t)batch.length;
+  self->offers_last = !is_cut && self->ahead.length == 0;
   cp_vector_move(out, &batch);
   return CPAIMON_OK;
 }
 
-static cpaimon_status wait_for_batch(stream_batches *self, cp_vector *out, cpaimon_error *error) {
+/* Only now does the position move, as a batch may yet fail on its way out. */
+static void confirm(cp_batches *batches) {
+  stream_batches *self = (stream_batches *)batches;
+  cp_stream *stream = self->stream;
+  cp_position *position = &stream->follower.position;
+  if (stream->rows_left > 0) stream->rows_left -= self->offered_rows;
+  if (self->offers_last) {
+    close_snapshot(self);
+    pass(stream, &self->step);
+  } else if (self->offered_rows > 0) {
+    position->rows += self->offered_rows;
+    position->order = self->order;
+    position->anchor = cp_snapshot_identity(self->step.snapshot);
+    publish(stream);
+  }
+  self->offered_rows = 0;
+  self->offers_last = false;
+  self->reported_id = position->snapshot_id;
+}
+
+static cpaimon_status next_batch(cp_batches *batches, cp_vector *out, cpaimon_error *error) {
+  stream_batches *self = (stream_batches *)batches;
   cp_stream *stream = self->stream;
   while (stream->rows_left != 0) {
     CP_TRY(find_rows(self, error));
-    if (self->ahead.length > 0) return hand_over(self, out, error);
+    if (self->ahead.length > 0) return offer(self, out, error);
     if (stream->reports_progress && self->reported_id != stream->follower.position.snapshot_id) {
       return cp_vector_init(out, self->batches.type, NULL, error);
     }
     if (stream->follower.has_ended) break;
     CP_TRY(cp_monitor_sleep(self->monitor, stream->poll_millis, error));
   }
-  return CPAIMON_OK;
-}
-
-static cpaimon_status next_batch(cp_batches *batches, cp_vector *out, cpaimon_error *error) {
-  stream_batches *self = (stream_batches *)batches;
-  CP_TRY(wait_for_batch(self, out, error));
-  self->reported_id = self->stream->follower.position.snapshot_id;
   return CPAIMON_OK;
 }
 
@@ -277,7 +282,8 @@ cpaimon_status cp_stream_read(cp_stream *stream, cpaimon_monitor *monitor, cp_ba
   cp_refcount_retain(&stream->owners);
   *self = (stream_batches){.batches = {.type = stream->query->result->output,
                                        .next = next_batch,
-                                       .close = close_batches},
+                                       .close = close_batches,
+                                       .confirm = confirm},
                            .stream = stream,
                            .monitor = cp_monitor_retain(monitor),
                            .reported_id = stream->follower.position.snapshot_id};

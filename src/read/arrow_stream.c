@@ -49,6 +49,7 @@ static cpaimon_status export_next(stream_state *state, struct ArrowArray *out,
     CP_TRY_OR(done, cp_column_prepare(&batch.children[i], batches->type->children[i].name, error));
   }
   CP_TRY_OR(done, cp_export_batch(&batch, out, error));
+  if (batches->confirm != NULL) batches->confirm(batches);
   cp_monitor_add(state->monitor, CPAIMON_COUNTER_ROWS, out->length);
 
 done:

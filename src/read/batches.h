@@ -16,6 +16,8 @@ typedef struct cp_batches {
    * the end it stays zeroed. Blocks. */
   cpaimon_status (*next)(struct cp_batches *batches, cp_vector *out, cpaimon_error *error);
   void (*close)(struct cp_batches *batches);
+  /* Told that the last batch has reached the library's caller. May be NULL. */
+  void (*confirm)(struct cp_batches *batches);
 } cp_batches;
 
 /* Takes `batches`, even on failure. Adds to the monitor's rows and read time. */

@@ -71,7 +71,7 @@ static cpaimon_status add_location(const cp_scan *scan, const cp_manifest_entry 
     }
     cp_text_append(out, external.data, external.size);
   } else {
-    CP_TRY(cp_data_directory(scan->table->location, scan->schema->partition_type, &scan->options,
+    CP_TRY(cp_data_directory(scan->table, scan->schema->partition_type, &scan->options,
                              entry->partition, out, error));
     cp_text_format(out, "/bucket-%d/", (int)entry->bucket);
     if (name == NULL) name = &entry->name;

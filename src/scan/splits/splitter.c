@@ -142,8 +142,8 @@ static CP_STATUS name_partition(splitter *s, chosen_partition *partition, cpaimo
   CP_TRY(cp_partition_name(partition->type, &scan->options, home->partition, &s->text, error));
   CP_TRY(keep_text(s, &home->partition_name, error));
 
-  CP_TRY(cp_data_directory(scan->table->location, partition->type, &scan->options, home->partition,
-                           &s->text, error));
+  CP_TRY(cp_data_directory(scan->table, partition->type, &scan->options, home->partition, &s->text,
+                           error));
   return keep_text(s, &home->directory, error);
 }
 
