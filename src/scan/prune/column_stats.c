@@ -1,7 +1,5 @@
 #include "scan/prune/column_stats.h"
 
-#include <math.h>
-
 #include "meta/binary_row.h"
 
 static const cp_value unknown = {.is_null = true};
@@ -42,12 +40,24 @@ cp_column_stats cp_manifest_stats_column(const cp_manifest_stats *stats, size_t 
   return column;
 }
 
-void cp_column_stats_loosen_for_orc(const cp_type *type, cp_column_stats *stats) {
-  stats->may_hide_nan = cp_type_is_float(type);
+static bool counts_any_value(cp_encoded_list null_counts, int64_t rows) {
+  for (int64_t count; cp_encoded_list_next_number(&null_counts, &count);) {
+    if (count >= 0 && count < rows) return true;
+  }
+  return false;
+}
+
+void cp_column_stats_loosen_for_orc(const cp_manifest_stats *file, const cp_type *type,
+                                    cp_column_stats *stats) {
+  /* A writer that keeps no row index counts no values either, so every column seems to be null. */
+  if (stats->null_count == stats->rows && !counts_any_value(file->null_counts, stats->rows)) {
+    stats->null_count = -1;
+  }
   if (stats->min.is_null) return;
   if (cp_type_is_float(type)) {
-    /* A NaN that comes first becomes both bounds, and stays. */
-    if (isnan(stats->min.real) || isnan(stats->max.real)) stats->min = stats->max = unknown;
+    /* The bounds omit NaN, and every value of a row group that starts with one. The file's own
+     * statistics can tell whether it has any. */
+    stats->min = stats->max = unknown;
   } else if (type->kind == CPAIMON_CHAR) {
     /* Values are padded when written, and trimmed when read. */
     cp_bytes *min = &stats->min.bytes;

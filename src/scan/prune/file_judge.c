@@ -71,7 +71,9 @@ static bool stats_may_match(const evidence *file, const cp_manifest_stats *stats
   const cp_type *type = cp_filter_type(leaf);
   cp_column_stats column =
       cp_manifest_stats_column(stats, (size_t)position, type, file->entry.rows);
-  if (cp_bytes_end_with(file->entry.name, ".orc")) cp_column_stats_loosen_for_orc(type, &column);
+  if (cp_bytes_end_with(file->entry.name, ".orc")) {
+    cp_column_stats_loosen_for_orc(stats, type, &column);
+  }
   return cp_filter_leaf_may_match(leaf, &column);
 }
 
