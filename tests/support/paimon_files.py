@@ -1,9 +1,11 @@
-"""Writes Paimon's row files and blob files, and the descriptors that point to blobs."""
+"""Writes what no test table of Java has: row and blob files, descriptors, and tables around them."""
 
+import json
 import struct
 import zlib
 from itertools import accumulate, pairwise
 
+import fastavro
 import pyarrow as pa
 
 PLACEHOLDER = object()
@@ -60,3 +62,73 @@ def blob_file(payloads):
         records.append(record + struct.pack("<I", zlib.crc32(record)))
     index = deltas(lengths)
     return b"".join(records) + index + struct.pack("<iB", len(index), 1)
+
+
+def blob_descriptor(uri, offset, length):
+    uri = str(uri).encode()
+    return b"\2" + b"BLOBDESC"[::-1] + struct.pack(f"<i{len(uri)}sqq", len(uri), uri, offset, length)
+
+
+def _avro_type(name, value):
+    if isinstance(value, dict):
+        fields = [{"name": key, "type": _avro_type(key, item)} for key, item in value.items()]
+        return {"type": "record", "name": name, "fields": fields}
+    if isinstance(value, list):
+        return {"type": "array", "items": "string" if name == "_EXTRA_FILES" else "long"}
+    return {str: "string", bytes: "bytes", int: "long"}[type(value)]
+
+
+def _write_records(path, records, model):
+    with open(path, "wb") as file:
+        fastavro.writer(file, _avro_type("record", model), records)
+    return path.stat().st_size
+
+
+def write_append_table(root, row_type, files, options=None):
+    """One snapshot of data files that are listed as (bucket, name, size, rows)."""
+    empty_row = bytes(12)
+    stats = {"_MIN_VALUES": empty_row, "_MAX_VALUES": empty_row, "_NULL_COUNTS": []}
+    entries = [
+        {
+            "_VERSION": 2,
+            "_KIND": 0,
+            "_PARTITION": empty_row,
+            "_BUCKET": bucket,
+            "_TOTAL_BUCKETS": -1,
+            "_FILE": {
+                "_FILE_NAME": name,
+                "_FILE_SIZE": size,
+                "_ROW_COUNT": rows,
+                "_MIN_KEY": empty_row,
+                "_MAX_KEY": empty_row,
+                "_KEY_STATS": stats,
+                "_VALUE_STATS": stats,
+                "_MIN_SEQUENCE_NUMBER": 0,
+                "_MAX_SEQUENCE_NUMBER": 0,
+                "_SCHEMA_ID": 0,
+                "_LEVEL": 0,
+                "_EXTRA_FILES": [],
+            },
+        }
+        for bucket, name, size, rows in files
+    ]
+    for folder in ("manifest", "schema", "snapshot"):
+        (root / folder).mkdir(parents=True, exist_ok=True)
+    manifest = {
+        "_VERSION": 2,
+        "_FILE_NAME": "entries",
+        "_FILE_SIZE": _write_records(root / "manifest/entries", entries, entries[0]),
+        "_NUM_ADDED_FILES": len(entries),
+        "_NUM_DELETED_FILES": 0,
+        "_PARTITION_STATS": stats,
+        "_SCHEMA_ID": 0,
+    }
+    _write_records(root / "manifest/base", [], manifest)
+    _write_records(root / "manifest/delta", [manifest], manifest)
+    schema = {"version": 3, "id": 0, "fields": row_type["fields"], "highestFieldId": 99}
+    schema.update(partitionKeys=[], primaryKeys=[], options=options or {})
+    (root / "schema/schema-0").write_text(json.dumps(schema))
+    snapshot = {"version": 3, "id": 1, "schemaId": 0, "commitKind": "APPEND", "timeMillis": 0}
+    snapshot.update(baseManifestList="base", deltaManifestList="delta")
+    snapshot.update(commitUser="test", commitIdentifier=1)
+    (root / "snapshot/snapshot-1").write_text(json.dumps(snapshot))
