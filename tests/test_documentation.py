@@ -1,0 +1,52 @@
+"""Runs the examples in the README and docs/, against the example warehouse.
+
+A page's `sh` and `python` blocks each run in order as one script, and a `c` block that has a `main` is compiled and
+run. A block opts out with a word after its language, as in ```sh skip. A `text` block that follows one directly
+is what it must print.
+"""
+
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from support.command import environment
+from support.paths import BUILD, EXAMPLE_WAREHOUSE, ROOT
+
+BLOCK = re.compile(r"^```(?P<tag>[^\n]*)\n(?P<code>.*?)^```\n(?:\n```text\n(?P<output>.*?)^```\n)?", re.M | re.S)
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def examples():
+    for page in filter(lambda path: path.exists(), PAGES):
+        blocks = list(BLOCK.finditer(page.read_text()))
+        for language in ("sh", "python"):
+            if chosen := [block for block in blocks if block["tag"] == language]:
+                yield pytest.param(language, chosen, id=f"{page.stem}-{language}")
+        for block in blocks:
+            if block["tag"] == "c" and "int main(" in block["code"]:
+                yield pytest.param("c", [block], id=f"{page.stem}-c")
+
+
+COMMANDS = {
+    "sh": ["bash", "-e", "-o", "pipefail", "example"],
+    "python": [sys.executable, "example"],
+    "c": ["sh", "-c", 'cc -Wall -Werror -I"$0" -xc example -L"$1" -Wl,-rpath,"$1" -lcpaimon && ./a.out', ROOT / "include", BUILD / "lib"],
+}
+
+
+@pytest.mark.parametrize(("language", "blocks"), list(examples()))
+def test_examples(language, blocks, tmp_path):
+    shutil.copytree(EXAMPLE_WAREHOUSE, tmp_path / "examples/warehouse")
+    (tmp_path / "build").symlink_to(BUILD)
+    script = "".join(block["code"] for block in blocks)
+    assert not re.search(r"\b(?!file)\w+://", script), "an example that names a server must opt out"
+    (tmp_path / "example").write_text(script)
+    variables = environment(PYTHONPATH=BUILD / "python")
+    variables["PATH"] = f"{BUILD / 'bin'}:{variables['PATH']}"
+    done = subprocess.run(COMMANDS[language], cwd=tmp_path, env=variables, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    for block in blocks:
+        assert (block["output"] or "") in done.stdout
