@@ -24,6 +24,8 @@ static STATUS copy_rows(session *run, int64_t most, bool *has_more, cpaimon_erro
 cpaimon_status run_read(session *run, cpaimon_error *error) {
   cpaimon_scan_options options;
   TRY(request_prepare(run, &options, error));
+  /* People look for a key, and beside formatting text the order costs next to nothing. */
+  options.key_order |= !destination_is_binary(&run->output);
   if (run->output.is_capped) {
     options.has_limit = true;
     options.limit = TERMINAL_ROWS + 1;

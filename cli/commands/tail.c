@@ -66,6 +66,7 @@ static STATUS open_stream(session *run, cpaimon_stream_options *options, cpaimon
 
   cpaimon_scan_options request;
   TRY(request_prepare(run, &request, error));
+  request.key_order = !destination_is_binary(&run->output);
   cpaimon_status status =
       cpaimon_table_stream(run->table, &request, options, run->monitor, &run->stream, error);
   if (status != CPAIMON_OK && options->position != NULL) {

@@ -112,7 +112,7 @@ def test_options_from_the_environment():
 
 def test_the_manual_has_every_command_and_flag():
     overview = output("--help")
-    commands = re.findall(r"^  ([a-z]+) \[?[A-Z]", overview, re.MULTILINE)
+    commands = re.findall(r"^  ([a-z]+) \[?[A-Z]+\]? ", overview, re.MULTILINE)
     helps = overview + "".join(output(command, "--help") for command in commands)
     flags = set(re.findall(r"--[a-z-]+", helps))
     assert len(commands) == 16

@@ -86,7 +86,7 @@ def test_every_format_holds_the_rows(tmp_path, table):
         output("read", table, "-w", WAREHOUSE, "--output", tmp_path / f"rows.{extension}")
     rows = pa.ipc.open_stream(tmp_path / "rows.arrow").read_all()
     assert repr(pq.read_table(tmp_path / "rows.parquet").to_pylist()) == repr(rows.to_pylist())
-    assert duckdb.sql(f"select count(*) from '{tmp_path}/rows.parquet'").fetchone() == (rows.num_rows,)
+    assert duckdb.sql(f"select count(*) from '{tmp_path}/rows.parquet'").fetchall() == [(rows.num_rows,)]
     lines = (tmp_path / "rows.jsonl").read_bytes().split(b"\n")[:-1]
     assert [list(json.loads(line)) for line in lines] == [rows.column_names] * rows.num_rows
     assert (tmp_path / "rows.txt").read_bytes().count(b"\n") == rows.num_rows + 2

@@ -19,7 +19,7 @@ def test_go_gets_arrow_records(tmp_path):
     def rows(*flags):
         return [json.loads(line) for line in start(*flags).communicate(timeout=60)[0].splitlines()]
 
-    assert [row["item"] for row in rows("-filter", "amount > 100")] == ["espresso machine", "grinder", "cups"]
+    assert {row["item"] for row in rows("-filter", "amount > 100")} == {"espresso machine", "grinder", "cups"}
     assert [row["_row_kind"] for row in rows("-changes", "-filter", "id = 3")] == ["+I", "-D"]
     assert "nothing" in start(table="shop.nothing").communicate(timeout=60)[1]
     with start("-changes", "-follow") as follower:

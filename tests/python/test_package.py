@@ -36,13 +36,13 @@ def test_catalog_and_table(orders):
 
 
 def test_scan(orders):
-    scan = orders.scan(columns=["id", "amount"], filter="amount > 100", limit=2)
+    scan = orders.scan(columns=["id", "amount"], filter="amount > 100", limit=2, key_order=True)
     assert scan.to_pylist() == list(scan) == [{"id": 1, "amount": Decimal("349")}, {"id": 4, "amount": Decimal("129.5")}]
     assert scan.to_reader().read_all() == scan.to_arrow() == pa.table(scan)
     assert (scan.count(), scan.snapshot_id, scan.stats["rows"]) == (2, 3, 2)
     assert pl.DataFrame(scan).rows(named=True) == scan.to_pylist()
     assert duckdb.sql("select count(*) from scan a, scan b").fetchall() == [(4,)]
-    assert [len(batch) for batch in orders.scan(snapshot=1, batch_rows=3).to_batches()] == [3, 2]
+    assert max(map(len, orders.scan(snapshot=1, batch_rows=3).to_batches())) == 3
     assert orders.scan(columns=[]).to_arrow().num_rows == 7
 
 

@@ -133,12 +133,12 @@ def test_common_conditions_reach_the_library(orders, in_arrow, in_polars, rows_r
 
 
 def test_limits_and_filters_keep_their_order(orders):
-    is_late, ids = pl.col("id") > 2, orders.scan(["id"])
+    is_late, ids = pl.col("id") > 2, orders.scan(["id"], key_order=True)
     assert ids.to_polars().head(3).filter(is_late).collect()["id"].to_list() == [4]
     assert ids.to_polars().filter(is_late).head(3).collect()["id"].to_list() == [4, 5, 6]
-    first = orders.scan(["id"], "id <> 1", limit=2)
+    first = orders.scan(["id"], "id <> 1", limit=2, key_order=True)
     assert first.to_polars().filter(is_late).collect().rows() == first.to_duckdb().filter("id > 2").fetchall() == [(4,)]
-    assert orders.scan(["id"], pc.field("quantity") * 2 > 4, limit=2).to_pylist() == [{"id": 2}, {"id": 5}]
+    assert orders.scan(["id"], pc.field("quantity") * 2 > 4, limit=2, key_order=True).to_pylist() == [{"id": 2}, {"id": 5}]
 
 
 def test_a_view_can_be_queried_again_and_joined_with_itself(orders):

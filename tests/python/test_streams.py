@@ -18,7 +18,7 @@ def test_a_position_resumes_after_any_batch(orders):
     seen = [(batch, stream.position) for batch in stream]
     assert len(changes(batch for batch, _ in seen)) == 12
     for index, (_, position) in enumerate(seen):
-        resumed = orders.stream(["id"], start=position, until=3)
+        resumed = orders.stream(["id"], start=position, until=3, batch_rows=2)
         assert changes(resumed) == changes(batch for batch, _ in seen[index + 1 :])
     assert json.loads(stream.position) and stream.next_snapshot_id == 4
 

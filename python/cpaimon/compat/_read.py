@@ -71,7 +71,12 @@ class Builder:
 
     def _arguments(self, *more_predicates: Predicate | None) -> dict[str, Any]:
         predicate = PredicateBuilder.and_predicates(filter(None, [self._predicate, *more_predicates]))
-        return {"columns": self._projection, "filter": predicate and predicate.sql, "options": self.table._read_options}
+        return {
+            "columns": self._projection,
+            "filter": predicate and predicate.sql,
+            "options": self.table._read_options,
+            "key_order": True,  # As pypaimon has them.
+        }
 
 
 class ReadBuilder(Builder):
