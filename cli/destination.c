@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -138,6 +139,14 @@ cpaimon_status destination_open(destination *to, file_mode mode, cpaimon_error *
     to->options.no_header = true;
   }
   return CPAIMON_OK;
+}
+
+bool destination_is_abandoned(destination *to) {
+  if (to->file == NULL || to->is_regular_file) return false;
+  struct pollfd watched = {.fd = fileno(to->file)};
+  if (poll(&watched, 1, 0) <= 0 || (watched.revents & POLLERR) == 0) return false;
+  to->write_errno = EPIPE;
+  return true;
 }
 
 static STATUS fail_on_write(destination *to, cpaimon_error *error) {

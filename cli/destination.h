@@ -32,6 +32,9 @@ static inline bool destination_is_binary(const destination *to) {
   return to->options.format == CPAIMON_OUTPUT_ARROW || to->options.format == CPAIMON_OUTPUT_PARQUET;
 }
 
+/* Whether it is a pipe that its reader has closed. That then counts as a failed write. */
+bool destination_is_abandoned(destination *to);
+
 /* Makes what was written survive a crash of the machine. */
 STATUS destination_sync(destination *to, cpaimon_error *error);
 STATUS destination_commit(destination *to, cpaimon_error *error);

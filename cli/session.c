@@ -9,8 +9,9 @@
 enum { MOST_THREADS = 1024 };
 
 static bool on_poll(void *context) {
-  progress_update(&((session *)context)->progress);
-  return false;
+  session *run = context;
+  progress_update(&run->progress);
+  return destination_is_abandoned(&run->output);
 }
 
 static void on_warning(void *context, const char *message) {

@@ -64,10 +64,12 @@ static STATUS print_for_people(session *run, const cpaimon_schema *schema, cpaim
   print_fact(out, "Location", cpaimon_table_location(run->table));
   print_fact(out, "Comment", cpaimon_schema_comment(schema));
   print_fact(out, "Primary key", join_names(primary_key_names(schema)));
-  print_fact(out, "Merge engine", cpaimon_schema_merge_engine(schema));
   print_fact(out, "Partitioned by", join_names(partition_key_names(schema)));
-  print_fact(out, "File format", cpaimon_schema_file_format(schema));
-  print_fact(out, "Schema", keep_format("%" PRId64, cpaimon_schema_id(schema)));
+  if (cpaimon_table_system_name(run->table) == NULL) {
+    print_fact(out, "Merge engine", cpaimon_schema_merge_engine(schema));
+    print_fact(out, "File format", cpaimon_schema_file_format(schema));
+    print_fact(out, "Schema", keep_format("%" PRId64, cpaimon_schema_id(schema)));
+  }
   print_fact(out, "Snapshot", snapshot_text(run->snapshot));
   putc('\n', out);
   /* A type is of no use when it is cut short. */
@@ -155,7 +157,8 @@ static STATUS find_state(session *run, const cpaimon_schema **schema, cpaimon_er
   if (tag != NULL) {
     return cpaimon_table_load_tag(run->table, tag, run->monitor, &run->snapshot, error);
   }
-  if (id == 0) return CPAIMON_OK;
+  bool is_global = *cpaimon_table_location(run->table) == '\0';
+  if (id == 0 || is_global) return CPAIMON_OK;
   return cpaimon_table_load_snapshot(run->table, id, run->monitor, &run->snapshot, error);
 }
 

@@ -97,7 +97,9 @@ static STATUS copy_changes(session *run, bool is_live, cpaimon_error *error) {
 }
 
 cpaimon_status run_tail(session *run, cpaimon_error *error) {
-  const destination *to = &run->output;
+  destination *to = &run->output;
+  /* Fitting a terminal would leave out the last columns, and those say what the change is. */
+  to->options.width = 0;
   bool ends = call_has(&run->call, FLAG_UNTIL) || call_has(&run->call, FLAG_LIMIT);
   /* A run that resumes adds to its file, since the earlier rows will not come again. */
   bool appends = call_has(&run->call, FLAG_STATE_FILE) && !destination_is_binary(to);

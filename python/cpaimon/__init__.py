@@ -27,7 +27,7 @@ from ._errors import (
     UnsupportedError,
 )
 from ._plan import Plan, Split
-from ._records import DataFile, Field, PlanStep, Snapshot, TableSchema
+from ._records import DataFile, Field, ManifestCacheStats, PlanStep, Snapshot, TableSchema
 from ._scan import Scan
 from ._stream import Stream
 from ._table import Table
@@ -46,6 +46,7 @@ __all__ = [
     "Field",
     "InvalidArgumentError",
     "LimitError",
+    "ManifestCacheStats",
     "NotFoundError",
     "OutOfMemoryError",
     "Plan",

@@ -5,6 +5,7 @@ import os
 from . import _native
 from ._arguments import byte_size, flatten, option_texts, text, whole_number
 from ._errors import InvalidArgumentError
+from ._records import ManifestCacheStats
 from ._table import Table
 
 TYPE_CHECKING = False
@@ -71,6 +72,10 @@ class Catalog:
     def table(self, name: str) -> Table:
         """Opens `db.name`, which `$branch_NAME` and then a system table such as `$files` may follow."""
         return Table(_native.open_table(self._handle, text("name", name), _native.new_monitor()), self, name)
+
+    def manifest_cache_stats(self) -> ManifestCacheStats:
+        """Of the cache that `scan.manifest-entry-cache.max-snapshots` turns on, which all its tables share."""
+        return ManifestCacheStats(*_native.manifest_cache_stats(self._handle))
 
     def _with_default_threads(self, threads: int) -> Catalog:
         return Catalog(self._connection._with_default_threads(threads))

@@ -98,6 +98,18 @@ class PlanStep(_Record):
     pruned: int
 
 
+class ManifestCacheStats(_Record):
+    """Each plan with the cache on is a hit, a miss or a roll forward. The last three are what it holds now."""
+
+    hits: int
+    misses: int
+    roll_forwards: int
+    evictions: int
+    bytes: int
+    snapshots: int
+    entries: int
+
+
 def _make_field(id: int, name: str, type: str, nullable: bool, description: str | None, children: list[Any]) -> Field:
     return Field(id, name, type, nullable, description, [_make_field(*child) for child in children])
 

@@ -3,7 +3,7 @@ from __future__ import annotations
 from . import _native
 from ._arguments import text, whole_number
 from ._errors import InvalidArgumentError
-from ._records import Field, Snapshot, TableSchema, make_schema, make_snapshot
+from ._records import Field, ManifestCacheStats, Snapshot, TableSchema, make_schema, make_snapshot
 from ._request import Request, import_schema, table_options
 from ._scan import Scan
 from ._stream import Stream
@@ -85,6 +85,10 @@ class Table:
     def system_table(self, name: str) -> Table:
         """Opens one of this table's system tables, such as "snapshots" or "files"."""
         return self._source.table(f"{self._opened_as}${text('name', name).removeprefix('$')}")
+
+    def manifest_cache_stats(self) -> ManifestCacheStats:
+        """Those of its catalog. A table that was opened by its location has a cache of its own."""
+        return ManifestCacheStats(*_native.manifest_cache_stats(self._handle))
 
     def scan(
         self,

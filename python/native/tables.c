@@ -200,14 +200,26 @@ FUNCTION(load_snapshot) {
   return unless_interrupted(result);
 }
 
-PyMethodDef table_functions[] = {EXPORT(open_catalog),
-                                 EXPORT(open_table_at),
-                                 EXPORT(list_names),
-                                 EXPORT(open_table),
-                                 EXPORT(table_names),
-                                 EXPORT(table_schema),
-                                 EXPORT(scan_schema),
-                                 EXPORT(table_arrow_schema),
-                                 EXPORT(load_schema),
-                                 EXPORT(load_snapshot),
-                                 {NULL}};
+/* In the order of cpaimon.ManifestCacheStats. It takes a catalog or a table. */
+FUNCTION(manifest_cache_stats) {
+  cpaimon_manifest_cache_stats stats = CPAIMON_MANIFEST_CACHE_STATS_INIT;
+  cpaimon_catalog *catalog;
+  cpaimon_table *table;
+  if (PyArg_ParseTuple(arguments, "O&", as_catalog, &catalog)) {
+    cpaimon_catalog_manifest_cache_stats(catalog, &stats);
+  } else {
+    PyErr_Clear();
+    if (!PyArg_ParseTuple(arguments, "O&", as_table, &table)) return NULL;
+    cpaimon_table_manifest_cache_stats(table, &stats);
+  }
+  return Py_BuildValue("LLLLLLL", (long long)stats.hits, (long long)stats.misses,
+                       (long long)stats.roll_forwards, (long long)stats.evictions,
+                       (long long)stats.bytes, (long long)stats.snapshots,
+                       (long long)stats.entries);
+}
+
+PyMethodDef table_functions[] = {
+    EXPORT(open_catalog),  EXPORT(open_table_at),        EXPORT(list_names),
+    EXPORT(open_table),    EXPORT(table_names),          EXPORT(table_schema),
+    EXPORT(scan_schema),   EXPORT(table_arrow_schema),   EXPORT(load_schema),
+    EXPORT(load_snapshot), EXPORT(manifest_cache_stats), {NULL}};

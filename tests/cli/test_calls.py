@@ -148,7 +148,9 @@ def test_bash_completion(line, offers):
         COMP_LINE="cpaimon $1"; COMP_POINT=${#COMP_LINE}
         _cpaimon "$0"; printf '%s\\n' "${COMPREPLY[@]}"
     """
-    assert subprocess.check_output(["bash", "-c", script, COMMAND, line], env=environment(), text=True).split() == offers
+    assert (
+        subprocess.check_output(["bash", "-c", script, COMMAND, line], env=environment(), text=True).split() == offers
+    )
 
 
 def test_completion_offers_no_name_that_a_shell_would_run(tmp_path):

@@ -41,7 +41,13 @@ def test_describe():
     assert "3, APPEND at 2024-10-02 23:00:00 UTC, 12 stored rows" in shown
     assert "amount      DECIMAL(10, 2)\n" in shown
     (facts,) = json_lines("describe", "shop.orders", "--tag", "q3")
-    assert facts["columns"][0] == {"id": 0, "name": "id", "type": "BIGINT NOT NULL", "nullable": False, "description": None}
+    assert facts["columns"][0] == {
+        "id": 0,
+        "name": "id",
+        "type": "BIGINT NOT NULL",
+        "nullable": False,
+        "description": None,
+    }
     assert (facts["primary_keys"], facts["partition_keys"], facts["snapshot"]["id"]) == (["id"], [], 1)
     assert json_lines("describe", "append.no_snapshot", "-w", WAREHOUSE)[0]["snapshot"] is None
     assert "snapshot_id" in output("describe", "shop.orders$snapshots")
@@ -49,7 +55,13 @@ def test_describe():
 
 @pytest.mark.parametrize(
     ("flags", "rows"),
-    [([], 7), (["--snapshot", 1], 5), (["--tag", "q3"], 5), (["--as-of", "2024-10-01"], 5), (["--as-of", 1727740800000], 5)],
+    [
+        ([], 7),
+        (["--snapshot", 1], 5),
+        (["--tag", "q3"], 5),
+        (["--as-of", "2024-10-01"], 5),
+        (["--as-of", 1727740800000], 5),
+    ],
 )
 def test_time_travel(flags, rows):
     assert output("count", "shop.orders", *flags) == f"{rows}\n"
@@ -107,11 +119,13 @@ def test_a_failed_export_leaves_the_old_file(tmp_path):
     assert (os.listdir(folder), target.read_text()) == (["rows.csv"], "id\n1\n")
 
 
-@pytest.mark.parametrize("words", ["read shop.orders", "plan shop.orders", "ls", "tail shop.orders --from full"])
+@pytest.mark.parametrize("words", ["read shop.orders", "plan shop.orders", "ls", "tail shop.orders"])
 def test_a_closed_pipe_ends_quietly(words):
     reading, writing = os.pipe()
     os.close(reading)
-    done = subprocess.run([COMMAND, *words.split()], stdout=writing, stderr=subprocess.PIPE, env=environment(), timeout=60)
+    done = subprocess.run(
+        [COMMAND, *words.split()], stdout=writing, stderr=subprocess.PIPE, env=environment(), timeout=60
+    )
     os.close(writing)
     assert (done.returncode, done.stderr) == (0, b"")
 

@@ -8,7 +8,20 @@ from support.command import environment, failure, output
 from support.growing import GrowingOrders
 from support.paths import COMMAND
 
-CHANGES = ["1,+I,1", "2,+I,1", "3,+I,1", "4,+I,1", "5,+I,1", "1,+U,2", "4,+U,2", "6,+I,2", "7,+I,2", "2,+U,3", "3,-D,3", "8,+I,3"]
+CHANGES = [
+    "1,+I,1",
+    "2,+I,1",
+    "3,+I,1",
+    "4,+I,1",
+    "5,+I,1",
+    "1,+U,2",
+    "4,+U,2",
+    "6,+I,2",
+    "7,+I,2",
+    "2,+U,3",
+    "3,-D,3",
+    "8,+I,3",
+]
 
 
 @pytest.fixture
@@ -23,7 +36,9 @@ def tail(orders, *flags):
 
 def test_rows_come_as_they_are_committed_and_ctrl_c_ends_it(orders):
     words = tail(orders, "--format", "csv", "--poll-interval", "10ms")
-    with subprocess.Popen([COMMAND, *words], stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=environment(), text=True) as child:
+    with subprocess.Popen(
+        [COMMAND, *words], stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=environment(), text=True
+    ) as child:
         try:
             assert child.stdout.readline() == "id,_row_kind,_snapshot_id\n"
             orders.commit()

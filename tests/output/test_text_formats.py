@@ -30,7 +30,11 @@ SPELLINGS = [
     (pa.array([b""]), '""', '""'),
     (pa.array([b"\x00\xff"], pa.large_binary()), "AP8=", '"AP8="'),
     (pa.array([[1, None]]), '"[1,null]"', "[1,null]"),
-    (pa.array([{"a": "x", "b": []}], pa.struct({"a": pa.string(), "b": pa.list_(pa.int8())})), '"{""a"":""x"",""b"":[]}"', '{"a":"x","b":[]}'),
+    (
+        pa.array([{"a": "x", "b": []}], pa.struct({"a": pa.string(), "b": pa.list_(pa.int8())})),
+        '"{""a"":""x"",""b"":[]}"',
+        '{"a":"x","b":[]}',
+    ),
     (pa.array([[(1, None)]], pa.map_(pa.int32(), pa.string())), '"{""1"":null}"', '{"1":null}'),
     (pa.array([[(["k"], 1)]], pa.map_(pa.list_(pa.string()), pa.int32())), r'"{""[\""k\""]"":1}"', r'{"[\"k\"]":1}'),
 ]

@@ -11,7 +11,9 @@ from cpaimon.compat import CatalogFactory, Schema
 from support.paths import EXAMPLE_WAREHOUSE, WAREHOUSE
 
 
-@pytest.mark.parametrize("script", sorted(Path(__file__).parent.glob("compat_scripts/*.py")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "script", sorted(Path(__file__).parent.glob("compat_scripts/*.py")), ids=lambda path: path.stem
+)
 def test_a_script_prints_what_it_does_under_pypaimon(script, capsys, monkeypatch):
     monkeypatch.setattr(sys, "argv", [script.name, str(EXAMPLE_WAREHOUSE), str(WAREHOUSE)])
     exec(compile(script.read_text().replace("from pypaimon", "from cpaimon.compat"), script, "exec"), {})
@@ -25,7 +27,13 @@ def catalog():
 
 def test_writing_is_refused(catalog):
     table = catalog.get_table("shop.orders")
-    for call in (catalog.create_table, catalog.drop_database, table.new_batch_write_builder, table.create_tag, Schema.from_pyarrow_schema):
+    for call in (
+        catalog.create_table,
+        catalog.drop_database,
+        table.new_batch_write_builder,
+        table.create_tag,
+        Schema.from_pyarrow_schema,
+    ):
         with pytest.raises(NotImplementedError, match="only reads"):
             call("x")
 

@@ -37,7 +37,9 @@ def test_catalog_and_table(orders):
 
 def test_scan(orders):
     scan = orders.scan(columns=["id", "amount"], filter="amount > 100", limit=2, key_order=True)
-    assert scan.to_pylist() == list(scan) == [{"id": 1, "amount": Decimal("349")}, {"id": 4, "amount": Decimal("129.5")}]
+    assert (
+        scan.to_pylist() == list(scan) == [{"id": 1, "amount": Decimal("349")}, {"id": 4, "amount": Decimal("129.5")}]
+    )
     assert scan.to_reader().read_all() == scan.to_arrow() == pa.table(scan)
     assert (scan.count(), scan.snapshot_id, scan.stats["rows"]) == (2, 3, 2)
     assert pl.DataFrame(scan).rows(named=True) == scan.to_pylist()
@@ -122,6 +124,18 @@ def test_splits(suite):
         plan[len(plan)]
     with pytest.raises(cpaimon.Error):
         cpaimon.Split.from_bytes(plan[0].to_bytes()[:-3])
+
+
+def test_manifest_cache_stats(growing):
+    catalog = cpaimon.connect(growing.warehouse, {"scan.manifest-entry-cache.max-snapshots": 2})
+    table = catalog.table("shop.orders")
+    table.scan().plan()
+    table.scan().plan()
+    growing.commit()
+    table.scan().plan()
+    stats = catalog.manifest_cache_stats()
+    assert (stats.misses, stats.hits, stats.roll_forwards, stats.snapshots) == (1, 1, 1, 2)
+    assert stats.bytes > 0 and stats == table.manifest_cache_stats()
 
 
 def test_batches_outlive_everything_and_threads_share_a_scan():

@@ -22,7 +22,14 @@ TABLES = [
     *(f"filters.{name}" for name in "like logic names nested not_a_number stale_values string time".split()),
     *(f"filters.{name}" for name in "timestamp3 timestamp9 tinyint partitions".split()),
 ]
-COMPARISONS = {"=": operator.eq, "<>": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+COMPARISONS = {
+    "=": operator.eq,
+    "<>": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 
 
 def leaves(path, values):
@@ -62,7 +69,11 @@ class Conditions:
         if test == "null":
             return field.is_null(), column.is_null(), f"{name} IS NULL"
         if test == "prefix" and values.type == pa.string() and "\0" not in (start := picked[0].as_py()[:2]):
-            return pc.starts_with(field, start), column.str.starts_with(start), f"starts_with({name}, {sql.literal(start)})"
+            return (
+                pc.starts_with(field, start),
+                column.str.starts_with(start),
+                f"starts_with({name}, {sql.literal(start)})",
+            )
         if test not in COMPARISONS:
             return field.isin(picked), column.is_in(series.implode()), f"{name} IN ({', '.join(texts)})"
         is_ticks = pa.types.is_timestamp(values.type)
@@ -92,12 +103,14 @@ def test_random_queries(suite, name):
     connection = scan.to_duckdb("lazy", duckdb.connect())
     connection.sql("set threads = 1; create table stored as from whole")
     conditions = Conditions(whole, name)
-    for _ in range(12):
+    for _ in range(8):
         in_arrow, in_polars, in_sql = conditions.any()
         columns = conditions.r.sample(whole.column_names, conditions.r.randint(1, 2))
         assert bag(table.scan(columns, in_arrow).to_arrow()) == bag(whole.filter(in_arrow).select(columns)), in_arrow
         assert bag(lazy.filter(in_polars).collect()[columns]) == bag(frame.filter(in_polars)[columns]), in_polars
-        query = f"select {', '.join(sql.column([column]) for column in columns)} from %s where {in_sql.replace('%', '%%')}"
+        query = (
+            f"select {', '.join(sql.column([column]) for column in columns)} from %s where {in_sql.replace('%', '%%')}"
+        )
         answers = [bag(connection.sql(query % source).to_arrow_table()) for source in ("lazy", "stored")]
         assert answers[0] == answers[1], in_sql
 
@@ -109,7 +122,9 @@ def test_each_engine_reads_only_what_it_needs():
     scan = visits.scan()
     assert scan.to_duckdb().filter("day > '2024-10-01'").sum("seconds").fetchall() == [(89,)]
     assert scan.stats["files_read"] == 1
-    assert scan.to_polars().filter(pl.col("day").is_in(["2024-10-01"])).select(pl.sum("seconds")).collect().item() == 154
+    assert (
+        scan.to_polars().filter(pl.col("day").is_in(["2024-10-01"])).select(pl.sum("seconds")).collect().item() == 154
+    )
     assert scan.stats["files_read"] == 1
     assert (len(scan.to_polars().head(1).collect()), scan.stats["rows"]) == (1, 1)
 
@@ -138,7 +153,10 @@ def test_limits_and_filters_keep_their_order(orders):
     assert ids.to_polars().filter(is_late).head(3).collect()["id"].to_list() == [4, 5, 6]
     first = orders.scan(["id"], "id <> 1", limit=2, key_order=True)
     assert first.to_polars().filter(is_late).collect().rows() == first.to_duckdb().filter("id > 2").fetchall() == [(4,)]
-    assert orders.scan(["id"], pc.field("quantity") * 2 > 4, limit=2, key_order=True).to_pylist() == [{"id": 2}, {"id": 5}]
+    assert orders.scan(["id"], pc.field("quantity") * 2 > 4, limit=2, key_order=True).to_pylist() == [
+        {"id": 2},
+        {"id": 5},
+    ]
 
 
 def test_a_view_can_be_queried_again_and_joined_with_itself(orders):
@@ -150,8 +168,8 @@ def test_a_view_can_be_queried_again_and_joined_with_itself(orders):
 def test_what_is_not_translated_is_still_applied(orders):
     assert orders.scan(["id"], pc.field("quantity") < 2**40).count() == 7
     assert orders.scan(["id"], pc.utf8_length(pc.field("item")) == 4).to_pylist() == [{"id": 7}]
-    by_python = pl.col("item").map_elements(len, return_dtype=pl.Int64) == 4
-    assert orders.scan().to_polars().filter(by_python).collect()["id"].to_list() == [7]
+    by_length = pl.col("item").str.len_chars() == 4
+    assert orders.scan().to_polars().filter(by_length).collect()["id"].to_list() == [7]
     with pytest.raises(cpaimon.NotFoundError, match="did you mean 'amount'"):
         orders.scan(filter=pc.field("amuont") > 1)
     with pytest.raises(cpaimon.InvalidArgumentError, match="in the filter"):

@@ -29,7 +29,9 @@ def test_a_pyarrow_filter_may_name_the_row_kind(orders):
     assert changes(pa.table(stream).to_batches()) == [(2, "+U"), (3, "-D")]
 
 
-@pytest.mark.parametrize("arguments", [{"start": "begin"}, {"start": "{"}, {"until": 0}, {"until": "now"}, {"poll_interval": 0}])
+@pytest.mark.parametrize(
+    "arguments", [{"start": "begin"}, {"start": "{"}, {"until": 0}, {"until": "now"}, {"poll_interval": 0}]
+)
 def test_wrong_arguments(orders, arguments):
     with pytest.raises(cpaimon.Error):
         orders.stream(**arguments)

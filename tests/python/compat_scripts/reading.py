@@ -43,7 +43,9 @@ print(rows(orders.new_read_builder()))
 for options in ({"scan.snapshot-id": "2"}, {"scan.tag-name": "q3"}):
     print(rows(orders.copy(options).new_read_builder().with_projection(["status", "id"])))
 print(len(rows(visits.new_read_builder().with_limit(4))))
-print(rows(catalog.get_table("shop.orders$snapshots").new_read_builder().with_projection(["snapshot_id", "commit_kind"])))
+print(
+    rows(catalog.get_table("shop.orders$snapshots").new_read_builder().with_projection(["snapshot_id", "commit_kind"]))
+)
 print(rows(suite.get_table("history.branched$branch_dev").new_read_builder()))
 
 where = orders.new_read_builder().new_predicate_builder()
@@ -65,7 +67,9 @@ for predicate in [
     where.is_not_in("city", ["Osaka"]),
     where.between("id", 2, 5),
     where.not_between("id", 2, 5),
-    where.and_predicates([where.equal("status", "paid"), where.or_predicates([where.equal("id", 4), where.equal("id", 1)])]),
+    where.and_predicates(
+        [where.equal("status", "paid"), where.or_predicates([where.equal("id", 4), where.equal("id", 1)])]
+    ),
 ]:
     print([row["id"] for row in rows(orders.new_read_builder().with_filter(predicate))])
 try:
@@ -75,7 +79,12 @@ except ValueError:
 
 builder = visits.new_read_builder().with_projection(["seconds", "day"])
 splits = sorted(builder.new_scan().plan().splits(), key=lambda split: split.row_count)
-print([(split.partition.values, split.bucket, split.row_count, split.file_size, split.files[0].file_name) for split in splits])
+print(
+    [
+        (split.partition.values, split.bucket, split.row_count, split.file_size, split.files[0].file_name)
+        for split in splits
+    ]
+)
 read = builder.new_read()
 print([(row.get_field(0), len(row)) for row in read.to_iterator(splits)])
 print(read.to_arrow_batch_reader(splits).read_all().to_pydict(), read.to_arrow([]).schema.names)
