@@ -82,7 +82,9 @@ static STATUS describe_connection(const invocation *given, connection *out, cpai
   TRY(call_size(given, FLAG_MEMORY_LIMIT, &memory_limit, error));
   out->warehouse = options_get(&list, "warehouse");
   /* A catalog service knows where its tables are. */
-  if (out->warehouse == NULL && options_get(&list, "uri") != NULL) out->warehouse = "";
+  if (out->warehouse == NULL && (options_get(&list, "uri") || options_get(&list, "metastore"))) {
+    out->warehouse = "";
+  }
   out->options = (cpaimon_catalog_options){.struct_size = sizeof out->options,
                                            .options = list.items,
                                            .option_count = list.count,

@@ -158,7 +158,8 @@ bool cp_option_is_secret(const char *key) {
   static const char *const within[] = {"secret",        "password",   "passwd", "accesskey",
                                        "accountkey",    "privatekey", "apikey", "authorization",
                                        "encryptionkey", "jaas",       "cookie", "sastoken"};
-  static const char *const at_end[] = {"token", "credential", "credentials", "json", "sas"};
+  static const char *const at_end[] = {"token", "credential", "credentials", "json",
+                                       "sas",   "keyfile",    "proxy"};
   char plain[256];
   size_t size = 0;
   for (const char *at = key; *at != '\0'; at++) {

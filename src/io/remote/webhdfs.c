@@ -106,6 +106,7 @@ static cpaimon_status add_entries(const json_t *page, cp_listing *out, cp_text *
     const json_t *entry = json_array_get(entries, i);
     name = cp_json_string_at(entry, "pathSuffix");
     if (name == NULL) return CPAIMON_OK; /* A file lists itself so. */
+    if (strchr(name, '/') != NULL) return cp_fail(error, CPAIMON_IO, "a listed name has a slash");
     cp_file_status status = {0};
     CP_TRY(read_entry(entry, &status, error));
     CP_TRY(cp_listing_add(out, cp_bytes_of_text(name), status, error));

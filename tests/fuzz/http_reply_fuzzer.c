@@ -1,0 +1,59 @@
+/* An HTTP reply, read as each store's listing and status, as a refusal and as a role's keys. */
+#include "fuzz/fuzz.h"
+#include "io/remote/dialect.h"
+
+static cpaimon_status parse(cp_bytes input, cp_reply *reply) {
+  cp_cursor rest = cp_cursor_over(input);
+  while (!reply->has_all_headers && cp_cursor_left(&rest) > 0) {
+    const uint8_t *end = memchr(rest.at, '\n', cp_cursor_left(&rest));
+    cp_bytes line = {0};
+    cp_cursor_take(&rest, end == NULL ? cp_cursor_left(&rest) : (size_t)(end - rest.at) + 1, &line);
+    CP_TRY(cp_reply_add_line(reply, line, NULL));
+  }
+  reply->body_size = cp_cursor_left(&rest);
+  CP_TRY(cp_reserve(NULL, &reply->body, 0, reply->body_size + 1, NULL));
+  cp_copy(reply->body, rest.at, reply->body_size);
+  return CPAIMON_OK;
+}
+
+static void read_as(const cp_dialect *dialect, const cp_query *query) {
+  cp_file_status status = {0};
+  if (dialect->read_status(query, &status, NULL) == CPAIMON_OK) FUZZ_REQUIRE(status.size >= 0);
+  cp_listing listing = {0};
+  cp_text token = {0};
+  if (dialect->read_page(query, &listing, &token, NULL) == CPAIMON_OK) {
+    for (size_t i = 0; i < listing.count; i++) {
+      FUZZ_REQUIRE(listing.items[i].name[0] != '\0' && strchr(listing.items[i].name, '/') == NULL);
+    }
+  }
+  cp_text_destroy(&token);
+  cp_listing_destroy(&listing);
+}
+
+static void read_as_refusal(cp_call *call) {
+  cpaimon_error error;
+  cp_request_secret(&call->request, "hunter2");
+  cp_reply_explain(&call->reply);
+  FUZZ_REQUIRE(cp_fail_with_reply(&error, &call->reply, &call->request) != CPAIMON_OK);
+  FUZZ_REQUIRE(strstr(error.message, "hunter2") == NULL &&
+               strpbrk(error.message, "\n\x1b") == NULL);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  const cp_dialect *dialects[] = {&cp_s3_dialect, &cp_oss_dialect, &cp_gcs_dialect,
+                                  &cp_azure_dialect, &cp_webhdfs_dialect};
+  cp_query query = {.key = "dir/"};
+  cp_reply *reply = &query.call.reply;
+  if (parse(cp_bytes_of(data, size), reply) == CPAIMON_OK) {
+    for (size_t i = 0; i < CP_COUNT_OF(dialects); i++) read_as(dialects[i], &query);
+    read_as_refusal(&query.call);
+    cp_content_range range;
+    if (cp_reply_content_range(reply, &range))
+      FUZZ_REQUIRE(0 <= range.first && range.first <= range.last);
+    cp_lease *role;
+    if (cp_credential_from_role(cp_reply_body(reply), &role, NULL) == CPAIMON_OK)
+      cp_lease_release(role);
+  }
+  cp_call_destroy(&query.call);
+  return 0;
+}
