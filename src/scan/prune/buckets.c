@@ -58,10 +58,10 @@ static bool is_on_column(const cp_filter *leaf, const cp_field *column) {
   return leaf->depth == 1 && leaf->path[0]->id == column->id;
 }
 
-/* Whether the rows that equal a value all have one hash, or for a zero two. A NaN has many, and so
- * has a whole second, since a TIMESTAMP(0) is stored in milliseconds. */
+/* Whether the rows that equal a value all have one hash, or for a zero two. A NaN has many. A
+ * TIMESTAMP(0) that was written with milliseconds is passed over, as it equals no second in Java.
+ */
 static bool has_known_hash(const cp_type *type, const cp_value *value) {
-  if (cp_type_is_timestamp(type)) return type->precision > 0;
   return !cp_type_is_float(type) || !isnan(value->real);
 }
 
