@@ -70,3 +70,10 @@ void cp_column_stats_loosen_for_orc(const cp_manifest_stats *file, const cp_type
     }
   }
 }
+
+void cp_column_stats_loosen_for_old_orc(const cp_type *type, cp_column_stats *stats) {
+  if (!cp_type_is_timestamp(type) || stats->max.is_null || type->precision <= 3) return;
+  int64_t milli = cp_type_ticks_per_second(type) / 1000;
+  if (stats->max.integer % milli != 0) return;
+  stats->max.is_null = __builtin_add_overflow(stats->max.integer, milli - 1, &stats->max.integer);
+}

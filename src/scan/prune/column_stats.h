@@ -15,5 +15,7 @@ cp_column_stats cp_manifest_stats_column(const cp_manifest_stats *stats, size_t 
 /* Loosens what an ORC writer found, where the values that are read back can lie outside it. */
 void cp_column_stats_loosen_for_orc(const cp_manifest_stats *file, const cp_type *type,
                                     cp_column_stats *stats);
+/* Early releases cut a timestamp's bounds to milliseconds. Their files do not give an origin. */
+void cp_column_stats_loosen_for_old_orc(const cp_type *type, cp_column_stats *stats);
 
 #endif

@@ -73,6 +73,7 @@ static bool stats_may_match(const evidence *file, const cp_manifest_stats *stats
       cp_manifest_stats_column(stats, (size_t)position, type, file->entry.rows);
   if (cp_bytes_end_with(file->entry.name, ".orc")) {
     cp_column_stats_loosen_for_orc(stats, type, &column);
+    if (file->entry.source == CP_ABSENT) cp_column_stats_loosen_for_old_orc(type, &column);
   }
   return cp_filter_leaf_may_match(leaf, &column);
 }
