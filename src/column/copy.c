@@ -99,20 +99,33 @@ static cpaimon_status gather_lists(cp_vector *to, const cp_vector *from, const u
   return status;
 }
 
+CP_INLINE uint64_t gather_word(const uint64_t *from, const uint32_t *rows, size_t count,
+                               bool has_null_rows) {
+  uint64_t word = 0;
+#pragma GCC unroll 16
+  for (size_t i = count; i-- > 0;) {
+    uint32_t is_row = !has_null_rows || rows[i] != CP_NULL_ROW;
+    word = 2 * word + (from == NULL ? is_row : is_row & cp_bit(from, rows[i] & (0 - is_row)));
+  }
+  return word;
+}
+
 /* Appends the bit of each row: clear for CP_NULL_ROW, and set for any other if `from` is NULL. */
 static void gather_bits(uint64_t *to, size_t at, const uint64_t *from, const uint32_t *rows,
-                        size_t count) {
-  for (size_t done = 0; done < count; done += 64) {
-    size_t length = CP_MIN(count - done, (size_t)64);
-    uint64_t word = 0;
-    for (size_t i = 0; i < length; i++) {
-      uint32_t row = rows[done + i];
-      uint64_t bit = row != CP_NULL_ROW;
-      if (from != NULL) bit &= cp_bit(from, row & (0 - (uint32_t)bit));
-      word |= bit << i;
-    }
-    cp_bits_append(to, at + done, word, length);
+                        size_t count, bool has_null_rows) {
+  size_t done = 0;
+  for (; count - done >= 64; done += 64) {
+    uint64_t word = from == NULL    ? gather_word(NULL, rows + done, 64, true)
+                    : has_null_rows ? gather_word(from, rows + done, 64, true)
+                                    : gather_word(from, rows + done, 64, false);
+    cp_bits_append(to, at + done, word, 64);
   }
+  size_t rest = count - done;
+  if (rest > 0) cp_bits_append(to, at + done, gather_word(from, rows + done, rest, true), rest);
+}
+
+void cp_gather_bits(uint64_t *to, const uint64_t *from, const uint32_t *rows, size_t count) {
+  gather_bits(to, 0, from, rows, count, false);
 }
 
 static void gather_fixed(cp_vector *to, const cp_vector *from, const uint32_t *rows, size_t count,
@@ -147,7 +160,9 @@ cpaimon_status cp_vector_append_gathered(cp_vector *to, const cp_vector *from, c
   CP_TRY(cp_vector_reserve(to, count, error));
   bool has_null_rows = has_null_row(rows, count);
   switch (cp_type_layout(to->type)) {
-    case CP_LAYOUT_BITS: gather_bits(to->values, to->length, from->values, rows, count); break;
+    case CP_LAYOUT_BITS:
+      gather_bits(to->values, to->length, from->values, rows, count, has_null_rows);
+      break;
     case CP_LAYOUT_FIXED: gather_fixed(to, from, rows, count, has_null_rows); break;
     case CP_LAYOUT_BYTES: CP_TRY(gather_strings(to, from, rows, count, error)); break;
     case CP_LAYOUT_LIST: CP_TRY(gather_lists(to, from, rows, count, error)); break;
@@ -161,7 +176,7 @@ cpaimon_status cp_vector_append_gathered(cp_vector *to, const cp_vector *from, c
 
   uint64_t *validity = cp_alloc(to->memory, cp_bits_bytes(count));
   if (validity == NULL) return cp_fail_no_memory(error);
-  gather_bits(validity, 0, cp_vector_validity(from), rows, count);
+  gather_bits(validity, 0, cp_vector_validity(from), rows, count, has_null_rows);
   cpaimon_status status = cp_vector_commit(to, count, validity, 0, error);
   cp_free(validity);
   return status;

@@ -72,19 +72,26 @@ static cpaimon_status pick_by_rule(rule choose, const cp_steps *given, const cp_
   return cp_gather_picked(out, records, picked, steps.row_count, error);
 }
 
+/* Starts from each row's first record, and visits only the later ones that have a value. */
 static cpaimon_status pick_last_added_value(const cp_steps *steps, const cp_vector *records,
                                             cp_vector *out, cpaimon_error *error) {
   const cp_plain_steps plain = *steps->plain;
-  const uint64_t *validity = records->validity;
-  const uint32_t spare = (uint32_t)steps->row_count; /* Where the nulls go. */
-  uint32_t *picked = cp_alloc_array(out->memory, (size_t)spare + 1, sizeof *picked);
-  if (picked == NULL) return cp_fail_no_memory(error);
-  memcpy(picked, plain.first, spare * sizeof *picked);
-  for (size_t i = 0; i < plain.later_count; i++) {
-    uint32_t record = plain.later_records[i];
-    picked[cp_choose(cp_bit(validity, record), plain.later_rows[i], spare)] = record;
+  size_t words = cp_bits_words(plain.later_count);
+  uint64_t *has_value = cp_alloc(out->memory, 8 * words + 4 * plain.later_count);
+  uint32_t *picked = cp_alloc_array(out->memory, steps->row_count, sizeof *picked);
+  if (has_value == NULL || picked == NULL) {
+    cp_free(has_value);
+    cp_free(picked);
+    return cp_fail_no_memory(error);
   }
-  return cp_gather_picked(out, records, picked, spare, error);
+  uint32_t *visits = (uint32_t *)(has_value + words);
+  cp_gather_bits(has_value, records->validity, plain.later_records, plain.later_count);
+  size_t count = cp_bits_to_indices(has_value, 0, plain.later_count, visits);
+  memcpy(picked, plain.first, steps->row_count * sizeof *picked);
+  for (size_t i = 0; i < count; i++)
+    picked[plain.later_rows[visits[i]]] = plain.later_records[visits[i]];
+  cp_free(has_value);
+  return cp_gather_picked(out, records, picked, steps->row_count, error);
 }
 
 typedef struct picker {

@@ -1,4 +1,5 @@
 /* sum and product. A retraction subtracts or divides. */
+#include "column/copy.h"
 #include "column/kernels.h"
 #include "merge/aggregate/aggregate.h"
 #include "merge/aggregate/number.h"
@@ -87,11 +88,10 @@ CP_INLINE bool add_up(cpaimon_kind kind, totals all) {
   const cp_type type = *all.aggregate->field->type;
   size_t rows = all.steps.row_count;
   cp_gather_values(all.values, all.inputs, cp_number_width(kind), plain.first, rows);
-  cp_bits_fill(all.validity, 0, rows, all.input_validity == NULL);
-  if (all.input_validity != NULL) {
-    for (size_t row = 0; row < rows; row++) {
-      all.validity[row / 64] |= (uint64_t)cp_bit(all.input_validity, plain.first[row]) << row % 64;
-    }
+  if (all.input_validity == NULL) {
+    cp_bits_fill(all.validity, 0, rows, true);
+  } else {
+    cp_gather_bits(all.validity, all.input_validity, plain.first, rows);
   }
   /* Stands in for a null. Adding -0.0 changes no float, not even a zero. It is stored as the type
    * that it is loaded as, or the compiler may drop the store. */
