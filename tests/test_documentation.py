@@ -11,7 +11,6 @@ import subprocess
 import sys
 
 import pytest
-
 from support.command import environment
 from support.paths import BUILD, EXAMPLE_WAREHOUSE, ROOT
 
@@ -33,7 +32,13 @@ def examples():
 COMMANDS = {
     "sh": ["bash", "-e", "-o", "pipefail", "example"],
     "python": [sys.executable, "example"],
-    "c": ["sh", "-c", 'cc -Wall -Werror -I"$0" -xc example -L"$1" -Wl,-rpath,"$1" -lcpaimon && ./a.out', ROOT / "include", BUILD / "lib"],
+    "c": [
+        "sh",
+        "-c",
+        'cc -Wall -Werror -I"$0" -xc example -L"$1" -Wl,-rpath,"$1" -lcpaimon && ./a.out',
+        ROOT / "include",
+        BUILD / "lib",
+    ],
 }
 
 
@@ -46,7 +51,15 @@ def test_examples(language, blocks, tmp_path):
     (tmp_path / "example").write_text(script)
     variables = environment(PYTHONPATH=BUILD / "python")
     variables["PATH"] = f"{BUILD / 'bin'}:{variables['PATH']}"
-    done = subprocess.run(COMMANDS[language], cwd=tmp_path, env=variables, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120)
+    done = subprocess.run(
+        COMMANDS[language],
+        cwd=tmp_path,
+        env=variables,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
     assert done.returncode == 0, done.stderr
     for block in blocks:
         assert (block["output"] or "") in done.stdout

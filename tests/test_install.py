@@ -5,7 +5,6 @@ import shutil
 import subprocess
 
 import pytest
-
 from support.installed import install
 from support.paths import EXAMPLE_WAREHOUSE, ROOT
 
@@ -51,16 +50,23 @@ def test_find_package(shell, prefix, tmp_path):
 def test_the_exports_are_exactly_the_declared_functions_and_link_from_cpp(shell, prefix, tmp_path):
     headers = "".join(path.read_text() for path in prefix.glob("include/cpaimon/*.h"))
     declared = set(re.findall(r"^CPAIMON_API[^(;#]*\b(cpaimon_\w+)\(", headers, re.MULTILINE))
-    assert set(shell("nm --dynamic --defined-only --format=just-symbols $LD_LIBRARY_PATH/libcpaimon.so").split()) == declared
+    assert (
+        set(shell("nm --dynamic --defined-only --format=just-symbols $LD_LIBRARY_PATH/libcpaimon.so").split())
+        == declared
+    )
 
     uses = "".join(f"(void (*)())&{name}, " for name in declared)
     starts = re.findall(r"#define (CPAIMON_\w+)_INIT", headers)
     structs = "".join(f"{name.lower()} a_{name.lower()} = {name}_INIT;\n" for name in starts)
-    (tmp_path / "all.cc").write_text(f"#include <cpaimon/cpaimon.h>\n{structs}void (*all[])() = {{{uses}}};\nint main() {{}}\n")
+    (tmp_path / "all.cc").write_text(
+        f"#include <cpaimon/cpaimon.h>\n{structs}void (*all[])() = {{{uses}}};\nint main() {{}}\n"
+    )
     shell("c++ -std=c++11 -Wall -Wextra -Wpedantic -Werror all.cc $(pkg-config --cflags --libs cpaimon)")
 
 
 def test_the_command_and_its_files(shell, prefix):
     assert shell(f"{prefix}/bin/cpaimon count -w {EXAMPLE_WAREHOUSE} shop.orders") == "7\n"
     assert (prefix / "share/man/man1/cpaimon.1").is_file()
-    assert (prefix / "share/bash-completion/completions/cpaimon").read_text() == shell(f"{prefix}/bin/cpaimon completion bash")
+    assert (prefix / "share/bash-completion/completions/cpaimon").read_text() == shell(
+        f"{prefix}/bin/cpaimon completion bash"
+    )

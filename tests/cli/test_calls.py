@@ -4,7 +4,6 @@ import re
 import subprocess
 
 import pytest
-
 from support.command import environment, failure, output, run
 from support.paths import COMMAND, EXAMPLE_WAREHOUSE, ROOT
 

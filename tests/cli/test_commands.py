@@ -6,7 +6,6 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-
 from support.command import environment, failure, on_terminal, output, run
 from support.growing import GrowingOrders
 from support.paths import COMMAND, WAREHOUSE

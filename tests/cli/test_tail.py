@@ -3,7 +3,6 @@ import subprocess
 
 import pyarrow.parquet as pq
 import pytest
-
 from support.command import environment, failure, output
 from support.growing import GrowingOrders
 from support.paths import COMMAND

@@ -49,14 +49,21 @@ def check(warehouse):
 
     keyed = catalog.table("merge.fixed_buckets")
     key = keyed.primary_keys[-1]
-    for scan in (keyed.scan(), keyed.scan([key], pc.field(key).is_valid(), limit=3), keyed.scan(filter=f"{key} IS NULL")):
+    for scan in (
+        keyed.scan(),
+        keyed.scan([key], pc.field(key).is_valid(), limit=3),
+        keyed.scan(filter=f"{key} IS NULL"),
+    ):
         dataset = scan.to_ray()
         assert (collect(dataset), dataset.schema().names) == (sorted_rows(scan), scan.schema.names)
     files = keyed.system_table("files").scan(["file_path"])
     assert collect(files.to_ray()) == sorted_rows(files)
 
     builder = CatalogFactory.create({"warehouse": warehouse}).get_table("merge.fixed_buckets").new_read_builder()
-    assert builder.new_read().to_ray(builder.new_scan().plan().splits(), override_num_blocks=2).count() == keyed.scan().count()
+    assert (
+        builder.new_read().to_ray(builder.new_scan().plan().splits(), override_num_blocks=2).count()
+        == keyed.scan().count()
+    )
 
 
 node = {"node_ip_address": "127.0.0.1", "num_cpus": 1, "object_store_memory": 100 << 20}

@@ -1,7 +1,6 @@
 import subprocess
 
 import pytest
-
 from support.paths import BUILD, EXAMPLE_WAREHOUSE, ROOT, WAREHOUSE
 
 SCRIPTS = sorted(ROOT.glob("tests/python/compat_scripts/*.py"))

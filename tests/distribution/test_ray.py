@@ -16,4 +16,6 @@ def test_two_nodes_read_a_table_while_a_worker_is_killed(python_with, tmp_path):
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Keeps every socket on loopback.
     }
-    subprocess.run([python, Path(__file__).with_name("ray_cluster.py"), WAREHOUSE], env=variables, check=True, timeout=600)
+    subprocess.run(
+        [python, Path(__file__).with_name("ray_cluster.py"), WAREHOUSE], env=variables, check=True, timeout=600
+    )

@@ -47,7 +47,11 @@ def install_and_read(requirement, folder):
         return subprocess.check_output(words, cwd=folder, env=variables, text=True)
 
     run("pip", "install", "--quiet", "--disable-pip-version-check", requirement)
-    assert {line.partition("=")[0] for line in run("pip", "list", "--format=freeze").split()} <= {"cpaimon", "pip", "setuptools"}
+    assert {line.partition("=")[0] for line in run("pip", "list", "--format=freeze").split()} <= {
+        "cpaimon",
+        "pip",
+        "setuptools",
+    }
     assert "espresso machine" in run("cpaimon", "read", "-w", EXAMPLE_WAREHOUSE, "shop.orders")
     assert run("cpaimon", "read", "-w", WAREHOUSE, CODEC_TABLES[0])
     assert "from the stand-in" in run("python", "-c", HTTP)
@@ -58,13 +62,17 @@ def test_the_portable_wheel(tmp_path):
     subprocess.run([ROOT / "python/build-wheel", tmp_path], check=True)
     (wheel,) = tmp_path.glob("cpaimon-*-cp310-abi3-manylinux*.whl")
     assert wheel.stat().st_size < 5 << 20
-    assert {"cpaimon/py.typed", "cpaimon/_native.pyi", "cpaimon/libbrotlidec.so.1"} <= set(zipfile.ZipFile(wheel).namelist())
+    assert {"cpaimon/py.typed", "cpaimon/_native.pyi", "cpaimon/libbrotlidec.so.1"} <= set(
+        zipfile.ZipFile(wheel).namelist()
+    )
     libraries = install_and_read(wheel, tmp_path)
     assert len([path for path in libraries if path.startswith(str(tmp_path))]) == 3, libraries
 
 
 def test_the_sdist(python_with, tmp_path):
-    subprocess.run([python_with("build", "build"), "-m", "build", "--sdist", "--outdir", tmp_path, ROOT], check=True, cwd=tmp_path)
+    subprocess.run(
+        [python_with("build", "build"), "-m", "build", "--sdist", "--outdir", tmp_path, ROOT], check=True, cwd=tmp_path
+    )
     (sdist,) = tmp_path.glob("cpaimon-*.tar.gz")
     assert install_and_read(sdist, tmp_path)
 

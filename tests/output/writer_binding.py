@@ -3,7 +3,6 @@
 import ctypes as c
 
 import pyarrow as pa
-
 from support.paths import BUILD
 
 FORMATS = ("table", "csv", "jsonl", "arrow", "parquet")

@@ -1,6 +1,5 @@
 import cpaimon
 import pytest
-
 from support.growing import GrowingOrders
 from support.paths import EXAMPLE_WAREHOUSE, WAREHOUSE
 

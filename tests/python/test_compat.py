@@ -7,7 +7,6 @@ from pathlib import Path
 import cpaimon
 import pytest
 from cpaimon.compat import CatalogFactory, Schema
-
 from support.paths import EXAMPLE_WAREHOUSE, WAREHOUSE
 
 

@@ -14,7 +14,6 @@ import duckdb
 import polars as pl
 import pyarrow as pa
 import pytest
-
 from support.command import environment, output
 from support.paths import BUILD, EXAMPLE_WAREHOUSE, ROOT, WAREHOUSE
 
@@ -196,7 +195,8 @@ import sys
 before = set(sys.modules)
 import cpaimon
 scan = cpaimon.connect().table("shop.orders").scan()
-print(scan.count(), len(scan.plan()), sorted((set(sys.modules) - before) & {"pyarrow", "typing", "json", "re", "inspect"}))
+heavy = {"pyarrow", "typing", "json", "re", "inspect"} - before
+print(scan.count(), len(scan.plan()), sorted(heavy & set(sys.modules)))
 sys.modules["pyarrow"] = None
 try:
     scan.to_arrow()

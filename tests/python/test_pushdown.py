@@ -14,14 +14,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 from cpaimon.filters import sql
-
 from support.paths import EXAMPLE_WAREHOUSE
 
-TABLES = [
-    *(f"filters.{name}" for name in "bigint boolean bytes char date decimal38 decimal9 double float instant".split()),
-    *(f"filters.{name}" for name in "like logic names nested not_a_number stale_values string time".split()),
-    *(f"filters.{name}" for name in "timestamp3 timestamp9 tinyint partitions".split()),
-]
+TABLES = """bigint boolean bytes char date decimal38 decimal9 double float instant like logic names nested not_a_number
+    partitions stale_values string time timestamp3 timestamp9 tinyint"""
 COMPARISONS = {
     "=": operator.eq,
     "<>": operator.ne,
@@ -94,9 +90,9 @@ def bag(table):
     return Counter(map(repr, pl.DataFrame(table).select(pl.all().to_physical()).rows()))
 
 
-@pytest.mark.parametrize("name", TABLES)
+@pytest.mark.parametrize("name", TABLES.split())
 def test_random_queries(suite, name):
-    table = suite.table(name)
+    table = suite.table(f"filters.{name}")
     scan = table.scan()
     whole, lazy = scan.to_arrow(), scan.to_polars()
     frame = pl.DataFrame(whole)

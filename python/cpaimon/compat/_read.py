@@ -134,7 +134,7 @@ class Read(ABC):
     def to_arrow_batch_reader(self, splits: Iterable[DataSplit], *_: object, **__: object) -> pa.RecordBatchReader: ...
 
     def to_record_batch_iterator(self, splits: Iterable[DataSplit]) -> Iterator[pa.RecordBatch]:
-        return iter(self.to_arrow_batch_reader(splits))
+        yield from self.to_arrow_batch_reader(splits)
 
     def to_arrow(self, splits: Iterable[DataSplit], *_: object, **__: object) -> pa.Table:
         return self.to_arrow_batch_reader(splits).read_all()

@@ -52,9 +52,9 @@ class SnapshotManager:
         return [snapshot for snapshot in map(self.get_snapshot_by_id, self._ids()) if snapshot is not None]
 
     def earlier_or_equal_time_mills(self, timestamp: int) -> Snapshot | None:
-        def time_of(id: int) -> float:
-            snapshot = self.get_snapshot_by_id(id)
-            return float("-inf") if snapshot is None else int(snapshot.time_millis)
+        def time_of(id: int) -> int:
+            snapshot = self.get_snapshot_by_id(id)  # One that has just expired is early enough.
+            return timestamp if snapshot is None else int(snapshot.time_millis)
 
         ids = self._ids()
         count = bisect_right(ids, timestamp, key=time_of)

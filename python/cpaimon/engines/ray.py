@@ -29,7 +29,8 @@ def share_out(splits: list[Split], count: int) -> list[list[Split]]:
 
 def _read(recipe: bytes, splits: list[bytes]) -> Iterator[pa.Table]:
     """Opens the table only here, so that a failure is the task's, which Ray reports or retries."""
-    scan = scan_in_state(*pickle.loads(recipe), reads_splits=True)
+    table, request, state = pickle.loads(recipe)
+    scan = scan_in_state(table, request, state, reads_splits=True)
     is_empty = True
     for batch in scan.to_batches([Split.from_bytes(split) for split in splits]):
         is_empty = False
