@@ -191,7 +191,6 @@ static cpaimon_status count_by_reading(cp_query *query, cp_plan *plan, cpaimon_m
                                        int64_t *total, cpaimon_error *error) {
   cp_batches *batches;
   CP_TRY(cp_query_read_plan(query, plan, monitor, &batches, error));
-  int64_t start = cp_monotonic_nanos();
   cpaimon_status status;
   size_t rows;
   do {
@@ -202,8 +201,6 @@ static cpaimon_status count_by_reading(cp_query *query, cp_plan *plan, cpaimon_m
     cp_vector_destroy(&batch);
   } while (status == CPAIMON_OK && rows > 0);
   batches->close(batches);
-  cp_monitor_add(monitor, CPAIMON_COUNTER_ROWS, *total);
-  cp_monitor_add(monitor, CPAIMON_COUNTER_READ_NANOS, cp_monotonic_nanos() - start);
   return status;
 }
 
@@ -225,7 +222,7 @@ static cpaimon_status count_runs(cp_query *query, const cp_split *const *splits,
 
 cpaimon_status cp_query_count_plan(cp_query *query, cp_plan *plan, cpaimon_monitor *monitor,
                                    int64_t *out, cpaimon_error *error) {
-  int64_t total = 0;
+  int64_t total = 0, start = cp_monotonic_nanos();
   if (is_indirect(query)) {
     CP_TRY(count_by_reading(query, plan, monitor, &total, error));
   } else {
@@ -236,6 +233,8 @@ cpaimon_status cp_query_count_plan(cp_query *query, cp_plan *plan, cpaimon_monit
     free((void *)splits);
     CP_TRY(status);
   }
+  cp_monitor_add(monitor, CPAIMON_COUNTER_ROWS, total);
+  cp_monitor_add(monitor, CPAIMON_COUNTER_READ_NANOS, cp_monotonic_nanos() - start);
   *out = total;
   return CPAIMON_OK;
 }
