@@ -8,7 +8,7 @@ MAKEFLAGS += --no-print-directory
 PYTHON := PYTHONPATH=$(CURDIR)/build/python build/venv/bin/python
 CHECK := $(PYTHON) tests/conformance/check --jobs $(JOBS)
 
-.PHONY: all install demo suite test-setup test test-services test-sanitized lint format clean
+.PHONY: all install demo suite test-setup test test-services test-distribution test-sanitized lint format clean
 .NOTPARALLEL:
 
 all:
@@ -42,6 +42,9 @@ test: test-setup
 test-services: test-setup
 	scripts/install-packages java
 	$(PYTHON) -m pytest tests/services
+
+test-distribution: test-setup
+	$(PYTHON) -m pytest tests/distribution
 
 test-sanitized: test-setup
 	cmake -S . -B build/asan --log-level=WARNING -DCPAIMON_BUILD_TESTS=ON \
