@@ -6,6 +6,7 @@
 static void destroy_dictionary(cp_shared *shared) {
   cp_pq_dictionary *dictionary = (cp_pq_dictionary *)shared;
   cp_free((void *)dictionary->plain.data);
+  cp_free(dictionary->shorts);
   cp_free(dictionary);
 }
 
@@ -29,6 +30,24 @@ static CP_STATUS index_entries(cp_pq_dictionary *dictionary, const cp_pq_node *l
   return CPAIMON_OK;
 }
 
+static CP_STATUS add_short_forms(cp_pq_dictionary *dictionary, const cp_pq_column *column,
+                                 cp_memory *memory, cpaimon_error *error) {
+  enum { LEAST_USES = 8 };
+  if (column->leaf->physical != CP_PQ_BYTE_ARRAY ||
+      dictionary->longest >= sizeof(cp_pq_short_string) ||
+      column->chunk->slot_count / LEAST_USES < (int64_t)dictionary->count) {
+    return CPAIMON_OK;
+  }
+  dictionary->shorts = cp_alloc_array(memory, dictionary->count, sizeof *dictionary->shorts);
+  if (dictionary->shorts == NULL) return cp_fail_no_memory(error);
+  for (size_t i = 0; i < dictionary->count; i++) {
+    cp_pq_short_string *string = &dictionary->shorts[i];
+    memcpy(string, dictionary->plain.data + dictionary->slices[i].start, sizeof *string);
+    string->size = (uint8_t)dictionary->slices[i].size;
+  }
+  return CPAIMON_OK;
+}
+
 static CP_STATUS decode_dictionary(const cp_pq_column *column, const cp_pq_page *page,
                                    cp_bytes stored, cp_pq_dictionary **out, cpaimon_error *error) {
   const cp_pq_node *leaf = column->leaf;
@@ -49,12 +68,13 @@ static CP_STATUS decode_dictionary(const cp_pq_column *column, const cp_pq_page 
                               ? cp_fail_no_memory(error)
                               : cp_pq_decompress(column->chunk, stored, plain, size, error);
   if (status == CPAIMON_OK) status = index_entries(dictionary, leaf, error);
+  if (status == CPAIMON_OK) status = add_short_forms(dictionary, column, memory, error);
   if (status != CPAIMON_OK) {
     destroy_dictionary(&dictionary->shared);
     return status;
   }
   cp_pq_cache_put(column, CP_PQ_CACHED_DICTIONARY, &dictionary->shared,
-                  cp_capacity(dictionary) + cp_capacity(plain));
+                  cp_capacity(dictionary) + cp_capacity(plain) + cp_capacity(dictionary->shorts));
   *out = dictionary;
   return CPAIMON_OK;
 }

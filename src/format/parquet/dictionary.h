@@ -9,9 +9,10 @@
 typedef struct cp_pq_dictionary {
   cp_shared shared;
   size_t count;
-  cp_bytes plain;       /* In a block. */
-  uint32_t longest;     /* Of the slices. */
-  cp_pq_slice slices[]; /* None for numbers. */
+  cp_bytes plain;             /* In a block. */
+  uint32_t longest;           /* Of the slices. */
+  cp_pq_short_string *shorts; /* A block, if all are short and are used often enough. */
+  cp_pq_slice slices[];       /* None for numbers. */
 } cp_pq_dictionary;
 
 /* From the cache, or else from the page that `range` begins with. With `is_exact`, the range is

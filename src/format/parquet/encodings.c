@@ -46,11 +46,19 @@ bool cp_pq_read_runs(cp_pq_runs *runs, uint32_t *to, size_t count) {
   return true;
 }
 
-/* Each length is read before it is known to lie in the page, which the slack allows. */
+/* Each size is read before it is known to lie in the page, which the slack allows. It also tells
+ * where the next one is, so the loads wait for each other, except while the sizes stay the same. */
 CP_INLINE bool walk_prefixed(cp_bytes page, size_t *at, cp_pq_slice *to, size_t count) {
   size_t position = *at;
-  for (size_t i = 0; i < count; i++) {
-    uint32_t size = cp_load_u32le(page.data + position);
+  uint32_t size = cp_load_u32le(page.data + position);
+  size_t stride = 4 + (size_t)size;
+  size_t i = 0;
+  size_t most_alike = CP_MIN(count, (page.size - position) / stride);
+  for (; i < most_alike && cp_load_u32le(page.data + position) == size; i++, position += stride) {
+    if (to != NULL) to[i] = (cp_pq_slice){(uint32_t)position + 4, size};
+  }
+  for (; i < count; i++) {
+    size = cp_load_u32le(page.data + position);
     if (to != NULL) to[i] = (cp_pq_slice){(uint32_t)position + 4, size};
     position += 4 + (size_t)size;
     if (CP_UNLIKELY(position > page.size)) return false;

@@ -2,7 +2,6 @@
 
 #include "base/limits.h"
 #include "format/parquet/loops.h"
-#include "format/unpack.h"
 
 /* One kind of level in one page. */
 typedef struct level_stream {
@@ -58,19 +57,8 @@ static bool decode_stream(const level_stream *stream, uint64_t *bitmaps, size_t 
   } else if (!loops->flatten_runs((uint8_t *)packed, stream->bytes, stream->width, stream->count)) {
     return false;
   }
-  if (stream->width == 1) return true;
-  bool may_exceed = stream->most + 1 < 1U << stream->width;
-  for (size_t at = 0; at < stream->count; at += CP_PQ_STEP) {
-    _Alignas(64) uint32_t levels[CP_PQ_STEP_ROOM];
-    size_t count = CP_MIN(stream->count - at, CP_PQ_STEP);
-    cp_unpack32(levels, (const uint8_t *)packed, stream->width, at, count);
-    if (may_exceed && loops->largest(levels, count) > stream->most) return false;
-    memset(levels + count, 0, (0 - count) % 64 * sizeof *levels);
-    for (unsigned level = 1; level <= stream->most; level++) {
-      loops->mark_at_least(bitmaps + (level - 1) * stride + at / 64, levels, count, level);
-    }
-  }
-  return true;
+  return stream->width == 1 || loops->mark_levels(bitmaps, stride, (const uint8_t *)packed,
+                                                  stream->width, stream->most, stream->count);
 }
 
 /* A slot can add to a list only if both it and the slot before it are elements of that list. */

@@ -23,7 +23,7 @@ static inline void copy_piece(uint8_t *to, const uint8_t *from, size_t size) {
   memcpy(to, from, size);
 }
 
-const cp_pq_loops cp_pq_portable_loops = {CP_PQ_SHARED_LOOPS, .spread_offsets = spread_offsets};
+const cp_pq_loops cp_pq_portable_loops = {CP_PQ_COMMON_LOOPS, CP_PQ_NARROW_LOOPS};
 
 const cp_pq_loops *cp_pq_best_loops(void) {
 #if defined(__x86_64__)

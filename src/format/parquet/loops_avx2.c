@@ -23,4 +23,4 @@ static inline void copy_piece(uint8_t *to, const uint8_t *from, size_t size) {
   }
 }
 
-const cp_pq_loops cp_pq_avx2_loops = {CP_PQ_SHARED_LOOPS, .spread_offsets = spread_offsets};
+const cp_pq_loops cp_pq_avx2_loops = {CP_PQ_COMMON_LOOPS, CP_PQ_NARROW_LOOPS};

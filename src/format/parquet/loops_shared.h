@@ -5,7 +5,9 @@
 
 #include "base/status.h"
 #include "column/bits.h"
+#include "column/kernels.h"
 #include "format/parquet/loops.h"
+#include "format/unpack.h"
 
 /* Puts the low bits of `value`, in order, at the set bits of `mask`. */
 static inline uint64_t deposit_bits(uint64_t value, uint64_t mask);
@@ -76,6 +78,21 @@ static inline uint32_t largest(const uint32_t *values, size_t count) {
   uint32_t most = 0;
   for (size_t i = 0; i < count; i++) most = CP_MAX(most, values[i]);
   return most;
+}
+
+static inline bool mark_levels(uint64_t *bitmaps, size_t stride, const uint8_t *packed,
+                               unsigned width, unsigned most, size_t count) {
+  for (size_t at = 0; at < count; at += CP_PQ_STEP) {
+    _Alignas(64) uint32_t levels[CP_PQ_STEP_ROOM];
+    size_t taking = CP_MIN(count - at, CP_PQ_STEP);
+    cp_unpack32(levels, packed, width, at, taking);
+    if (most + 1 < 1U << width && largest(levels, taking) > most) return false;
+    memset(levels + taking, 0, (0 - taking) % 64 * sizeof *levels);
+    for (unsigned level = 1; level <= most; level++) {
+      mark_at_least(bitmaps + (level - 1) * stride + at / 64, levels, taking, level);
+    }
+  }
+  return true;
 }
 
 static inline size_t find_rank(const uint64_t *bits, size_t at, size_t rank) {
@@ -150,11 +167,26 @@ CP_INLINE void copy_by_longest(uint8_t *to, size_t used, int32_t *ends, cp_pq_st
   }
 }
 
+static inline void copy_short_strings(uint8_t *to, size_t used, int32_t *ends,
+                                      const cp_pq_short_string *shorts, const uint32_t *indices,
+                                      size_t count) {
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; i++) {
+    const cp_pq_short_string *string = &shorts[indices[i]];
+    size_t size = string->size;
+    memcpy(to + used, string, sizeof *string);
+    used += size;
+    ends[i] = (int32_t)used;
+  }
+}
+
 static inline void copy_strings(uint8_t *to, int32_t used, int32_t *ends,
                                 const cp_pq_string_copy *copy) {
-  /* Each branch compiles to loops that know the answer. */
+  /* The first and last branches are alike, but each compiles to loops that know which it is. */
   if (copy->indices == NULL) {
     copy_by_longest(to, (size_t)used, ends, *copy);
+  } else if (copy->shorts != NULL) {
+    copy_short_strings(to, (size_t)used, ends, copy->shorts, copy->indices, copy->count);
   } else {
     copy_by_longest(to, (size_t)used, ends, *copy);
   }
@@ -170,6 +202,12 @@ static inline void spread_offsets(int32_t *to, const int32_t *ends, const uint64
       to[i + 1] = *last;
     }
   }
+}
+
+static inline void look_up(void *to, const void *table, size_t entries, const uint32_t *indices,
+                           size_t count) {
+  (void)entries;
+  cp_gather_values(to, table, sizeof(uint32_t), indices, count);
 }
 
 CP_INLINE void widen(int64_t *restrict to, const uint8_t *restrict from, size_t width,
@@ -190,10 +228,13 @@ static inline void widen_to_decimal(void *to, const uint8_t *from, size_t width,
   }
 }
 
-/* The loops that no level writes for itself. */
-#define CP_PQ_SHARED_LOOPS                                                                \
-  .flatten_runs = flatten_runs, .mark_at_least = mark_at_least, .largest = largest,       \
-  .find_rank = find_rank, .mark_row_slots = mark_row_slots, .list_offsets = list_offsets, \
-  .measure = measure, .copy_strings = copy_strings, .widen_to_decimal = widen_to_decimal
+/* The loops that every level takes from here, and those that AVX-512 has its own ways for. */
+#define CP_PQ_COMMON_LOOPS                                                          \
+  .flatten_runs = flatten_runs, .mark_at_least = mark_at_least, .largest = largest, \
+  .find_rank = find_rank, .mark_row_slots = mark_row_slots, .measure = measure,     \
+  .widen_to_decimal = widen_to_decimal
+#define CP_PQ_NARROW_LOOPS                                                                \
+  .mark_levels = mark_levels, .list_offsets = list_offsets, .copy_strings = copy_strings, \
+  .spread_offsets = spread_offsets, .look_up = look_up
 
 #endif

@@ -1,7 +1,5 @@
 #include "format/parquet/match.h"
 
-#include "column/kernels.h"
-
 typedef struct match_call {
   cp_pq_matcher *matcher;
   const cp_pq_conversion *conversion;
@@ -35,16 +33,16 @@ static CP_STATUS judge_entries(match_call *call, const cp_pq_dictionary *diction
 
 static CP_STATUS match_indices(const match_call *call, cp_pq_values *values, const cp_pq_take *take,
                                uint64_t *matches, cpaimon_error *error) {
+  const cp_pq_loops *loops = cp_pq_best_loops();
   const uint32_t *by_entry = call->matcher->verdicts;
   _Alignas(64) uint32_t indices[CP_PQ_STEP_ROOM];
   _Alignas(64) uint32_t verdicts[CP_PQ_STEP_ROOM];
   uint64_t of_values[CP_PQ_STEP_WORDS + 1] = {0};
   size_t count = take->wanted_count;
   CP_TRY(cp_pq_take_indices(values, take, indices, error));
-  cp_gather_values(verdicts, by_entry, sizeof *verdicts, indices, count);
+  loops->look_up(verdicts, by_entry, values->dictionary->count, indices, count);
   memset(verdicts + count, 0, (0 - count) % 64 * sizeof *verdicts);
-  cp_pq_best_loops()->mark_at_least(take->validity == NULL ? matches : of_values, verdicts, count,
-                                    1);
+  loops->mark_at_least(take->validity == NULL ? matches : of_values, verdicts, count, 1);
   if (take->validity == NULL) return CPAIMON_OK;
   memcpy(matches, take->validity, cp_bits_bytes(take->rows));
   cp_bits_refine(matches, take->rows, of_values);

@@ -59,7 +59,13 @@ static CP_STATUS take_numbers(cp_pq_values *values, const cp_pq_take *take, size
   if (values->form == CP_PQ_FORM_INDICES) {
     _Alignas(64) uint32_t indices[CP_PQ_STEP_ROOM];
     CP_TRY(cp_pq_take_indices(values, take, indices, error));
-    cp_gather_values(room, values->dictionary->plain.data, width, indices, take->wanted_count);
+    const cp_pq_dictionary *dictionary = values->dictionary;
+    if (width == sizeof(uint32_t)) {
+      cp_pq_best_loops()->look_up(room, dictionary->plain.data, dictionary->count, indices,
+                                  take->wanted_count);
+    } else {
+      cp_gather_values(room, dictionary->plain.data, width, indices, take->wanted_count);
+    }
     return CPAIMON_OK;
   }
   const uint8_t *stored = values->data.data + values->at * width;
@@ -132,8 +138,8 @@ static CP_STATUS take_strings(cp_pq_values *values, const cp_pq_take *take, cons
     return take_slices(values, take, (uint32_t)leaf->width, out->slices, &out->copy.slices, error);
   }
   const cp_pq_dictionary *dictionary = values->dictionary;
-  out->copy = (cp_pq_string_copy){dictionary->plain.data, dictionary->slices, out->indices,
-                                  take->wanted_count, dictionary->longest};
+  out->copy = (cp_pq_string_copy){dictionary->plain.data, dictionary->slices,  out->indices,
+                                  take->wanted_count,     dictionary->longest, dictionary->shorts};
   return cp_pq_take_indices(values, take, out->indices, error);
 }
 

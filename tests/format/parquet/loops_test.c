@@ -45,10 +45,16 @@ static void check_runs(const cp_pq_loops *loops, uint64_t *seed) {
   uint8_t packed[CP_PQ_STEP_ROOM];
   assert_true(loops->flatten_runs(packed, cp_bytes_of(runs, size), width, COUNT));
   uint64_t marks[WORDS];
+  uint64_t bitmaps[255 * WORDS];
+  uint32_t most = loops->largest(expected, COUNT);
   loops->mark_at_least(marks, expected, COUNT, width);
+  assert_true(most < 2 || !loops->mark_levels(bitmaps, WORDS, packed, width, most - 1, COUNT));
+  assert_true(loops->mark_levels(bitmaps, WORDS, packed, width, most, COUNT));
   for (size_t i = 0; i < COUNT; i++) {
     assert_int_equal(cp_unpack_one(packed, width, i), expected[i]);
     assert_int_equal(cp_bit(marks, i), expected[i] >= width);
+    size_t below = test_random_below(seed, most);
+    assert_int_equal(cp_bit(bitmaps + below * WORDS, i), expected[i] > below);
   }
   assert_false(loops->flatten_runs(packed, cp_bytes_of(runs, 1), width, COUNT));
 }
@@ -111,11 +117,41 @@ static void check_strings(const cp_pq_loops *loops, uint64_t *seed) {
 
 TEST(slices_become_strings) { for_each_level(check_strings); }
 
+static void check_dictionary(const cp_pq_loops *loops, uint64_t *seed) {
+  enum { MOST_ENTRIES = 80 };
+  size_t entries = 1 + test_random_below(seed, MOST_ENTRIES);
+  size_t count = test_random_below(seed, COUNT);
+  uint32_t numbers[MOST_ENTRIES + 16] = {0};
+  cp_pq_short_string shorts[MOST_ENTRIES];
+  for (size_t i = 0; i < entries; i++) {
+    numbers[i] = (uint32_t)test_random(seed);
+    memset(&shorts[i], (int)i, sizeof shorts[i]);
+    shorts[i].size = numbers[i] % 16;
+  }
+  uint32_t indices[CP_PQ_STEP_ROOM] = {0};
+  for (size_t i = 0; i < count; i++) indices[i] = (uint32_t)test_random_below(seed, entries);
+  uint32_t found[CP_PQ_STEP_ROOM];
+  uint8_t copied[16 * COUNT];
+  int32_t offsets[CP_PQ_STEP_ROOM] = {3};
+  loops->look_up(found, numbers, entries, indices, count);
+  loops->copy_strings(copied, 3, offsets + 1,
+                      &(cp_pq_string_copy){NULL, NULL, indices, count, 15, shorts});
+  for (size_t i = 0; i < count; i++) {
+    const cp_pq_short_string *expected = &shorts[indices[i]];
+    assert_int_equal(found[i], numbers[indices[i]]);
+    assert_int_equal(offsets[i + 1] - offsets[i], expected->size);
+    assert_memory_equal(copied + offsets[i], expected->bytes, expected->size);
+  }
+}
+
+TEST(indices_become_entries) { for_each_level(check_dictionary); }
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(runs_become_bitmaps),
       cmocka_unit_test(bitmaps_become_rows_and_offsets),
       cmocka_unit_test(slices_become_strings),
+      cmocka_unit_test(indices_become_entries),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
