@@ -306,7 +306,8 @@ CP_INLINE CP_STATUS decode_value(cp_avro_step *step, const uint8_t **at, const u
       return cp_decimal_fits(number, step->field->type->precision) ? CPAIMON_OK
                                                                    : fail_range(step, error);
     default: {
-      cp_cursor rest = {*at, CP_MAX(*at, end)};
+      if (*at > end) return fail_damaged(error);
+      cp_cursor rest = {*at, end};
       cpaimon_status status = decode_other(step, &rest, row, error);
       *at = rest.at;
       return status;

@@ -1,5 +1,7 @@
 #include "format/orc/convert.h"
 
+#include <math.h>
+
 #include "column/decimal.h"
 #include "column/java_text.h"
 #include "column/real.h"
@@ -58,7 +60,7 @@ static cp_value to_text(const cp_type *from, cp_value value, const cp_type *to, 
     for (; scale > 0 && value.decimal % 10 == 0; scale--) value.decimal /= 10;
     char digits[CP_DECIMAL_TEXT_MAX];
     cp_text_append(text, digits, cp_format_decimal(value.decimal, scale, digits));
-  } else if (cp_type_is_float(from) && value.real != value.real) {
+  } else if (cp_type_is_float(from) && isnan(value.real)) {
     return (cp_value){.is_null = true};
   } else {
     /* ORC holds a float as a double, and prints it as one. */

@@ -199,21 +199,21 @@ static void close_cursor(cp_file_cursor *base) {
   free(cursor);
 }
 
-cpaimon_status cp_orc_open_cursor(const cp_file *base, const cp_read_context *context,
+cpaimon_status cp_orc_open_cursor(const cp_file *file, const cp_read_context *context,
                                   const cp_column_request *request, cp_file_cursor **out,
                                   cpaimon_error *error) {
-  const cp_orc_file *file = (const cp_orc_file *)base;
+  const cp_orc_file *orc = (const cp_orc_file *)file;
   orc_cursor *cursor = calloc(1, sizeof *cursor + request->field_count * sizeof(top_column));
   if (cursor == NULL) return cp_fail_no_memory(error);
   cursor->base = (cp_file_cursor){.read = read_rows, .match = match_rows, .close = close_cursor};
-  cursor->reading = (cp_orc_reading){file, context, &file->stripes[request->part]};
-  cursor->first_row = base->part_starts[request->part];
+  cursor->reading = (cp_orc_reading){orc, context, &orc->stripes[request->part]};
+  cursor->first_row = file->part_starts[request->part];
   cursor->column_count = request->field_count;
   cpaimon_status status = CPAIMON_OK;
   for (size_t i = 0; i < request->field_count; i++) {
     top_column *top = &cursor->columns[i];
     top->field = &request->fields[i];
-    const cp_orc_type *stored = cp_orc_find_field(file, context, file->types, top->field->name);
+    const cp_orc_type *stored = cp_orc_find_field(orc, context, orc->types, top->field->name);
     status = stored == NULL ? cp_fail(error, CPAIMON_CORRUPT, "the file does not have it")
                             : cp_orc_column_open(&top->column, &cursor->reading, stored,
                                                  top->field->type, error);
@@ -285,15 +285,14 @@ static double total_bytes(const cp_orc_type *stored) {
   return bytes;
 }
 
-size_t cp_orc_row_bytes(const cp_file *base, const cp_read_context *context,
+size_t cp_orc_row_bytes(const cp_file *file, const cp_read_context *context,
                         const cp_column_request *request) {
-  const cp_orc_file *file = (const cp_orc_file *)base;
+  const cp_orc_file *orc = (const cp_orc_file *)file;
   double bytes = 0;
   for (size_t i = 0; i < request->field_count; i++) {
     const cp_orc_type *stored =
-        cp_orc_find_field(file, context, file->types, request->fields[i].name);
-    double average =
-        stored == NULL ? 0 : total_bytes(stored) / (double)(cp_orc_file_rows(file) + 1);
+        cp_orc_find_field(orc, context, orc->types, request->fields[i].name);
+    double average = stored == NULL ? 0 : total_bytes(stored) / (double)(cp_orc_file_rows(orc) + 1);
     bytes += CP_MAX(average, 8);
   }
   return (size_t)CP_MIN(bytes, INT32_MAX);

@@ -369,9 +369,10 @@ static CP_STATUS parse_stripe_footer(void *target, cp_bytes message, cpaimon_err
       place_stream(&columns[numbers[STREAM_COLUMN]], numbers[STREAM_KIND], range);
       offset += range.size;
     } else if (walk.field == LAYOUT_ENCODING) {
-      if (encodings == file->type_count || !parse_encoding(walk.bytes, &columns[encodings++])) {
+      if (encodings == file->type_count || !parse_encoding(walk.bytes, &columns[encodings])) {
         return fail_malformed(error, "list of a stripe's encodings");
       }
+      encodings++;
     } else if (walk.field == LAYOUT_TIME_ZONE) {
       CP_TRY(keep_text(file, walk.bytes, &stripe->time_zone, error));
     }

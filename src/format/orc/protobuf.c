@@ -48,7 +48,8 @@ size_t cp_proto_integers(cp_bytes message, uint64_t field, uint64_t *out, size_t
   size_t count = 0;
   cp_proto walk = cp_proto_over(message);
   while (cp_proto_find(&walk, field)) {
-    if (!walk.is_delimited && count++ < capacity) out[count - 1] = walk.integer;
+    if (!walk.is_delimited && count < capacity) out[count] = walk.integer;
+    count += !walk.is_delimited;
     for (cp_cursor packed = cp_cursor_over(walk.bytes); cp_cursor_left(&packed) > 0; count++) {
       uint64_t value;
       if (!cp_cursor_varint(&packed, &value)) return SIZE_MAX;
