@@ -17,7 +17,7 @@
 
 enum {
   ALIGNMENT = 64,
-  SMALLEST_SHIFT = 8,
+  SMALLEST_SHIFT = 12,
   LARGEST_SHIFT = 26,
   CLASSES_PER_DOUBLING = 4,
   CLASS_COUNT = (LARGEST_SHIFT - SMALLEST_SHIFT) * CLASSES_PER_DOUBLING + 1,
@@ -144,6 +144,7 @@ static header *take_fresh(size_t capacity, int size_class) {
 }
 
 void *cp_alloc(cp_memory *memory, size_t size) {
+  if (size < CP_LEAST_COUNTED_BLOCK) memory = NULL;
   int size_class = memory != NULL && POOLS_BLOCKS ? class_of(size) : UNPOOLED;
   header *block = size_class == UNPOOLED ? NULL : take_idle(memory->root, size_class);
   if (block == NULL) {

@@ -9,6 +9,10 @@
  * so kernels can work in whole vectors. */
 enum { CP_BLOCK_SLACK = 64 };
 
+/* A smaller block is neither pooled nor counted: threads would spend longer on sharing the pool and
+ * the count than on filling it. */
+enum { CP_LEAST_COUNTED_BLOCK = 4096 };
+
 /* An account that blocks are charged to. Threads may share it, and its blocks keep it alive.
  * Wherever one is asked for, NULL means blocks that are neither pooled nor counted. */
 typedef struct cp_memory cp_memory;

@@ -41,6 +41,13 @@ static void gallop(run shorter, run longer, uint64_t *out) {
   cp_copy(out, longer.first, length_of(longer) * sizeof *out);
 }
 
+/* Hidden from the compiler, which would otherwise branch on it, and guess wrong half the time. */
+CP_INLINE size_t is_less(uint64_t a, uint64_t b) {
+  size_t result = a < b;
+  __asm__("" : "+r"(result));
+  return result;
+}
+
 /* From both ends at once and without branches: two chains of dependent loads overlap. No end can
  * be passed in as many steps as the shorter run has values. */
 static void merge_two(run a, run b, uint64_t *front) {
@@ -51,14 +58,16 @@ static void merge_two(run a, run b, uint64_t *front) {
     for (; steps > 0; steps--) {
       uint64_t x = *a.first;
       uint64_t y = *b.first;
-      *front++ = x < y ? x : y;
-      a.first += x < y;
-      b.first += x >= y;
+      size_t a_is_less = is_less(x, y);
+      *front++ = CP_MIN(x, y);
+      a.first += a_is_less;
+      b.first += a_is_less ^ 1;
       x = a.end[-1];
       y = b.end[-1];
-      *--back = x < y ? y : x;
-      b.end -= x < y;
-      a.end -= x >= y;
+      size_t b_is_more = is_less(x, y);
+      *--back = CP_MAX(x, y);
+      b.end -= b_is_more;
+      a.end -= b_is_more ^ 1;
     }
   }
   bool a_is_shorter = length_of(a) < length_of(b);

@@ -15,11 +15,16 @@ typedef struct coder {
   bool is_exact;
 } coder;
 
-static void append_words(coder *self, bool is_descending) {
-  uint64_t *restrict words = self->words;
-  uint64_t first = words[0];
+static uint64_t find_varying(const uint64_t *words, size_t rows) {
   uint64_t varying = 0;
-  for (size_t i = 0; i < self->rows; i++) varying |= words[i] ^ first;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < rows; i++) varying |= words[i] ^ words[0];
+  return varying;
+}
+
+static void append_varying(coder *self, uint64_t varying, bool is_descending) {
+  uint64_t *restrict words = self->words;
+  size_t rows = self->rows;
   int bits = __builtin_popcountll(varying);
   for (; bits > self->bits_left; bits--) {
     varying &= varying - 1;
@@ -27,24 +32,32 @@ static void append_words(coder *self, bool is_descending) {
   }
   if (bits == 0) return;
   if (is_descending) {
-    for (size_t i = 0; i < self->rows; i++) words[i] = ~words[i];
+    for (size_t i = 0; i < rows; i++) words[i] = ~words[i];
   }
   cp_pack_bits(self->codes, words, varying, self->rows);
   self->bits_left -= bits;
 }
 
+static void append_words(coder *self, bool is_descending) {
+  append_varying(self, find_varying(self->words, self->rows), is_descending);
+}
+
 /* For words that hold signed numbers. Counting from the least keeps a change of sign cheap. */
 static void append_numbers(coder *self, const cp_vector *column) {
   uint64_t *restrict words = self->words;
+  size_t rows = self->rows;
   if (column->null_count > 0) {
-    uint64_t any_value = words[cp_bits_find(column->validity, 0, self->rows, true)];
-    for (size_t i = 0; i < self->rows; i++)
-      words[i] = cp_bit(column->validity, i) ? words[i] : any_value;
+    uint64_t any_value = words[cp_bits_find(column->validity, 0, rows, true)];
+    for (size_t i = 0; i < rows; i++) words[i] = cp_bit(column->validity, i) ? words[i] : any_value;
   }
-  int64_t least = INT64_MAX;
-  for (size_t i = 0; i < self->rows; i++) least = CP_MIN(least, (int64_t)words[i]);
-  for (size_t i = 0; i < self->rows; i++) words[i] -= (uint64_t)least;
-  append_words(self, self->is_descending);
+  uint64_t varying = find_varying(words, rows);
+  if (varying >> 63 != 0) {
+    int64_t least = INT64_MAX;
+    for (size_t i = 0; i < rows; i++) least = CP_MIN(least, (int64_t)words[i]);
+    for (size_t i = 0; i < rows; i++) words[i] -= (uint64_t)least;
+    varying = find_varying(words, rows);
+  }
+  append_varying(self, varying, self->is_descending);
 }
 
 static void append_decimals(coder *self, const cp_vector *column) {
@@ -61,25 +74,48 @@ static void append_decimals(coder *self, const cp_vector *column) {
   append_numbers(self, column);
 }
 
+static void load_string_words(const cp_vector *column, int32_t start, uint64_t *restrict words) {
+  const int32_t *offsets = column->offsets;
+  const uint8_t *data = column->values;
+  for (size_t i = 0, rows = column->length; i < rows; i++) {
+    int32_t length = offsets[i + 1] - offsets[i];
+    int32_t skipped = CP_MIN(start, length);
+    uint64_t word = cp_load_u64le(data + offsets[i] + skipped);
+    words[i] = __builtin_bswap64(word & cp_low_bits(8 * (size_t)(length - skipped)));
+  }
+}
+
+/* Ids, codes and hashes usually have one length. */
+static void append_even_words(coder *self, const uint8_t *data, size_t length, size_t start) {
+  uint64_t *restrict words = self->words;
+  uint64_t first = cp_load_u64be(data + start);
+  uint64_t varying = 0;
+  for (size_t i = 0, rows = self->rows; i < rows; i++) {
+    words[i] = cp_load_u64be(data + i * length + start);
+    varying |= words[i] ^ first;
+  }
+  append_varying(self, varying & __builtin_bswap64(cp_low_bits(8 * (length - start))),
+                 self->is_descending);
+}
+
 /* Eight bytes at a time, padded with zeros, and last the length, which tells padding from zeros. */
 static void append_strings(coder *self, const cp_vector *column) {
   const int32_t *offsets = column->offsets;
-  const uint8_t *data = column->values;
-  uint64_t *restrict words = self->words;
+  size_t rows = self->rows;
   int32_t longest = 0;
-  for (size_t i = 0; i < self->rows; i++) longest = CP_MAX(longest, offsets[i + 1] - offsets[i]);
+  for (size_t i = 0; i < rows; i++) longest = CP_MAX(longest, offsets[i + 1] - offsets[i]);
+  bool is_even = (size_t)offsets[rows] == (size_t)longest * rows;
   for (int32_t start = 0; start < longest && self->is_exact; start += 8) {
-    for (size_t i = 0; i < self->rows; i++) {
-      int32_t length = offsets[i + 1] - offsets[i];
-      int32_t skipped = CP_MIN(start, length);
-      uint64_t word = cp_load_u64le(data + offsets[i] + skipped);
-      words[i] = __builtin_bswap64(word & cp_low_bits(8 * (size_t)(length - skipped)));
+    if (is_even) {
+      append_even_words(self, column->values, (size_t)longest, (size_t)start);
+    } else {
+      load_string_words(column, start, self->words);
+      append_words(self, self->is_descending);
     }
-    append_words(self, self->is_descending);
     if (start >= LONGEST_CODED_STRING) self->is_exact = false;
   }
-  if (!self->is_exact) return;
-  for (size_t i = 0; i < self->rows; i++) words[i] = (uint64_t)(offsets[i + 1] - offsets[i]);
+  if (!self->is_exact || is_even) return;
+  for (size_t i = 0; i < rows; i++) self->words[i] = (uint64_t)(offsets[i + 1] - offsets[i]);
   append_words(self, self->is_descending);
 }
 

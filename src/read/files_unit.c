@@ -104,6 +104,16 @@ done:
   return status;
 }
 
+static cpaimon_status begin_batch(cp_files_unit *self, cpaimon_error *error) {
+  const cp_reading *reading = self->reading;
+  CP_TRY(cp_vector_init(&self->batch, reading->wanted, reading->memory, error));
+  bool keeps_every_row = reading->scan->filter == NULL && reading->scan->limit < 0;
+  for (size_t i = 0; keeps_every_row && self->done == 0 && i < reading->wanted->child_count; i++) {
+    CP_TRY(cp_vector_reserve(&self->batch.children[i], (size_t)self->rows, error));
+  }
+  return CPAIMON_OK;
+}
+
 static cpaimon_status hand_over_batch(cp_files_unit *self, cp_step *step, cpaimon_error *error) {
   for (size_t i = 0; i < self->batch.type->child_count; i++) {
     CP_TRY(cp_reading_finish_column(self->reading, i, &self->batch.children[i], error));
@@ -131,8 +141,7 @@ static cpaimon_status read_bundle(cp_unit *unit, cp_step *step, cpaimon_error *e
   cp_files_unit *self = (cp_files_unit *)unit;
   const cp_reading *reading = self->reading;
   if (!unit->is_decoding) return start_all(self, step, error);
-  if (self->batch.type == NULL)
-    CP_TRY(cp_vector_init(&self->batch, reading->wanted, reading->memory, error));
+  if (self->batch.type == NULL) CP_TRY(begin_batch(self, error));
 
   bool is_full = false;
   while (self->done < self->count && !is_full) {

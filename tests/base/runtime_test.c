@@ -15,7 +15,8 @@ TEST(blocks_are_aligned_counted_and_may_outlive_their_account) {
     uint8_t *block = cp_alloc(account, size);
     assert_int_equal((uintptr_t)block % 64, 0);
     assert_true(cp_capacity(block) >= size);
-    assert_int_equal(cp_memory_used(account), cp_capacity(block));
+    assert_int_equal(cp_memory_used(account),
+                     size < CP_LEAST_COUNTED_BLOCK ? 0 : cp_capacity(block));
     block[cp_capacity(block) + CP_BLOCK_SLACK - 1] = 1;
     cp_free(block);
   }

@@ -11,6 +11,9 @@
 enum { MOST_KEYS = 3, MOST_RUNS = 20, MOST_ROWS = 120, MOST_RECORDS = MOST_RUNS * MOST_ROWS };
 
 static const cp_type *random_type(uint64_t *seed) {
+  static const cp_type of_one_length[] = {{CPAIMON_BINARY, .length = 9},
+                                          {CPAIMON_BINARY, .length = 16}};
+  if (test_random_below(seed, 6) == 0) return &of_one_length[test_random_below(seed, 2)];
   const cpaimon_kind kinds[] = {
       CPAIMON_BOOLEAN, CPAIMON_TINYINT, CPAIMON_SMALLINT, CPAIMON_INT,     CPAIMON_BIGINT,
       CPAIMON_FLOAT,   CPAIMON_DOUBLE,  CPAIMON_DECIMAL,  CPAIMON_VARCHAR, CPAIMON_VARBINARY};

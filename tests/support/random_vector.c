@@ -10,9 +10,13 @@ static int64_t random_integer(uint64_t *seed) {
 }
 
 /* Long shared prefixes, zero bytes, and strings that are prefixes of others. */
-static cp_bytes random_string(uint64_t *seed, uint8_t buffer[400]) {
+static cp_bytes random_string(uint64_t *seed, const cp_type *type, uint8_t buffer[400]) {
   size_t shared = (const size_t[]){0, 0, 0, 7, 8, 40, 300}[test_random_below(seed, 7)];
   size_t size = shared + test_random_below(seed, 12);
+  if (type->kind == CPAIMON_BINARY) {
+    size = (size_t)type->length;
+    shared = size - 3;
+  }
   memset(buffer, 'p', shared);
   for (size_t i = shared; i < size; i++) buffer[i] = (uint8_t)"\0a~"[test_random_below(seed, 3)];
   return cp_bytes_of(buffer, size);
@@ -30,7 +34,7 @@ static void append_row(uint64_t *seed, cp_vector *out) {
     return;
   }
   if (cp_type_layout(type) == CP_LAYOUT_BYTES) {
-    value.bytes = random_string(seed, buffer);
+    value.bytes = random_string(seed, type, buffer);
   } else if (cp_type_is_float(type)) {
     const double awkward[] = {-0.0, 0.0, NAN, -NAN, INFINITY, -INFINITY, 1.5, -1.5, 1e-40};
     value.real = awkward[test_random_below(seed, CP_COUNT_OF(awkward))];
