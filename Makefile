@@ -8,7 +8,8 @@ MAKEFLAGS += --no-print-directory
 PYTHON := PYTHONPATH=$(CURDIR)/build/python build/venv/bin/python
 CHECK := $(PYTHON) tests/conformance/check --jobs $(JOBS)
 
-.PHONY: all install demo suite test-setup test test-services test-distribution test-sanitized lint format clean
+.PHONY: all install demo suite test-setup test test-services test-distribution test-sanitized
+.PHONY: fuzz lint format clean
 .NOTPARALLEL:
 
 all:
@@ -51,7 +52,12 @@ test-sanitized: test-setup
 	  -DCPAIMON_SANITIZE=address,undefined $(CMAKE_FLAGS)
 	cmake --build build/asan
 	ctest --test-dir build/asan --parallel $(JOBS) --output-on-failure --no-tests=error
+	CPAIMON_TEST_BUILD=build/asan $(PYTHON) -m pytest tests/fuzz
 	$(CHECK) --bin build/asan/bin/cpaimon
+
+fuzz: test-setup
+	scripts/install-packages fuzz
+	$(PYTHON) tests/fuzz/run --jobs $(JOBS) $(FUZZ_FLAGS)
 
 lint: test-setup
 	scripts/install-python scripts/lint-requirements.txt
