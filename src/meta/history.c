@@ -85,25 +85,31 @@ static cpaimon_status read_listed(cp_table *table, const char *folder, bool want
                  folder);
 }
 
-static cpaimon_status read_earliest(cp_table *table, const char *folder, cpaimon_monitor *monitor,
-                                    cp_snapshot **out, cpaimon_error *error) {
+/* A hint holds if its file is there and the next one beyond it is not. */
+static cpaimon_status read_end(cp_table *table, const char *folder, bool wants_latest,
+                               cpaimon_monitor *monitor, cp_snapshot **out, cpaimon_error *error) {
   int64_t hint;
+  CP_TRY(read_hint(table, folder, wants_latest ? "LATEST" : "EARLIEST", monitor, &hint, error));
+  int64_t beyond = wants_latest ? hint + 1 : hint - 1;
   cp_snapshot *found = NULL;
-  CP_TRY(read_hint(table, folder, "EARLIEST", monitor, &hint, error));
-  if (hint > 0) CP_TRY(read_numbered(table, folder, hint, monitor, &found, error));
-  if (found == NULL) return read_listed(table, folder, false, monitor, out, error);
-  *out = found;
-  return CPAIMON_OK;
+  if (hint > 0 && beyond > 0) CP_TRY(read_numbered(table, folder, beyond, monitor, &found, error));
+  if (hint > 0 && found == NULL) CP_TRY(read_numbered(table, folder, hint, monitor, &found, error));
+  if (found != NULL && found->id == hint) {
+    *out = found;
+    return CPAIMON_OK;
+  }
+  cp_snapshot_release(found);
+  return read_listed(table, folder, wants_latest, monitor, out, error);
 }
 
 cpaimon_status cp_snapshot_earliest(cp_table *table, cpaimon_monitor *monitor, cp_snapshot **out,
                                     cpaimon_error *error) {
-  return read_earliest(table, CP_SNAPSHOT_FOLDER, monitor, out, error);
+  return read_end(table, CP_SNAPSHOT_FOLDER, false, monitor, out, error);
 }
 
 cpaimon_status cp_changelog_earliest(cp_table *table, cpaimon_monitor *monitor, cp_snapshot **out,
                                      cpaimon_error *error) {
-  return read_earliest(table, CP_CHANGELOG_FOLDER, monitor, out, error);
+  return read_end(table, CP_CHANGELOG_FOLDER, false, monitor, out, error);
 }
 
 cpaimon_status cp_changelog_find(cp_table *table, int64_t id, cpaimon_monitor *monitor,
@@ -116,20 +122,7 @@ cpaimon_status cp_snapshot_latest(cp_table *table, cpaimon_monitor *monitor, cp_
   cpaimon_status status =
       CP_SERVICE_CALL(table->service, latest_snapshot, table->branch, monitor, out, error);
   if (status != CPAIMON_UNSUPPORTED) return status;
-
-  int64_t hint;
-  cp_snapshot *found = NULL;
-  CP_TRY(read_hint(table, CP_SNAPSHOT_FOLDER, "LATEST", monitor, &hint, error));
-  if (hint > 0) CP_TRY(read_numbered(table, CP_SNAPSHOT_FOLDER, hint + 1, monitor, &found, error));
-  if (hint > 0 && found == NULL) {
-    CP_TRY(read_numbered(table, CP_SNAPSHOT_FOLDER, hint, monitor, &found, error));
-  }
-  if (found != NULL && found->id == hint) {
-    *out = found;
-    return CPAIMON_OK;
-  }
-  cp_snapshot_release(found);
-  return read_listed(table, CP_SNAPSHOT_FOLDER, true, monitor, out, error);
+  return read_end(table, CP_SNAPSHOT_FOLDER, true, monitor, out, error);
 }
 
 /* For a look-up that the files have already answered with nothing. */

@@ -4,6 +4,8 @@
 
 #include "meta/type_json.h"
 
+enum { FIRST_RESERVED_ID = INT32_MAX / 2 };
+
 static int32_t highest_id(const cp_type *type) {
   int32_t highest = CP_NO_FIELD_ID;
   for (size_t i = 0; i < type->child_count; i++) {
@@ -108,6 +110,9 @@ static cpaimon_status read_schema(cp_schema *schema, const json_t *json, cpaimon
   CP_TRY(cp_json_text(&schema->arena, json, "comment", &schema->comment, error));
   CP_TRY(cp_fields_from_json(&schema->arena, cp_json_member(json, "fields"), &schema->row, error));
   schema->highest_field_id = highest_id(schema->row);
+  if (schema->highest_field_id >= FIRST_RESERVED_ID) {
+    return cp_fail(error, CPAIMON_CORRUPT, "a field's id is one of those that Paimon reserves");
+  }
   CP_TRY(cp_json_int32(json, "highestFieldId", &schema->highest_field_id, error));
   CP_TRY(read_keys(schema, json, "partitionKeys", &schema->partition_keys, error));
   CP_TRY(read_keys(schema, json, "primaryKeys", &schema->primary_keys, error));

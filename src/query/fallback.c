@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "query/access.h"
 #include "scan/search.h"
 
 #define SNAPSHOT_BRANCH_KEY "scan.fallback-snapshot-branch"
@@ -50,6 +51,10 @@ static cpaimon_status open_branch_scan(const cp_query *query, cp_table *branch,
   }
   CP_TRY_OR(done, cp_scan_open(branch, &given, true, monitor, out, error));
   CP_TRY_OR(done, cp_scan_check_readable(*out, error));
+  /* The rules that were fetched are those of the branch that was asked for. */
+  if (!cp_options_is(&query->stored->options, "query-auth.enabled", "true")) {
+    CP_TRY_OR(done, cp_access_check_unrestricted(*out, query->relation->name, error));
+  }
   status = cp_scan_bind_like(*out, query->stored, error);
 
 done:

@@ -7,6 +7,8 @@
 #include "scan/schema_drift.h"
 #include "scan/stream_start.h"
 
+enum { LOOKS_BETWEEN_CHECKS = 32 };
+
 /* The snapshot, or for changes the long-lived changelog that stands in for it. */
 static cpaimon_status find(const cp_follower *follower, int64_t id, cpaimon_monitor *monitor,
                            cp_snapshot **out, cpaimon_error *error) {
@@ -50,10 +52,9 @@ static cpaimon_status fail_unless_within(const cp_follower *follower, const cp_t
   const char *name = follower->scan->table->name;
   int64_t wanted = position->snapshot_id;
   int64_t latest = timeline->latest != NULL ? timeline->latest->id : 0;
-  /* A stream that has read nothing waits for a table's first commit, wherever it is to start. */
-  if (latest == 0 && position->anchor == 0) return CPAIMON_OK;
-  if (cp_position_anchor_id(position) > latest) {
-    return cp_fail(error, position->anchor != 0 ? CPAIMON_EXPIRED : CPAIMON_NOT_FOUND,
+  /* A stream that has read nothing waits for its start, however far ahead that is. */
+  if (position->anchor != 0 && cp_position_anchor_id(position) > latest) {
+    return cp_fail(error, CPAIMON_EXPIRED,
                    "the stream is at snapshot %" PRId64 ", but table '%s' ends at snapshot %" PRId64
                    "; it may have been rolled back or created anew",
                    wanted, name, latest);
@@ -105,24 +106,25 @@ static cpaimon_status read_options(cp_follower *follower, cpaimon_error *error) 
   return cp_options_keep_changelogs(options, &follower->keeps_changelogs, error);
 }
 
-static cpaimon_status set_end(cp_follower *follower, int64_t until, const cp_timeline *timeline,
-                              cpaimon_error *error) {
+static cpaimon_status set_end(cp_follower *follower, int64_t until, cpaimon_error *error) {
   const cp_position *position = &follower->position;
   if (until == CPAIMON_LATEST) {
-    int64_t latest = timeline->latest != NULL ? timeline->latest->id : 0;
-    follower->until = position->is_full ? CP_MAX(latest, position->snapshot_id) : latest;
+    follower->until = follower->latest_at_start;
+    /* The state that was chosen may be newer still. */
+    if (position->is_full && position->anchor != 0) {
+      follower->until = CP_MAX(follower->until, position->snapshot_id);
+    }
   } else if (until < 0) {
     return cp_fail(error, CPAIMON_INVALID, "a stream cannot end at snapshot %" PRId64, until);
-  } else if (until > 0) {
-    follower->until = until;
-  }
-  if (position->is_full && position->snapshot_id > follower->until) {
+  } else if (until > 0 && position->is_full && position->snapshot_id > until) {
     return cp_fail(error, CPAIMON_INVALID,
                    "the stream starts with the state of snapshot %" PRId64
                    ", so it cannot end at snapshot %" PRId64,
-                   position->snapshot_id, follower->until);
+                   position->snapshot_id, until);
+  } else if (until > 0) {
+    follower->until = until;
   }
-  follower->has_ended = position->snapshot_id > follower->until;
+  follower->has_ended |= position->snapshot_id > follower->until;
   return CPAIMON_OK;
 }
 
@@ -140,9 +142,10 @@ cpaimon_status cp_follower_start(cp_follower *follower, cp_scan *scan,
   bool has_anchor;
   CP_TRY_OR(done,
             cp_timeline_open(scan->table, follower->keeps_changelogs, monitor, &timeline, error));
+  if (timeline.latest != NULL) follower->latest_at_start = timeline.latest->id;
   CP_TRY_OR(done, cp_stream_start(&timeline, &scan->options, options, &follower->position, error));
-  CP_TRY_OR(done, set_end(follower, options->until, &timeline, error));
   CP_TRY_OR(done, check_anchor(follower, monitor, &has_anchor, error));
+  CP_TRY_OR(done, set_end(follower, options->until, error));
   if (!has_anchor) status = check_reach(follower, monitor, error);
 
 done:
@@ -218,21 +221,25 @@ static bool is_too_young(const cp_follower *follower, const cp_snapshot *snapsho
   return snapshot->time_millis > millis - follower->delay_millis;
 }
 
+/* Snapshots expire from the oldest on, so while the one before is there, a missing one is yet to
+ * come. That makes two requests for an idle look. Now and then a full check rules out a gap. */
+static bool is_likely_to_come(cp_follower *follower) {
+  return follower->position.snapshot_id > follower->latest_at_start &&
+         ++follower->idle_looks % LOOKS_BETWEEN_CHECKS != 0;
+}
+
 cpaimon_status cp_follower_look(cp_follower *follower, cpaimon_monitor *monitor, cp_step *out,
                                 cpaimon_error *error) {
   CP_TRY(cp_monitor_check(monitor, error));
   if (follower->has_ended) return CPAIMON_OK;
   const cp_position *position = &follower->position;
   CP_TRY(find(follower, position->snapshot_id, monitor, &out->snapshot, error));
-
-  /* Snapshots expire from the oldest on, so while the one before is there, a missing one is yet to
-   * come. That makes two requests for an idle look. */
-  bool has_anchor = false;
-  if (out->snapshot == NULL || follower->has_waited) {
-    CP_TRY(check_anchor(follower, monitor, &has_anchor, error));
+  bool has_anchor;
+  CP_TRY(check_anchor(follower, monitor, &has_anchor, error));
+  if (out->snapshot == NULL) {
+    return has_anchor && is_likely_to_come(follower) ? CPAIMON_OK
+                                                     : check_reach(follower, monitor, error);
   }
-  follower->has_waited = true;
-  if (out->snapshot == NULL) return has_anchor ? CPAIMON_OK : check_reach(follower, monitor, error);
 
   if (!position->is_full) {
     follower->has_ended = is_past_watermark(follower, out->snapshot);
@@ -249,8 +256,6 @@ void cp_follower_pass(cp_follower *follower, const cp_step *step) {
   follower->position = cp_position_before(snapshot->id + 1);
   follower->position.anchor = cp_snapshot_identity(snapshot);
   follower->has_ended = snapshot->id >= follower->until || is_past_watermark(follower, snapshot);
-  /* Its caller takes any time over rows, but none over a snapshot that has no splits. */
-  follower->has_waited = step->plan != NULL;
 }
 
 cpaimon_status cp_follower_explain(cp_follower *follower, cpaimon_status status,

@@ -17,8 +17,9 @@ typedef struct cp_follower {
   bool keeps_kinds;
   bool keeps_changelogs;
   bool reads_overwrites;
-  bool has_waited; /* So the history may have been replaced meanwhile. */
   cp_producer producer;
+  uint64_t idle_looks;
+  int64_t latest_at_start;
   int64_t until;
   int64_t last_watermark;
   int64_t delay_millis;

@@ -26,6 +26,9 @@ static cpaimon_status raise_to_earliest(const cp_timeline *timeline, const cp_sn
                     "snapshot %" PRId64
                     " of table '%s' has expired, so the stream starts at %" PRId64,
                     id, timeline->table->name, out->snapshot_id);
+  } else if (id > id_of(timeline->latest, 0) + 1) {
+    cp_monitor_warn(timeline->monitor, "table '%s' has not yet reached snapshot %" PRId64,
+                    timeline->table->name, id);
   }
   return CPAIMON_OK;
 }
@@ -117,7 +120,16 @@ static cpaimon_status ask_consumer(const cp_timeline *timeline, const cp_options
     cp_monitor_warn(timeline->monitor, "table '%s' has no consumer '%s', and none is created",
                     timeline->table->name, name);
   }
-  return CPAIMON_OK;
+  /* The consumer may have moved on since the timeline was opened. */
+  cp_snapshot *latest;
+  CP_TRY(cp_snapshot_latest(timeline->table, timeline->monitor, &latest, error));
+  int64_t latest_id = id_of(latest, 0);
+  cp_snapshot_release(latest);
+  if (*next_id <= latest_id + 1) return CPAIMON_OK;
+  return cp_fail(error, CPAIMON_EXPIRED,
+                 "consumer '%s' is at snapshot %" PRId64
+                 ", but table '%s' ends at snapshot %" PRId64,
+                 name, *next_id, timeline->table->name, latest_id);
 }
 
 cpaimon_status cp_stream_start(const cp_timeline *timeline, const cp_options *table_options,
