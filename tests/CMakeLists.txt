@@ -21,5 +21,7 @@ foreach(source ${programs})
       TIMEOUT 300 ENVIRONMENT CPAIMON_TEST_SUITE=${PROJECT_SOURCE_DIR}/build/suite)
   endif()
 endforeach()
+target_link_options(safety_faults_test PRIVATE
+  -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup)
 
 add_subdirectory(fuzz)
