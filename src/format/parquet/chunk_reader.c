@@ -42,30 +42,69 @@ static CP_STATUS fail_row_count(const cp_pq_chunk_reader *reader, cpaimon_error 
                  reader->column.rows);
 }
 
-/* Decodes the page's levels, and gives its values. */
+/* The levels of a page with no nulls are one short run. */
+enum { MOST_LANDED_LEVEL_BYTES = 32 };
+
+/* How many of the `size` decompressed bytes come before the values, if the page has no nulls and
+ * suits the landing. Else more than MOST_LANDED_LEVEL_BYTES. */
+static size_t bytes_before_landing(const cp_pq_chunk_reader *reader, const cp_pq_page *page,
+                                   size_t size) {
+  size_t slots = (size_t)page->slot_count;
+  size_t before = size - slots * (size_t)reader->column.leaf->width;
+  bool suits = page->encoding == CP_PQ_PLAIN && slots <= reader->landing.rows &&
+               before <= reader->landing.bytes_before;
+  return suits ? before : SIZE_MAX;
+}
+
+/* Version 1 compresses the levels with the values. */
+static CP_STATUS take_late_levels(cp_pq_chunk_reader *reader, const cp_pq_page *page, bool follows,
+                                  cp_cursor *input, cpaimon_error *error) {
+  if (page->type == CP_PQ_DATA_PAGE_V2) return CPAIMON_OK;
+  return cp_pq_decode_levels(&reader->levels, &reader->column, page, input, follows, error);
+}
+
+/* Decompresses so that the values end up at the landing. If they turn out to be fewer than the
+ * slots, they are moved aside. */
+static CP_STATUS land_page(cp_pq_chunk_reader *reader, const cp_pq_page *page, size_t before,
+                           size_t size, cp_cursor *input, cpaimon_error *error) {
+  uint8_t *start = reader->landing.at - before;
+  uint8_t borrowed[MOST_LANDED_LEVEL_BYTES];
+  memcpy(borrowed, start, before);
+  CP_TRY(cp_pq_decompress(reader->column.chunk, cp_bytes_of(input->at, cp_cursor_left(input)),
+                          start, size, error));
+  *input = cp_cursor_over(cp_bytes_of(start, size));
+  CP_TRY(take_late_levels(reader, page, false, input, error));
+  if (input->at != reader->landing.at || reader->levels.value_count < (size_t)page->slot_count) {
+    size = cp_cursor_left(input);
+    CP_TRY(cp_reserve(reader->column.context->memory, &reader->plain, 0, size, error));
+    *input = cp_cursor_over(cp_bytes_of(memcpy(reader->plain, input->at, size), size));
+  }
+  memcpy(start, borrowed, before);
+  return CPAIMON_OK;
+}
+
+/* Decodes the page's levels, and leaves `input` at its values. */
 static CP_STATUS unpack_page(cp_pq_chunk_reader *reader, const cp_pq_page *page, bool follows,
-                             cp_bytes *values, cpaimon_error *error) {
+                             cp_cursor *input, cpaimon_error *error) {
   const cp_pq_column *column = &reader->column;
   cp_bytes stored;
   CP_TRY(cp_pq_read_page_body(&reader->window, page, &stored, error));
-  cp_cursor input = cp_cursor_over(stored);
-  bool has_plain_levels = page->type == CP_PQ_DATA_PAGE_V2;
-  if (has_plain_levels) {
-    CP_TRY(cp_pq_decode_levels(&reader->levels, column, page, &input, follows, error));
+  *input = cp_cursor_over(stored);
+  if (page->type == CP_PQ_DATA_PAGE_V2) {
+    CP_TRY(cp_pq_decode_levels(&reader->levels, column, page, input, follows, error));
   }
   reader->borrows_window = !page->is_compressed;
   if (page->is_compressed) {
-    size_t size = (size_t)page->plain_size - (size_t)(input.at - stored.data);
+    size_t size = (size_t)page->plain_size - (size_t)(input->at - stored.data);
+    size_t before = bytes_before_landing(reader, page, size);
+    if (before <= MOST_LANDED_LEVEL_BYTES)
+      return land_page(reader, page, before, size, input, error);
     CP_TRY(cp_reserve(column->context->memory, &reader->plain, 0, size, error));
-    CP_TRY(cp_pq_decompress(column->chunk, cp_bytes_of(input.at, cp_cursor_left(&input)),
+    CP_TRY(cp_pq_decompress(column->chunk, cp_bytes_of(input->at, cp_cursor_left(input)),
                             reader->plain, size, error));
-    input = cp_cursor_over(cp_bytes_of(reader->plain, size));
+    *input = cp_cursor_over(cp_bytes_of(reader->plain, size));
   }
-  if (!has_plain_levels) {
-    CP_TRY(cp_pq_decode_levels(&reader->levels, column, page, &input, follows, error));
-  }
-  *values = cp_bytes_of(input.at, cp_cursor_left(&input));
-  return CPAIMON_OK;
+  return take_late_levels(reader, page, follows, input, error);
 }
 
 /* Opens a page that has slots, and whose rows begin at `reader->end_row`. */
@@ -73,8 +112,9 @@ static CP_STATUS open_page(cp_pq_chunk_reader *reader, const cp_pq_page *page,
                            cpaimon_error *error) {
   /* Where there is an offset index, no row is divided between pages. */
   bool follows = reader->slot_count > 0 && reader->column.chunk->offset_index.size == 0;
-  cp_bytes values;
-  CP_TRY(unpack_page(reader, page, follows, &values, error));
+  cp_cursor input;
+  CP_TRY(unpack_page(reader, page, follows, &input, error));
+  cp_bytes values = cp_bytes_of(input.at, cp_cursor_left(&input));
   reader->slot = 0;
   reader->slot_count = (size_t)page->slot_count;
   reader->row = reader->end_row;
@@ -167,10 +207,12 @@ static bool should_use_index(const cp_pq_chunk_reader *reader, int64_t row) {
 }
 
 cpaimon_status cp_pq_seek_row(cp_pq_chunk_reader *reader, int64_t row, cpaimon_error *error) {
+  if (row != reader->end_row) reader->landing = (cp_pq_landing){0};
   if (row >= reader->end_row) {
     CP_TRY(should_use_index(reader, row) ? open_page_by_index(reader, row, error)
                                          : open_page_by_walking(reader, row, error));
   }
+  reader->landing = (cp_pq_landing){0};
   const cp_pq_node *leaf = reader->column.leaf;
   size_t skipped = (size_t)(row - reader->row);
   if (leaf->repeats > 0) {

@@ -13,6 +13,14 @@ typedef enum cp_pq_index_use {
   CP_PQ_INDEX_ALWAYS
 } cp_pq_index_use;
 
+/* Where the values of the next rows, all of them wanted and needing no conversion, will go. A page
+ * that holds just such values is decompressed there. A zeroed one takes no page. */
+typedef struct cp_pq_landing {
+  uint8_t *at;
+  size_t bytes_before; /* That can be borrowed for the page's levels. */
+  size_t rows;
+} cp_pq_landing;
+
 /* Rows are numbered within the row group. It must not be moved. */
 typedef struct cp_pq_chunk_reader {
   cp_pq_column column;
@@ -22,6 +30,7 @@ typedef struct cp_pq_chunk_reader {
   cp_pq_window window;
   int64_t next_page; /* Its offset. */
   int64_t slots_walked;
+  cp_pq_landing landing; /* For the next cp_pq_seek_row only. */
 
   /* The open page. */
   uint8_t *plain;

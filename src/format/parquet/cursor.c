@@ -175,8 +175,9 @@ static CP_STATUS plan_chunk(const cp_pq_column *column, const cp_row_ranges *row
 
 static CP_STATUS plan_offset_index(const cp_pq_column *column, const cp_row_ranges *rows,
                                    cp_byte_ranges *out, cpaimon_error *error) {
-  (void)rows;
-  if (column->chunk->pages.size < LEAST_DIVIDED_CHUNK_BYTES) return CPAIMON_OK;
+  bool is_needed = rows == NULL ? column->chunk->pages.size >= LEAST_DIVIDED_CHUNK_BYTES
+                                : fetches_pages(column, rows);
+  if (!is_needed) return CPAIMON_OK;
   return cp_pq_plan_unless_cached(column, CP_PQ_CACHED_OFFSET_INDEX, column->chunk->offset_index,
                                   out, error);
 }

@@ -150,12 +150,26 @@ static CP_STATUS seek_selected(cp_pq_chunk_reader *reader, const cp_selection *r
   return cp_pq_seek_row(reader, rows->first + (int64_t)*position - reader->column.first_row, error);
 }
 
+/* The vector has room for every selected row, so it stays where it is until they are read. */
+static cp_pq_landing find_landing(const leaf_read *read, size_t rows_left) {
+  const cp_pq_binding *binding = read->binding;
+  if (read->chosen != NULL || read->sink != NULL || !binding->has_values ||
+      !cp_pq_is_number(binding->leaf) || binding->conversion.op != CP_PQ_KEEP) {
+    return (cp_pq_landing){0};
+  }
+  const cp_vector *out = vector_of_tier(read, binding->tier_count - 1);
+  size_t used = out->length * binding->conversion.width;
+  return (cp_pq_landing){(uint8_t *)out->values + used, used, rows_left};
+}
+
 /* Where nothing repeats, a slot is a row. */
 static CP_STATUS read_flat(leaf_read *read, const cp_selection *rows, size_t end,
                            cpaimon_error *error) {
   cp_pq_chunk_reader *reader = read->reader;
   for (;;) {
-    size_t at;
+    size_t at = position_in(rows, reader);
+    if (at < end && reader->slot == reader->slot_count)
+      reader->landing = find_landing(read, end - at);
     CP_TRY(seek_selected(reader, rows, end, &at, error));
     if (at == end) return CPAIMON_OK;
     read->count = CP_MIN(CP_MIN(end - at, reader->slot_count - reader->slot), CP_PQ_STEP);

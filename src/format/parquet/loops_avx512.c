@@ -32,6 +32,7 @@ static void spread_offsets_by_maximum(int32_t *to, const int32_t *ends, const ui
     offsets = _mm512_max_epi32(offsets, _mm512_alignr_epi32(offsets, before, 14));
     offsets = _mm512_max_epi32(offsets, _mm512_alignr_epi32(offsets, before, 12));
     offsets = _mm512_max_epi32(offsets, _mm512_alignr_epi32(offsets, before, 8));
+    prefetch_output(to + i);
     _mm512_storeu_si512(to + i + 1, offsets);
     ends += count_bits(present);
   }
@@ -101,6 +102,7 @@ static inline __m512i copy_four(uint8_t **to, const cp_pq_short_string *shorts,
       _mm512_broadcast_i32x4(_mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
   __mmask64 bytes =
       _mm512_cmplt_epu8_mask(positions, _mm512_shuffle_epi8(slots, _mm512_set1_epi8(15)));
+  prefetch_output(*to);
   _mm512_storeu_si512(*to, _mm512_maskz_compress_epi8(bytes, slots));
   *to += count_bits(bytes);
   return slots;
@@ -135,6 +137,7 @@ static void copy_strings_by_fours(uint8_t *to, int32_t used, int32_t *ends,
     sums = _mm512_add_epi32(sums, _mm512_alignr_epi32(sums, zero, 14));
     sums = _mm512_add_epi32(sums, _mm512_alignr_epi32(sums, zero, 12));
     sums = _mm512_add_epi32(sums, _mm512_alignr_epi32(sums, zero, 8));
+    prefetch_output(ends);
     _mm512_storeu_si512(ends, _mm512_add_epi32(sums, start));
   }
   copy_short_strings(to, (size_t)(at - to), ends, shorts, indices, left);
@@ -157,6 +160,7 @@ static void look_up_in_registers(void *to, const void *table, size_t entries,
     __m512i values = _mm512_mask_blend_epi32(_mm512_test_epi32_mask(index, _mm512_set1_epi32(32)),
                                              _mm512_permutex2var_epi32(parts[0], index, parts[1]),
                                              _mm512_permutex2var_epi32(parts[2], index, parts[3]));
+    prefetch_output((uint8_t *)to + 4 * i);
     _mm512_storeu_si512((uint8_t *)to + 4 * i, values);
   }
 }

@@ -18,6 +18,12 @@ static inline void copy_piece(uint8_t *to, const uint8_t *from, size_t size);
 
 static inline size_t count_bits(uint64_t word) { return (size_t)__builtin_popcountll(word); }
 
+/* A vector's memory is not in the nearest caches, and stores that miss wait for each other. */
+static inline void prefetch_output(const void *at) {
+  enum { AHEAD = 2048 };
+  __builtin_prefetch((const void *)((uintptr_t)at + AHEAD), 1);
+}
+
 typedef struct bit_writer {
   uint8_t *at;
   uint64_t pending; /* The bits of the byte at `at`. */
@@ -148,6 +154,7 @@ CP_INLINE void copy_in_pieces(uint8_t *to, size_t used, int32_t *ends, cp_pq_str
 #pragma GCC unroll 4
   for (size_t i = 0; i < copy.count; i++) {
     cp_pq_slice slice = copy.slices[copy.indices == NULL ? i : copy.indices[i]];
+    prefetch_output(to + used);
     copy_piece(to + used, copy.from + slice.start, piece);
     if (may_be_longer && slice.size > piece) {
       memcpy(to + used + piece, copy.from + slice.start + piece, slice.size - piece);
@@ -221,11 +228,18 @@ CP_INLINE void widen(int64_t *restrict to, const uint8_t *restrict from, size_t 
 }
 
 static inline void widen_to_decimal(void *to, const uint8_t *from, size_t width, size_t count) {
-  if (width == 4) {
-    widen(to, from, 4, count);
-  } else {
-    widen(to, from, 8, count);
+  enum { GROUP = 8 };
+  int64_t *halves = to;
+  for (; count >= GROUP; count -= GROUP, from += GROUP * width, halves += 2 * GROUP) {
+    prefetch_output(halves);
+    prefetch_output(halves + GROUP);
+    if (width == 4) {
+      widen(halves, from, 4, GROUP);
+    } else {
+      widen(halves, from, 8, GROUP);
+    }
   }
+  widen(halves, from, width, count);
 }
 
 /* The loops that every level takes from here, and those that AVX-512 has its own ways for. */

@@ -1,10 +1,10 @@
 #include "format/parquet/pages.h"
 
 #include <inttypes.h>
-#include <libdeflate.h>
 
 #include "base/limits.h"
 #include "format/codec.h"
+#include "format/crc32.h"
 
 enum {
   USUAL_HEADER_BYTES = 256,
@@ -85,7 +85,8 @@ static cp_bytes bytes_from(const cp_pq_window *window, int64_t offset) {
 
 static CP_STATUS move_window(cp_pq_window *window, int64_t offset, int64_t size,
                              cpaimon_error *error) {
-  cp_byte_range range = {offset, CP_MIN(CP_MAX(size, LEAST_READ_BYTES), window->limit - offset)};
+  int64_t least = window->has_large_pages ? USUAL_HEADER_BYTES : LEAST_READ_BYTES;
+  cp_byte_range range = {offset, CP_MIN(CP_MAX(size, least), window->limit - offset)};
   window->offset = offset;
   window->bytes = (cp_bytes){0};
   return cp_pq_read(window->column, range, &window->scratch, &window->bytes, error);
@@ -103,6 +104,7 @@ cpaimon_status cp_pq_read_page_header(cp_pq_window *window, cp_byte_range range,
         .type = -1, .slot_count = -1, .is_compressed = window->column->chunk->codec != 0};
     parse_header(&reader, out);
     if (!reader.failed) {
+      window->has_large_pages = out->body.size > LEAST_READ_BYTES;
       out->body.offset = range.offset + (reader.input.at - bytes.data);
       return check_header(out, range, error);
     }
@@ -120,7 +122,7 @@ cpaimon_status cp_pq_read_page_body(cp_pq_window *window, const cp_pq_page *page
     CP_TRY(move_window(window, page->body.offset, page->body.size + USUAL_HEADER_BYTES, error));
   }
   *out = cp_bytes_of(size == 0 ? no_bytes : bytes_from(window, page->body.offset).data, size);
-  if (page->has_checksum && libdeflate_crc32(0, out->data, size) != page->checksum) {
+  if (page->has_checksum && cp_crc32(*out) != page->checksum) {
     return cp_fail(error, CPAIMON_CORRUPT, "the page at byte %" PRId64 " fails its checksum",
                    page->body.offset);
   }
@@ -129,7 +131,8 @@ cpaimon_status cp_pq_read_page_body(cp_pq_window *window, const cp_pq_page *page
 
 void cp_pq_window_clear(cp_pq_window *window) {
   cp_free(window->scratch);
-  *window = (cp_pq_window){.column = window->column};
+  window->scratch = NULL;
+  window->bytes = (cp_bytes){0};
 }
 
 cpaimon_status cp_pq_decompress(const cp_pq_chunk *chunk, cp_bytes stored, uint8_t *out,

@@ -33,6 +33,7 @@ typedef struct cp_pq_window {
   int64_t offset;
   cp_bytes bytes;
   uint8_t *scratch;
+  bool has_large_pages; /* Then reading far past a header would bring nothing whole. */
 } cp_pq_window;
 
 /* Reads the header of the first page in `range`. With `is_wanted`, the range is that one page, and

@@ -201,13 +201,14 @@ static CP_STATUS plan_filter(pruner *state, const cp_filter *filter, cp_byte_ran
 cpaimon_status cp_pq_prune_ranges(const cp_file *file, const cp_read_context *context,
                                   const cp_column_request *request, const cp_filter *filter,
                                   cp_byte_ranges *out, cpaimon_error *error) {
+  if (filter == NULL) return cp_pq_plan_offset_indexes(file, context, request, out, error);
   pruner state = {cp_pq_file_of(file), context, request->part};
-  if (filter == NULL) filter = cp_filter_constant(true);
+  cp_column_request unpruned = {request->part, request->fields, request->field_count};
   cpaimon_status status = CPAIMON_OK;
   if (cp_filter_may_match(filter, chunk_may_match, &state)) {
     status = plan_filter(&state, filter, out, error);
     if (status == CPAIMON_OK)
-      status = cp_pq_plan_offset_indexes(file, context, request, out, error);
+      status = cp_pq_plan_offset_indexes(file, context, &unpruned, out, error);
   }
   return finish(&state, status, error);
 }

@@ -98,6 +98,15 @@ def test_nested_columns(tmp_path, seed):
     check_random_file(tmp_path / "f.parquet", seed, NESTED, **options)
 
 
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+def test_plain_pages_with_few_nulls_or_none(tmp_path, version):
+    """Both kinds have so few bytes of levels that they are decompressed into the vector."""
+    table = pa.table({"n": pa.array([None if n % 250 == 170 else n for n in range(3000)], pa.int32())})
+    options = {"use_dictionary": False, "max_rows_per_page": 100, "data_page_version": version}
+    pq.write_table(table, tmp_path / "f.parquet", **options)
+    assert_same_rows(read_file(tmp_path / "f.parquet", span=730).table, table)
+
+
 def test_a_file_with_no_rows(tmp_path):
     pq.write_table(NESTED.empty_table(), tmp_path / "f.parquet")
     assert_same_rows(read_file(tmp_path / "f.parquet").table, NESTED.empty_table())
