@@ -9,7 +9,7 @@
 #include "scan/planner.h"
 #include "scan/roll_forward.h"
 
-/* What a record takes besides its statistics, which pack about as well as a manifest compresses. */
+/* What a record takes besides its statistics. */
 enum { RECORD_BYTES = 128 };
 static const int64_t DEFAULT_MAX_MEMORY = INT64_C(2) << 30;
 
@@ -228,9 +228,12 @@ static void end_load(const lookup *l, const cp_cached_state *state, bool has_rol
   pthread_mutex_unlock(&cache->lock);
 }
 
+/* A low guess, so that only what surely will not fit is spared a try. Packed statistics take a
+ * third or more of an entry's bytes in its manifest. */
 static bool may_fit(const lookup *l, const cp_manifest_list *manifests) {
   cp_manifest_totals totals = cp_manifest_list_totals(manifests);
-  int64_t each = RECORD_BYTES + totals.bytes / CP_MAX(totals.added_files + totals.deleted_files, 1);
+  int64_t each =
+      RECORD_BYTES + totals.bytes / 3 / CP_MAX(totals.added_files + totals.deleted_files, 1);
   /* In small manifests the header outweighs the entries. */
   if (totals.added_files < 100 * (int64_t)manifests->count) each = RECORD_BYTES;
   each = CP_MAX(each, (int64_t)l->bytes_for_each_file);

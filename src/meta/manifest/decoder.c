@@ -136,6 +136,15 @@ done:
   return status;
 }
 
+bool cp_record_decoder_has_pair(const cp_record_decoder *decoder, size_t first, size_t second) {
+  for (const step *s = decoder->steps; s + 1 < decoder->steps + decoder->step_count; s++) {
+    if (s[0].kind == CP_MEMBER_NUMBER && s[0].offset == first) {
+      return s[1].kind == CP_MEMBER_NUMBER && s[1].offset == second && s[1].null_tag < 0;
+    }
+  }
+  return false;
+}
+
 static inline void clear_member(uint8_t kind, void *member) {
   if (kind == CP_MEMBER_NUMBER) {
     *(int64_t *)member = CP_ABSENT;

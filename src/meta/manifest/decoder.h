@@ -22,6 +22,10 @@ CP_STATUS cp_record_decoder_create(cp_arena *arena, const cp_avro_type *schema,
                                    const cp_member *layout, cp_record_decoder *out,
                                    cpaimon_error *error);
 
+/* Whether the numbers at these two offsets are written one after the other, with nothing between.
+ */
+bool cp_record_decoder_has_pair(const cp_record_decoder *decoder, size_t first, size_t second);
+
 /* Makes every member null. Do it once before decoding, for the members that the file lacks. */
 void cp_record_clear(const cp_member *layout, void *out);
 

@@ -29,10 +29,9 @@ static bool is_chosen(cp_load_choice choice, int64_t kind) {
   return kind != (choice == CP_LOAD_ADDED ? CP_ENTRY_DELETE : CP_ENTRY_ADD);
 }
 
-/* A rejected DELETE takes its ADD off the tally, so that the tally is of live files. */
-static void count_rejected(cp_block_decoder *decoder, cp_plan_step step, int64_t kind) {
-  bool cancels = kind == CP_ENTRY_DELETE && decoder->request->choice == CP_LOAD_LIVE;
-  decoder->tally.pruned[step] += cancels ? -1 : 1;
+/* A DELETE takes its ADD off the tally, so that the tally is of live files. */
+static int weight_of(const cp_block_decoder *decoder, const cp_manifest_entry *entry) {
+  return entry->kind == CP_ENTRY_DELETE && decoder->request->choice == CP_LOAD_LIVE ? -1 : 1;
 }
 
 static bool accepts_head(cp_block_decoder *decoder, const cp_manifest_entry *entry) {
@@ -44,7 +43,8 @@ static bool accepts_head(cp_block_decoder *decoder, const cp_manifest_entry *ent
                                (int32_t)entry->bucket, (int32_t)entry->total_buckets)) {
     return true;
   }
-  count_rejected(decoder, verdict->is_rejected ? CP_STEP_PARTITION : CP_STEP_BUCKET, entry->kind);
+  cp_plan_step step = verdict->is_rejected ? CP_STEP_PARTITION : CP_STEP_BUCKET;
+  decoder->tally.pruned[step] += weight_of(decoder, entry);
   return false;
 }
 
@@ -53,7 +53,7 @@ static CP_STATUS keep_entry(cp_block_decoder *decoder, const cp_manifest_entry *
   const cp_load_request *request = decoder->request;
   CP_TRY(cp_manifest_entry_check(entry, error));
   if (request->pruner != NULL && !cp_pruner_accepts_level(request->pruner, entry->level)) {
-    count_rejected(decoder, CP_STEP_LEVEL, entry->kind);
+    decoder->tally.pruned[CP_STEP_LEVEL] += weight_of(decoder, entry);
     return CPAIMON_OK;
   }
   cp_decoded_partition *summary = &decoder->partitions.items[decoder->last_partition].summary;
@@ -77,9 +77,10 @@ static CP_STATUS keep_entry(cp_block_decoder *decoder, const cp_manifest_entry *
 }
 
 /* Links the batch at `**tail` unless it is empty. */
-static CP_STATUS decode_batch(cp_block_decoder *decoder, const cp_manifest_file *file,
+static CP_STATUS decode_batch(cp_block_decoder *decoder, const cp_wave_file *source,
                               cp_cursor *records, size_t count, cp_file_batch ***tail,
                               cpaimon_error *error) {
+  const cp_manifest_file *file = &source->file;
   cp_file_batch *batch =
       cp_slab_reserve(decoder->batches, sizeof *batch + count * sizeof *batch->files);
   if (batch == NULL) return cp_fail_no_memory(error);
@@ -88,6 +89,8 @@ static CP_STATUS decode_batch(cp_block_decoder *decoder, const cp_manifest_file 
   cp_record_clear(cp_manifest_entry_layout, &entry);
   for (size_t i = 0; i < count; i++) {
     if (!cp_record_decode_head(&file->decoder, records, &entry)) goto damaged;
+    if (source->signs.count > 0)
+      decoder->tally.pruned[CP_STEP_BUCKET] -= weight_of(decoder, &entry);
     CP_TRY(meet_partition(decoder, entry.partition, error));
     if (accepts_head(decoder, &entry)) {
       if (!cp_record_decode_rest(&file->decoder, records, &entry)) goto damaged;
@@ -107,35 +110,37 @@ damaged:
   return cp_manifest_file_fail_damaged(file, error);
 }
 
-static CP_STATUS decode_range(cp_block_decoder *decoder, const cp_manifest_file *file,
-                              const cp_manifest *manifest, cp_byte_range range,
-                              cp_file_batch **tail, int64_t *entries, cpaimon_error *error) {
-  CP_TRY(cp_block_reader_start(&decoder->blocks, file, range, error));
+static CP_STATUS decode_range(cp_block_decoder *decoder, const cp_wave_file *source,
+                              cp_byte_range range, cp_file_batch **tail, int64_t *entries,
+                              cpaimon_error *error) {
+  CP_TRY(cp_block_reader_start(&decoder->blocks, &source->file, range, error));
   for (;;) {
     cp_cursor records;
     int64_t count;
     CP_TRY(cp_block_reader_next(&decoder->blocks, &records, &count, error));
     if (count == 0) return CPAIMON_OK;
     *entries += count;
-    if (*entries > manifest->added_files + manifest->deleted_files) {
+    if (*entries > source->blocks.entries) {
       return cp_fail(error, CPAIMON_CORRUPT, "it has more entries than its list says");
     }
+    cp_bytes block = cp_bytes_of(records.at, cp_cursor_left(&records));
+    if (source->signs.count > 0 && !cp_bucket_signs_are_in(&source->signs, block)) continue;
     for (; count > 0; count -= MOST_BATCH_FILES) {
-      CP_TRY(decode_batch(decoder, file, &records, (size_t)CP_MIN(count, MOST_BATCH_FILES), &tail,
+      CP_TRY(decode_batch(decoder, source, &records, (size_t)CP_MIN(count, MOST_BATCH_FILES), &tail,
                           error));
     }
-    if (cp_cursor_left(&records) > 0) return cp_manifest_file_fail_damaged(file, error);
+    if (cp_cursor_left(&records) > 0) return cp_manifest_file_fail_damaged(&source->file, error);
   }
 }
 
-cpaimon_status cp_block_decoder_run(cp_block_decoder *decoder, const cp_manifest_file *file,
-                                    const cp_manifest *manifest, cp_byte_range range,
-                                    cp_file_batch **first, int64_t *entries, cpaimon_error *error) {
+cpaimon_status cp_block_decoder_run(cp_block_decoder *decoder, const cp_wave_file *source,
+                                    cp_byte_range range, cp_file_batch **first, int64_t *entries,
+                                    cpaimon_error *error) {
   if (decoder->records == NULL) decoder->records = cp_slab_create(0);
   if (decoder->batches == NULL) decoder->batches = cp_slab_create(0);
   if (decoder->records == NULL || decoder->batches == NULL) return cp_fail_no_memory(error);
-  return cp_manifest_file_blame(
-      file, decode_range(decoder, file, manifest, range, first, entries, error), error);
+  return cp_manifest_file_blame(&source->file,
+                                decode_range(decoder, source, range, first, entries, error), error);
 }
 
 void cp_block_decoder_destroy(cp_block_decoder *decoder) {

@@ -2,8 +2,8 @@
 #ifndef CP_SCAN_FILES_BLOCK_DECODER_H
 #define CP_SCAN_FILES_BLOCK_DECODER_H
 
-#include "meta/manifest/file.h"
 #include "scan/files/decoded.h"
+#include "scan/files/wave.h"
 
 /* The files of one block, each numbered by its partition among those that its decoder has met. */
 typedef struct cp_file_batch {
@@ -39,9 +39,9 @@ typedef struct cp_block_decoder {
 
 /* Decodes the blocks that begin in `range`. Sets `*first` to a list of batches, and counts every
  * entry in `*entries`. */
-CP_STATUS cp_block_decoder_run(cp_block_decoder *decoder, const cp_manifest_file *file,
-                               const cp_manifest *manifest, cp_byte_range range,
-                               cp_file_batch **first, int64_t *entries, cpaimon_error *error);
+CP_STATUS cp_block_decoder_run(cp_block_decoder *decoder, const cp_wave_file *source,
+                               cp_byte_range range, cp_file_batch **first, int64_t *entries,
+                               cpaimon_error *error);
 void cp_block_decoder_destroy(cp_block_decoder *decoder);
 
 #endif

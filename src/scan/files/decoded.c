@@ -6,7 +6,6 @@
 
 #include "base/array.h"
 #include "scan/files/block_decoder.h"
-#include "scan/files/wave.h"
 
 enum { TASK_BYTES = 512 << 10 };
 
@@ -47,8 +46,8 @@ static cpaimon_status run_task(void *context, size_t index, int worker, cpaimon_
   decoding *d = context;
   task *t = &d->tasks.items[d->first_task + index];
   t->worker = worker;
-  return cp_block_decoder_run(&d->decoders[worker], &t->source->file, t->source->manifest, t->range,
-                              &t->batches, &t->entries, error);
+  return cp_block_decoder_run(&d->decoders[worker], t->source, t->range, &t->batches, &t->entries,
+                              error);
 }
 
 static CP_STATUS decode_wave(decoding *d, cp_wave *wave, cpaimon_error *error) {

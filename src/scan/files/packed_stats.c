@@ -83,9 +83,20 @@ static cp_bytes model_piece(const model *like, const cp_manifest_entry *entry, s
 /* With zeros past the end. */
 static inline uint64_t word_at(cp_bytes bytes, size_t at) {
   if (at + WORD <= bytes.size) return cp_load_u64le(bytes.data + at);
+  if (at >= bytes.size) return 0;
+  if (bytes.size >= WORD) {
+    return cp_load_u64le(bytes.data + bytes.size - WORD) >> (8 * (at + WORD - bytes.size));
+  }
   uint64_t word = 0;
   for (size_t i = at; i < bytes.size; i++) word |= (uint64_t)bytes.data[i] << (8 * (i - at));
   return word;
+}
+
+/* A bit for each. */
+static inline uint8_t nonzero_bytes(uint64_t word) {
+  const uint64_t low_bits = UINT64_C(0x7f7f7f7f7f7f7f7f);
+  uint64_t high_bits = (((word & low_bits) + low_bits) | word) & ~low_bits;
+  return (uint8_t)((high_bits * UINT64_C(0x0002040810204081)) >> 56);
 }
 
 static uint8_t *pack_piece(cp_bytes piece, cp_bytes like, uint8_t *out) {
@@ -93,15 +104,14 @@ static uint8_t *pack_piece(cp_bytes piece, cp_bytes like, uint8_t *out) {
   like.size = CP_MIN(like.size, piece.size);
   for (size_t at = 0; at < piece.size; at += WORD) {
     uint64_t difference = word_at(piece, at) ^ word_at(like, at);
-    uint8_t *mask_at = out++;
-    unsigned mask = 0;
-    while (difference != 0) {
-      unsigned shift = (unsigned)__builtin_ctzll(difference) & ~7U;
-      mask |= 1U << (shift / 8);
-      *out++ = (uint8_t)(difference >> shift);
-      difference &= ~(UINT64_C(0xff) << shift);
+    *out++ = nonzero_bytes(difference);
+    if (difference == 0) continue;
+#pragma GCC unroll 8
+    for (int shift = 0; shift < 64; shift += 8) {
+      uint8_t byte = (uint8_t)(difference >> shift);
+      *out = byte;
+      out += byte != 0;
     }
-    *mask_at = (uint8_t)mask;
   }
   return out;
 }
@@ -124,7 +134,7 @@ static cp_bytes unpack_piece(const uint8_t **packed, cp_bytes like, uint8_t *out
 
 size_t cp_packed_stats_bound(const cp_manifest_entry *entry) {
   size_t size = total_size(entry);
-  return size + size / WORD + (PIECE_COUNT + 1) * (CP_MAX_VARINT_SIZE + 2);
+  return size + size / WORD + (PIECE_COUNT + 1) * (CP_MAX_VARINT_SIZE + 3);
 }
 
 uint8_t *cp_stats_pack(cp_stats_models *models, const cp_manifest_entry *entry, uint8_t *out) {

@@ -128,6 +128,17 @@ static cpaimon_status prepare_later_file(void *context, size_t index, int worker
                                   error);
 }
 
+/* With signs, all of a manifest's files count as pruned until their block is decoded. */
+static void find_signs(const cp_load_request *request, cp_wave_file *opened, cp_bucket_memo *memo) {
+  bool has_used_sidecar = opened->blocks.header_size > 0;
+  if (request->pruner == NULL || request->choice != CP_LOAD_LIVE || has_used_sidecar) return;
+  const cp_manifest *manifest = opened->manifest;
+  opened->signs = cp_bucket_signs_for(request->pruner, manifest, &opened->file.decoder, memo);
+  if (opened->signs.count > 0) {
+    request->tally->pruned[CP_STEP_BUCKET] += manifest->added_files - manifest->deleted_files;
+  }
+}
+
 cpaimon_status cp_wave_prepare(cp_wave *wave, const cp_load_request *request, cp_bucket_memo *memo,
                                cpaimon_error *error) {
   for (cp_wave_file *opened = wave->files; opened < wave->files + wave->count; opened++) {
@@ -139,8 +150,10 @@ cpaimon_status cp_wave_prepare(cp_wave *wave, const cp_load_request *request, cp
     CP_TRY(cp_source_await(&wave->files[i].file.source, request->monitor, error));
   }
   CP_TRY(cp_manifest_file_prepare(&wave->files[0].file, cp_manifest_entry_layout, NULL, error));
-  return cp_pool_for_each(request->table->runtime->pool, wave->count - 1, prepare_later_file,
-                          wave->files, request->monitor, error);
+  CP_TRY(cp_pool_for_each(request->table->runtime->pool, wave->count - 1, prepare_later_file,
+                          wave->files, request->monitor, error));
+  for (size_t i = 0; i < wave->count; i++) find_signs(request, &wave->files[i], memo);
+  return CPAIMON_OK;
 }
 
 void cp_wave_close(cp_wave *wave) {

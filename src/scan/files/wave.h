@@ -4,6 +4,7 @@
 
 #include "meta/manifest/file.h"
 #include "meta/manifest/sidecar.h"
+#include "scan/files/bucket_signs.h"
 #include "scan/files/load.h"
 
 enum { CP_WAVE_FILES = 64 };
@@ -13,6 +14,7 @@ typedef struct cp_wave_file {
   cp_manifest_file file;
   cp_source *sidecar; /* Until it has chosen the blocks. */
   cp_block_choice blocks;
+  cp_bucket_signs signs;
   int64_t entries_read;
 } cp_wave_file;
 

@@ -90,9 +90,13 @@ cpaimon_status cp_pruner_init(cp_pruner *pruner, const cp_scan *scan,
                         .partition_type = scan->schema->partition_type,
                         .only_bucket = -1,
                         .lock = PTHREAD_MUTEX_INITIALIZER};
-  CP_TRY(cp_options_int(&scan->options, "scan.bucket", &pruner->only_bucket, error));
-  if (pruner->only_bucket < 0 && cp_options_get(&scan->options, "scan.bucket") != NULL) {
-    return cp_fail(error, CPAIMON_INVALID, "the option 'scan.bucket' must not be negative");
+  if (cp_options_get(&scan->options, "scan.bucket") != NULL) {
+    int64_t bucket = 0;
+    CP_TRY(cp_options_int(&scan->options, "scan.bucket", &bucket, error));
+    if (bucket < 0 || bucket > INT32_MAX) {
+      return cp_fail(error, CPAIMON_INVALID, "the option 'scan.bucket' is not a bucket's number");
+    }
+    pruner->only_bucket = (int32_t)bucket;
   }
   if (!request->ignores_filter && scan->filter != NULL) {
     CP_TRY(cp_filter_rewrite(&pruner->arena, scan->filter, keep_stored_leaf, scan->schema,
@@ -126,6 +130,16 @@ bool cp_pruner_accepts_buckets(const cp_pruner *pruner, const cp_bucket_keys *ke
   return keys == NULL || total_buckets <= 0 || total_buckets > INT32_MAX ||
          !cp_bucket_keys_choose(keys, (int32_t)total_buckets, memo, &choice) ||
          cp_bucket_choice_overlaps(choice, least, greatest);
+}
+
+bool cp_pruner_list_buckets(const cp_pruner *pruner, const cp_bucket_keys *keys,
+                            int32_t total_buckets, cp_bucket_memo *memo, cp_bucket_choice *out) {
+  if (pruner->only_bucket >= 0) {
+    *out = (cp_bucket_choice){&pruner->only_bucket, 1};
+    return true;
+  }
+  return keys != NULL && total_buckets > 0 && !pruner->request->sees_postponed &&
+         cp_bucket_keys_choose(keys, total_buckets, memo, out);
 }
 
 typedef struct manifest_probe {

@@ -26,7 +26,7 @@ typedef struct cp_pruner {
   const cp_filter *filter; /* The scan's, without leaves on columns that files do not have. */
   bool needs_stats;        /* It has a leaf outside the partition. */
   bool uses_sidecars;
-  int64_t only_bucket; /* -1 for all. */
+  int32_t only_bucket; /* -1 for all. */
   cp_bucketing bucketing;
   const cp_bucket_keys *bucket_keys; /* For any partition. */
 
@@ -57,6 +57,11 @@ CP_STATUS cp_pruner_judge_partition(cp_pruner *pruner, cp_bytes partition,
 bool cp_pruner_accepts_buckets(const cp_pruner *pruner, const cp_bucket_keys *keys,
                                cp_bucket_memo *memo, int64_t least, int64_t greatest,
                                int64_t total_buckets);
+
+/* Lists the only buckets that can match, where that is possible. The same holds for the arguments.
+ */
+bool cp_pruner_list_buckets(const cp_pruner *pruner, const cp_bucket_keys *keys,
+                            int32_t total_buckets, cp_bucket_memo *memo, cp_bucket_choice *out);
 
 static inline bool cp_pruner_accepts_bucket(const cp_pruner *pruner,
                                             const cp_partition_verdict *verdict,

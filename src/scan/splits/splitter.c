@@ -182,20 +182,6 @@ static CP_STATUS add_range(splitter *s, bucket_range range, cpaimon_error *error
   return CPAIMON_OK;
 }
 
-/* The only buckets that can match, where one state's index can find them. */
-static bool find_buckets(splitter *s, const chosen_partition *partition, int32_t *only,
-                         cp_bucket_choice *out) {
-  if (s->pruner->only_bucket >= 0 && s->pruner->only_bucket <= INT32_MAX) {
-    *only = (int32_t)s->pruner->only_bucket;
-    *out = (cp_bucket_choice){only, 1};
-    return true;
-  }
-  const cp_bucket_keys *keys = partition->verdict->bucket_keys;
-  int32_t total_buckets = partition->sides[CP_AFTER]->total_buckets;
-  return keys != NULL && total_buckets > 0 && !s->rules->request->sees_postponed &&
-         cp_bucket_keys_choose(keys, total_buckets, &s->builders->buckets, out);
-}
-
 static CP_STATUS add_found_buckets(splitter *s, const chosen_partition *partition,
                                    cp_bucket_choice choice, cpaimon_error *error) {
   const cp_partition_files *files = partition->sides[CP_AFTER];
@@ -220,10 +206,11 @@ static CP_STATUS add_ranges(splitter *s, const chosen_partition *partition, cpai
         partition, {0}, {after == NULL ? 0 : after->bucket_count, before->bucket_count}};
     return add_range(s, whole, error);
   }
-  int32_t only;
   cp_bucket_choice choice;
-  if (find_buckets(s, partition, &only, &choice))
+  if (cp_pruner_list_buckets(s->pruner, partition->verdict->bucket_keys, after->total_buckets,
+                             &s->builders->buckets, &choice)) {
     return add_found_buckets(s, partition, choice, error);
+  }
   for (size_t first = 0, end; first < after->bucket_count; first = end) {
     end = cp_partition_slice_end(after, first, TASK_FILES);
     CP_TRY(add_range(s, (bucket_range){partition, {first}, {end}}, error));

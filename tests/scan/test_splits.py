@@ -1,0 +1,88 @@
+"""Splits as bytes."""
+
+import struct
+import zlib
+from pathlib import Path
+
+import cpaimon
+import pytest
+from cpaimon import DataFile, Split
+from support.paths import WAREHOUSE
+
+SAMPLES = Path(__file__).parent / "splits"
+
+
+def with_checksum(body):
+    return body + struct.pack("<I", zlib.crc32(body))
+
+
+def tables():
+    for area in ("merge", "deletion_vectors", "indexes", "modern"):
+        yield from sorted(path.parent for path in WAREHOUSE.glob(f"{area}.db/*/snapshot"))
+
+
+def test_every_split_reads_the_same_after_a_round_trip():
+    count = 0
+    for location in tables():
+        try:
+            scan = cpaimon.open_table(location).scan()
+            plan, expected = scan.plan(), scan.to_arrow()
+        except (cpaimon.UnsupportedError, cpaimon.BadValueError):
+            continue
+        copies = [Split.from_bytes(split.to_bytes()) for split in plan]
+        assert [copy.files for copy in copies] == [split.files for split in plan]
+        assert [copy.to_bytes() for copy in copies] == [split.to_bytes() for split in plan]
+        assert repr(cpaimon.open_table(location).scan().to_arrow(copies).to_pylist()) == repr(expected.to_pylist())
+        count += len(copies)
+    assert count > 100
+
+
+def test_version_1_stays_readable():
+    """The sample must never be written anew."""
+    split = Split.from_bytes((SAMPLES / "version-1").read_bytes())
+    assert (split.partition, split.bucket, split.snapshot_id, split.needs_merge) == ("day=7", 3, 1, True)
+    assert split.files == [
+        DataFile("/tmp/lake/db.db/t/day=7/bucket-3/a.parquet", 10, 1000, 5, 0, 4),
+        DataFile("s3://cold/b.orc", 20, 3000, 0, 0, 0),
+    ]
+
+
+def test_any_damage_is_an_error():
+    whole = (SAMPLES / "version-1").read_bytes()
+    cut = [whole[:size] for size in range(len(whole))]
+    flipped = [whole[:at] + bytes([whole[at] ^ 1 << at % 8]) + whole[at + 1 :] for at in range(len(whole))]
+    resealed = [with_checksum(whole[:size]) for size in range(4, len(whole) - 4)] + [with_checksum(whole)]
+    for damaged in [*cut, *flipped, *resealed, whole + b"\0"]:
+        with pytest.raises(cpaimon.CorruptError):
+            Split.from_bytes(damaged)
+
+
+def test_a_later_version_is_refused_by_name():
+    with pytest.raises(cpaimon.UnsupportedError, match="version 2"):
+        Split.from_bytes(with_checksum(b"CPSP\4"))
+
+
+def test_a_split_of_another_table_is_refused():
+    first, second = (cpaimon.open_table(location).scan() for location in list(tables())[:2])
+    with pytest.raises(cpaimon.InvalidArgumentError, match="a split of the table at"):
+        second.to_arrow([Split.from_bytes(first.plan()[0].to_bytes())])
+
+
+@pytest.mark.parametrize("sample", sorted(SAMPLES.glob("java-*")), ids=lambda path: path.name)
+def test_java_s_splits_read_as_our_own(sample, monkeypatch):
+    """Java planned each as the first split of a table whose path is relative to the warehouse."""
+    monkeypatch.chdir(WAREHOUSE)
+    data = sample.read_bytes()
+    theirs = Split.from_bytes(data)
+    scan = cpaimon.connect(WAREHOUSE).table(sample.name.removeprefix("java-")).scan()
+    (ours,) = (split for split in scan.plan() if theirs.files[0] in split.files)
+    assert (theirs.partition, theirs.bucket, theirs.needs_merge) == (ours.partition, ours.bucket, ours.needs_merge)
+    assert sorted(map(repr, theirs.files)) == sorted(map(repr, ours.files))
+    rows = [
+        sorted(map(repr, scan.to_arrow([split]).to_pylist()))
+        for split in (theirs, Split.from_bytes(theirs.to_bytes()), ours)
+    ]
+    assert rows[0] == rows[1] == rows[2] != []
+    for size in range(len(data)):
+        with pytest.raises(cpaimon.CorruptError):
+            Split.from_bytes(data[:size])
