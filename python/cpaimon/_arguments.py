@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from ._errors import InvalidArgumentError
 
 TYPE_CHECKING = False
@@ -71,10 +73,11 @@ def time_option(moment: datetime | date | str | int) -> tuple[str, str]:
 def require(module: str) -> Any:
     """Imports an optional library, or says how to get it."""
     try:
-        return __import__(module, fromlist=["_"])
+        __import__(module)
     except ModuleNotFoundError as error:
         package = module.partition(".")[0]
         if error.name != package:
             raise
         hint = f"this call needs {package}: pip install 'cpaimon[{package}]'"
         raise ModuleNotFoundError(hint, name=package) from None
+    return sys.modules[module]

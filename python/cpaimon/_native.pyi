@@ -49,8 +49,6 @@ def new_stream(
     start_snapshot_id: int,
     position: str | None,
     until: int,
-    poll_millis: int,
-    reports_progress: bool,
     monitor: Monitor,
     /,
 ) -> StreamHandle: ...

@@ -194,8 +194,13 @@ class Scan:
         return _native.read_scan(self._handle, split_handles(splits), self._watch())
 
     def _batch_schema(self) -> pa.Schema:
+        """The table remembers the last one, since importing it would be a good part of a point lookup."""
         if self._native_schema is None:
-            self._native_schema = import_schema(_native.scan_arrow_schema(self._handle))
+            key = self._state[1], self._request.columns, self._request.options
+            last = self._table._last_batch_schema
+            if last is None or last[0] != key:
+                last = self._table._last_batch_schema = key, import_schema(_native.scan_arrow_schema(self._handle))
+            self._native_schema = last[1]
         return self._native_schema
 
 

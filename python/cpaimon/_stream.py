@@ -68,26 +68,31 @@ class Stream:
             raise InvalidArgumentError("a stream takes a limit only with a filter in SQL")
         if isinstance(until, str) and until != "latest":
             raise InvalidArgumentError(f"until must be 'latest' or a snapshot id, not {until!r}")
-        last = 0 if until is None else -1 if isinstance(until, str) else whole_number("until", until, 1)
-        first = _start_arguments(start)
-
-        def open_native(native: Request) -> _native.StreamHandle:
-            monitor = _native.new_monitor()
-            return _native.new_stream(table._handle, native.native(), *first, last, 0, report_progress, monitor)
-
-        self._name = table.name
+        self._last = 0 if until is None else -1 if isinstance(until, str) else whole_number("until", until, 1)
+        self._table = table
+        self._request = request
         self._reports_progress = report_progress
         self._finishing: Finishing | None = None
-        if request.expression is None and not request.variants_as_json:
-            self._handle = open_native(request)
+        self._open(start)
+        self._position = _native.stream_position(self._handle)[0]
+        self._is_closed = False
+        self._monitor = _native.new_monitor()
+        self._lock = allocate_lock()  # Held while iterating.
+        self._batches: Iterator[pa.RecordBatch] | None = None
+        self._has_failed = False
+
+    def _open(self, start: str | int | None) -> None:
+        first = _start_arguments(start)
+
+        def open_native(request: Request) -> _native.StreamHandle:
+            return _native.new_stream(self._table._handle, request.native(), *first, self._last, _native.new_monitor())
+
+        if self._request.expression is None and not self._request.variants_as_json:
+            self._handle = open_native(self._request)
         else:
             from ._finishing import open_finished
 
-            self._handle, self._finishing = open_finished(request, open_native, _native.stream_arrow_schema)
-        self._is_closed = False
-        self._monitor = _native.new_monitor()
-        self._lock = allocate_lock()  # Guards `_batches`.
-        self._batches: Iterator[pa.RecordBatch] | None = None
+            self._handle, self._finishing = open_finished(self._request, open_native, _native.stream_arrow_schema)
 
     @property
     def schema(self) -> pa.Schema:
@@ -97,7 +102,7 @@ class Stream:
     @property
     def position(self) -> str:
         """The place just after the last batch, as one line of text. `table.stream(start=position)` resumes there."""
-        return _native.stream_position(self._handle)[0]
+        return self._position
 
     @property
     def next_snapshot_id(self) -> int:
@@ -127,24 +132,33 @@ class Stream:
                 self._batches = None
                 raise
             except BaseException as error:
+                self._has_failed = True
                 self._batches = None
                 if self._is_closed and isinstance(error, CancelledError):
                     raise StopIteration from None
                 raise
 
-    def _next_batch(self) -> pa.RecordBatch:
-        if self._batches is None:
-            self._monitor = _native.new_monitor()
+    def _start_reading(self) -> Iterator[pa.RecordBatch]:
+        self._monitor = _native.new_monitor()
         # Checked after the monitor is replaced, so that `close` either is seen here or cancels the new one.
         if self._is_closed:
             raise StopIteration
-        if self._batches is None:
-            schema = self._batch_schema()
-            self._batches = import_batches(_native.read_stream(self._handle, None, self._monitor), schema)
+        if self._has_failed:
+            # The library may be past a batch that never reached the caller.
+            self._open(self._position)
+            self._has_failed = False
+        return import_batches(_native.read_stream(self._handle, None, self._monitor), self._batch_schema())
+
+    def _next_batch(self) -> pa.RecordBatch:
+        if self._batches is None or self._is_closed:
+            self._batches = self._start_reading()
         while True:
             batch = next(self._batches)
             if self._finishing is not None:
                 batch = self._finishing.apply(batch)
+            if self._request.limit is not None:
+                self._request.limit -= batch.num_rows
+            self._position = _native.stream_position(self._handle)[0]
             if batch.num_rows > 0 or self._reports_progress:
                 return batch
 
@@ -161,4 +175,4 @@ class Stream:
         return self.to_reader().__arrow_c_stream__(requested_schema)
 
     def __repr__(self) -> str:
-        return f"<cpaimon.Stream of {self._name}, before snapshot {self.next_snapshot_id}>"
+        return f"<cpaimon.Stream of {self._table.name}, before snapshot {self.next_snapshot_id}>"

@@ -38,6 +38,7 @@ class Table:
         self._handle = handle
         self._source = source
         self._opened_as = opened_as
+        self._last_batch_schema: tuple[object, pa.Schema] | None = None
         self.name, self.location, self._system_name = _native.table_names(handle)
 
     @property

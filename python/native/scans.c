@@ -230,19 +230,17 @@ FUNCTION(new_stream) {
   cpaimon_table *table;
   cpaimon_scan_options request;
   cpaimon_stream_options options = CPAIMON_STREAM_OPTIONS_INIT;
-  int start, reports_progress;
-  long long start_snapshot_id, until, poll_millis;
+  int start;
+  long long start_snapshot_id, until;
   cpaimon_monitor *monitor;
-  if (!PyArg_ParseTuple(arguments, "O&O&iLzLLpO&", as_table, &table, as_request, &request, &start,
-                        &start_snapshot_id, &options.position, &until, &poll_millis,
-                        &reports_progress, as_monitor, &monitor)) {
+  if (!PyArg_ParseTuple(arguments, "O&O&iLzLO&", as_table, &table, as_request, &request, &start,
+                        &start_snapshot_id, &options.position, &until, as_monitor, &monitor)) {
     return NULL;
   }
   options.start = (cpaimon_stream_start)start;
   options.start_snapshot_id = start_snapshot_id;
   options.until = until;
-  options.poll_millis = poll_millis;
-  options.reports_progress = reports_progress;
+  options.reports_progress = true;
   cpaimon_stream *stream = NULL;
   cpaimon_error error;
   cpaimon_status status;

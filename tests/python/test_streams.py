@@ -76,6 +76,16 @@ def test_ctrl_c_reaches_python_through_another_library(growing, request):
                 pass
 
 
+def test_a_batch_that_fails_in_python_is_not_passed_over(orders):
+    stream = orders.stream(["id"], pc.scalar(1) / (pc.field("id") - 6) < 9, start="earliest", until="latest")
+    assert next(stream).num_rows == 5
+    position = stream.position
+    for _ in range(2):
+        with pytest.raises(cpaimon.BadValueError, match="divide by zero"):
+            next(stream)
+        assert stream.position == position
+
+
 def test_missed_changes_are_an_error(growing):
     stream = cpaimon.open_table(growing.directory).stream()
     growing.commit()

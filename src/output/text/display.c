@@ -28,9 +28,16 @@ static bool separates_or_reorders(int32_t character) {
          (character >= 0x2066 && character <= 0x2069);
 }
 
+/* How much of its start is printable ASCII, which is most text and needs no decoding. */
+static size_t ascii_size(cp_bytes text) {
+  size_t size = 0;
+  while (size < text.size && text.data[size] >= ' ' && text.data[size] < 0x7f) size++;
+  return size;
+}
+
 void cp_display_escape(cp_bytes text, cp_text *out) {
-  cp_cursor rest = cp_cursor_over(text);
-  const uint8_t *plain = rest.at;
+  const uint8_t *plain = text.data;
+  cp_cursor rest = {plain + ascii_size(text), plain + text.size};
   while (rest.at != rest.end) {
     const uint8_t *start = rest.at;
     int32_t character = take_character(&rest);
@@ -67,8 +74,9 @@ static size_t cells_of(int32_t character) {
 }
 
 cp_display_fit cp_display_measure(cp_bytes text, size_t most) {
-  cp_display_fit fit = {0};
-  for (cp_cursor rest = cp_cursor_over(text); rest.at != rest.end;) {
+  size_t ascii = ascii_size(cp_bytes_of(text.data, CP_MIN(text.size, most)));
+  cp_display_fit fit = {ascii, ascii};
+  for (cp_cursor rest = {text.data + ascii, text.data + text.size}; rest.at != rest.end;) {
     size_t cells = fit.cells + cells_of(take_character(&rest));
     if (cells > most) break;
     fit = (cp_display_fit){(size_t)(rest.at - text.data), cells};

@@ -53,6 +53,8 @@ static CP_STATUS hold_cell(table_state *state, size_t column, size_t start, cpai
 static CP_STATUS add_value(table_state *state, cp_cell cell, cpaimon_error *error) {
   if (cp_cell_is_null(cell)) {
     cp_text_add(&state->text, "NULL");
+  } else if (cp_shape_is_simple(cell.shape)) {
+    return cp_cell_text(cell, &state->text, error);
   } else if (cell.shape->kind == CPAIMON_VARCHAR) {
     cp_bytes text = cp_cell_bytes(cell);
     bool reads_as_null = cp_bytes_equal(text, cp_bytes_of_text("NULL"));
