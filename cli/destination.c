@@ -121,6 +121,16 @@ static FILE *open_temporary(destination *to, const struct stat *existing) {
   return fdopen(descriptor, "wb");
 }
 
+/* As a kill in the middle of a write leaves it. */
+static bool ends_within_line(const char *path, off_t size) {
+  int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return false;
+  char last;
+  bool is_cut = pread(descriptor, &last, 1, size - 1) == 1 && last != '\n';
+  close(descriptor);
+  return is_cut;
+}
+
 cpaimon_status destination_open(destination *to, file_mode mode, cpaimon_error *error) {
   struct stat status;
   bool exists = to->path != NULL && stat(to->path, &status) == 0;
@@ -137,6 +147,7 @@ cpaimon_status destination_open(destination *to, file_mode mode, cpaimon_error *
   to->is_regular_file = fstat(fileno(to->file), &status) == 0 && S_ISREG(status.st_mode);
   if (mode == FILE_APPEND && to->is_regular_file && status.st_size > 0) {
     to->options.no_header = true;
+    if (to->path != NULL && ends_within_line(to->path, status.st_size)) putc('\n', to->file);
   }
   return CPAIMON_OK;
 }
@@ -180,6 +191,16 @@ void destination_close(destination *to) {
   to->temporary = NULL;
 }
 
+/* Makes a rename durable, where the file system can. */
+static void sync_folder_of(const char *path) {
+  char folder[PATH_MAX];
+  snprintf(folder, sizeof folder, "%.*s.", (int)(file_name(path) - path), path);
+  int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  fsync(descriptor);
+  close(descriptor);
+}
+
 cpaimon_status replace_file(const char *path, const char *text, cpaimon_error *error) {
   /* One fixed name, so that kills do not leave a litter of temporary files. */
   char temporary[PATH_MAX];
@@ -194,5 +215,6 @@ cpaimon_status replace_file(const char *path, const char *text, cpaimon_error *e
   cpaimon_status status = destination_sync(&to, error);
   if (status == CPAIMON_OK) status = destination_commit(&to, error);
   destination_close(&to);
+  sync_folder_of(path);
   return status;
 }

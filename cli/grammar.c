@@ -12,7 +12,7 @@ const flag flags[FLAG_COUNT] = {
     [FLAG_COLUMNS] = {"columns", 0, "A,B", "These columns, in this order", .alias = "select"},
     [FLAG_FILTER] = {"filter", 0, "SQL", "Only rows that match this condition", .alias = "where"},
     [FLAG_LIMIT] = {"limit", 'n', "N", "At most N rows"},
-    [FLAG_KEY_ORDER] = {"key-order", 0, NULL, "Arrow and Parquet in key order too, as text is"},
+    [FLAG_KEY_ORDER] = {"key-order", 0, NULL, "Each split in key order, as the table format has"},
     [FLAG_SNAPSHOT] = {"snapshot", 0, "ID", "As of this snapshot"},
     [FLAG_TAG] = {"tag", 0, "NAME", "As of this tag"},
     [FLAG_AS_OF] = {"as-of", 0, "TIME", "As of this time, in UTC unless it has an offset"},

@@ -132,7 +132,7 @@ static const char *add_line(option_list *list, char *line) {
   char *separator = line + strcspn(line, "=:");
   if (*separator == '\0') return "expected key=value or key: value";
   if (*separator == ':' && separator[1] == '\0')
-    return "nested YAML is not read: join the keys with dots";
+    return "the value is missing; for nested YAML, join the keys with dots";
   *separator = '\0';
   const char *key = unquote(line);
   const char *value = unquote(separator + 1);

@@ -27,7 +27,8 @@ PRINTF(1) char *keep_format(const char *format, ...);
 void *keep_room(void *items, size_t count, size_t width);
 void free_kept(void);
 
-/* Changes the text in place. */
+/* Changes the text in place. It also drops the no-break spaces that come with text from a web page.
+ */
 char *trim(char *text);
 /* The whole text must be decimal digits. */
 bool parse_count(const char *text, int64_t *out);

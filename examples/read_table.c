@@ -104,7 +104,6 @@ static cpaimon_status read_table(const arguments *given, cpaimon_error *error) {
   cpaimon_scan *scan = NULL;
   struct ArrowArrayStream rows = {0};
   cpaimon_scan_options options = CPAIMON_SCAN_OPTIONS_INIT;
-  options.key_order = true;
   options.has_limit = true;
   options.limit = given->limit;
 

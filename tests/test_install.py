@@ -28,7 +28,7 @@ def shell(installed, tmp_path):
 
 def assert_reads(shell, program):
     shown = shell(f"{program} {EXAMPLE_WAREHOUSE} shop orders 2")
-    assert "  amount DECIMAL(10, 2)\n" in shown and "coffee beans" in shown and "grinder" not in shown
+    assert "  amount DECIMAL(10, 2)\n" in shown and shown.count(" 2024-") == 2
 
 
 def test_pkg_config(shell):

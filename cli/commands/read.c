@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <strings.h>
 
 #include "commands/commands.h"
 #include "request.h"
@@ -21,11 +22,19 @@ static STATUS copy_rows(session *run, int64_t most, bool *has_more, cpaimon_erro
   return CPAIMON_OK;
 }
 
+static bool has_key_order(const cpaimon_table *table) {
+  const char *clustered =
+      cpaimon_schema_option(cpaimon_table_schema(table), "pk-clustering-override");
+  return cpaimon_table_system_name(table) == NULL &&
+         (clustered == NULL || strcasecmp(clustered, "true") != 0);
+}
+
 cpaimon_status run_read(session *run, cpaimon_error *error) {
   cpaimon_scan_options options;
   TRY(request_prepare(run, &options, error));
-  /* People look for a key, and beside formatting text the order costs next to nothing. */
-  options.key_order |= !destination_is_binary(&run->output);
+  /* People look for a key. */
+  options.key_order |=
+      run->output.options.format == CPAIMON_OUTPUT_TABLE && has_key_order(run->table);
   if (run->output.is_capped) {
     options.has_limit = true;
     options.limit = TERMINAL_ROWS + 1;

@@ -66,7 +66,6 @@ static STATUS open_stream(session *run, cpaimon_stream_options *options, cpaimon
 
   cpaimon_scan_options request;
   TRY(request_prepare(run, &request, error));
-  request.key_order = !destination_is_binary(&run->output);
   cpaimon_status status =
       cpaimon_table_stream(run->table, &request, options, run->monitor, &run->stream, error);
   if (status != CPAIMON_OK && options->position != NULL) {
@@ -122,7 +121,9 @@ cpaimon_status run_tail(session *run, cpaimon_error *error) {
   if (to->is_terminal && !ends) {
     fprintf(stderr, "Following %s. Ctrl-C stops.\n", printable(run->call.operand));
   }
-  TRY(copy_changes(run, is_live, error));
+  /* If nothing is waited for or saved, a table can take its widths from many snapshots. */
+  bool is_at_once = options.until == CPAIMON_LATEST && !call_has(&run->call, FLAG_STATE_FILE);
+  TRY(copy_changes(run, is_live && !is_at_once, error));
   TRY(cpaimon_writer_finish(run->writer, error));
   if (call_has(&run->call, FLAG_STATE_FILE)) TRY(destination_sync(&run->output, error));
   TRY(destination_commit(&run->output, error));

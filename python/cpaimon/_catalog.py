@@ -84,7 +84,10 @@ class Catalog:
         return Catalog, (self._connection,)
 
     def __repr__(self) -> str:
-        return f"<cpaimon.Catalog {self.warehouse}>"
+        import re
+
+        # A URI can hold a password or a signature.
+        return f"<cpaimon.Catalog {re.sub(r'(?<=//)[^/]*:[^/]*@|[?].*', '', self.warehouse)}>"
 
 
 def connect(

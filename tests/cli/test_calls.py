@@ -74,6 +74,7 @@ def test_control_characters_in_a_message_are_escaped():
     "form",
     [
         "warehouse={}",
+        "warehouse:\xa0{}\xa0",
         "\ufeff# saved on Windows\r\n\r\n  warehouse = {}  \r\n",
         "---\nmetastore: filesystem\nwarehouse: '{}' # the lake\n",
         'warehouse="/nowhere"\rwarehouse : {} # moved\r',

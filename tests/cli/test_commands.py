@@ -91,7 +91,9 @@ def test_stats(command):
 TYPED_TABLES = "append.numbers append.decimals append.strings append.nested append.deeply_nested append.odd_map_keys"
 
 
-@pytest.mark.parametrize("table", [*TYPED_TABLES.split(), "modern.blob", "modern.geometry", "modern.variant"])
+@pytest.mark.parametrize(
+    "table", [*TYPED_TABLES.split(), "modern.blob", "modern.clustered", "modern.geometry", "modern.variant"]
+)
 def test_every_format_holds_the_rows(tmp_path, table):
     for extension in ("arrow", "parquet", "jsonl", "txt"):
         output("read", table, "-w", WAREHOUSE, "--output", tmp_path / f"rows.{extension}")
@@ -109,7 +111,7 @@ def test_a_failed_export_leaves_the_old_file(tmp_path):
     (target := folder / "rows.csv").write_text("old")
     target.chmod(0o600)
     (link := tmp_path / "link.csv").symlink_to(target)
-    output("read", "shop.orders", "--columns", "id", "--limit", 1, "--output", link)
+    output("read", "shop.orders", "--columns", "id", "--filter", "id = 1", "--output", link)
     assert (target.read_text(), target.stat().st_mode & 0o777, link.is_symlink()) == ("id\n1\n", 0o600, True)
 
     for file in orders.directory.glob("bucket-0/*"):

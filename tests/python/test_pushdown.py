@@ -161,6 +161,13 @@ def test_a_view_can_be_queried_again_and_joined_with_itself(orders):
         assert connection.sql("select count(*) from orders a join orders b using (city)").fetchall() == [(10,)]
 
 
+@pytest.mark.parametrize("name", ["modern.geometry", "modern.variant", "modern.vector", "append.deeply_nested"])
+def test_every_type_reaches_each_engine(suite, name):
+    scan = suite.table(name).scan()
+    frames = scan.to_duckdb().to_arrow_table(), scan.to_polars().collect(), scan.to_pandas()
+    assert [frame.shape for frame in frames] == [scan.to_arrow().shape] * 3
+
+
 def test_what_is_not_translated_is_still_applied(orders):
     assert orders.scan(["id"], pc.field("quantity") < 2**40).count() == 7
     assert orders.scan(["id"], pc.utf8_length(pc.field("item")) == 4).to_pylist() == [{"id": 7}]

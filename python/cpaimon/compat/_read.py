@@ -75,7 +75,8 @@ class Builder:
             "columns": self._projection,
             "filter": predicate and predicate.sql,
             "options": self.table._read_options,
-            "key_order": True,  # As pypaimon has them.
+            # As pypaimon has them, unless the files are sorted otherwise.
+            "key_order": self.table.options.get("pk-clustering-override", "").lower() != "true",
         }
 
 

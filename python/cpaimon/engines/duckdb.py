@@ -18,6 +18,13 @@ from ..filters.tree import columns_in
 from .narrowing import read_narrowed
 
 
+def _importable(field: pa.Field) -> pa.Field:
+    """DuckDB refuses a whole table for one GEOGRAPHY column, so that goes as plain WKB."""
+    return (
+        field.remove_metadata() if b'"edges"' in (field.metadata or {}).get(b"ARROW:extension:metadata", b"") else field
+    )
+
+
 class _Scanner:
     def __init__(self, schema: pa.Schema, batches: Iterator[pa.RecordBatch]) -> None:
         self._reader = pa.RecordBatchReader.from_batches(schema, batches)
@@ -35,7 +42,7 @@ class _Dataset(pyarrow.dataset.Dataset):
 
     @property
     def schema(self) -> pa.Schema:
-        return self._scan.schema
+        return pa.schema(map(_importable, self._scan.schema))
 
     def scanner(self, columns: list[str] | None = None, filter: pc.Expression | None = None, **_: object) -> _Scanner:
         schema = self.schema
