@@ -4,11 +4,21 @@ import struct
 import tempfile
 
 import fastavro
+import pyarrow as pa
 from support.made_table import File, MadeTable
 
 from seeds import tables
 
 LITERALS = {"INT": "1", "BIGINT": "1", "STRING": "'a'", "DOUBLE": "1.5", "DATE": "'2024-01-01'"}
+
+
+def read_zstd_block(stream):
+    """fastavro would need one more package for this."""
+    compressed = stream.read(fastavro.schemaless_reader(stream, "long"))
+    return io.BytesIO(pa.input_stream(pa.py_buffer(compressed), compression="zstd").read())
+
+
+fastavro.read.BLOCK_READERS["zstandard"] = read_zstd_block
 
 
 def bundle(filter, files):
@@ -18,7 +28,7 @@ def bundle(filter, files):
 
 def uncompressed(path, change=lambda records: records):
     """So that a mutation reaches the records. Other formats stay as they are."""
-    if not fastavro.is_avro(str(path)):
+    if not fastavro.is_avro(str(path)) or b"snappy" in path.read_bytes():
         return path.read_bytes()
     with path.open("rb") as stream:
         reader, out = fastavro.reader(stream), io.BytesIO()
