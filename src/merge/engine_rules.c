@@ -110,21 +110,10 @@ static cpaimon_status read_removing_groups(rule_reader *reader, cpaimon_error *e
   return CPAIMON_OK;
 }
 
-static cpaimon_status read_ignore_delete(const cp_options *options, bool *out,
-                                         cpaimon_error *error) {
-  static const char *const NAMES[] = {"ignore-delete", "first-row.ignore-delete",
-                                      "deduplicate.ignore-delete", "partial-update.ignore-delete"};
-  for (size_t i = 0; i < CP_COUNT_OF(NAMES); i++) {
-    if (cp_options_get(options, NAMES[i]) == NULL) continue;
-    return cp_options_bool(options, NAMES[i], out, error);
-  }
-  return CPAIMON_OK;
-}
-
 static cpaimon_status read_partial_update(rule_reader *reader, cpaimon_error *error) {
   static const char REMOVE[] = "partial-update.remove-record-on-delete";
   cp_engine_rules *rules = reader->rules;
-  CP_TRY(read_ignore_delete(reader->options, &rules->ignores_deletes, error));
+  CP_TRY(cp_options_bool(reader->options, "ignore-delete", &rules->ignores_deletes, error));
   CP_TRY(cp_options_bool(reader->options, REMOVE, &rules->removes_on_delete, error));
   CP_TRY(read_sequence_groups(reader, error));
   CP_TRY(read_removing_groups(reader, error));

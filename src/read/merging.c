@@ -53,16 +53,10 @@ static cpaimon_status choose_order_fields(cp_merging *merging, cp_reading *readi
 }
 
 static cpaimon_status read_options(cp_merging *merging, const cp_scan *scan, cpaimon_error *error) {
-  static const char *const ignore_delete[] = {"partial-update.ignore-delete",
-                                              "deduplicate.ignore-delete",
-                                              "first-row.ignore-delete", "ignore-delete"};
   const cp_options *options = &scan->options;
   merging->picking = (cp_picking){.takes_first = scan->engine == CP_ENGINE_FIRST_ROW,
                                   .keeps_retractions = scan->keeps_retractions};
-  for (size_t i = 0; i < CP_COUNT_OF(ignore_delete); i++) { /* The last that is set wins. */
-    CP_TRY(
-        cp_options_bool(options, ignore_delete[i], &merging->picking.ignores_retractions, error));
-  }
+  CP_TRY(cp_options_bool(options, "ignore-delete", &merging->picking.ignores_retractions, error));
   merging->is_descending = cp_options_is(options, "sequence.field.sort-order", "descending");
   merging->is_lookup = scan->engine != CP_ENGINE_FIRST_ROW &&
                        (cp_options_is(options, "changelog-producer", "lookup") ||

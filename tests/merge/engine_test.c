@@ -104,7 +104,7 @@ TEST(options_that_make_no_sense_are_named) {
                CPAIMON_UNSUPPORTED, "column 'v' is in two sequence groups");
   assert_fails(open_partial_update("'partial-update.remove-record-on-sequence-group':'a'"),
                CPAIMON_INVALID, "orders no sequence group");
-  assert_fails(open_partial_update("'partial-update.ignore-delete':'true',"
+  assert_fails(open_partial_update("'ignore-delete':'true',"
                                    "'partial-update.remove-record-on-delete':'true'"),
                CPAIMON_INVALID, "conflict");
 }
@@ -123,6 +123,15 @@ TEST(a_value_that_cannot_be_merged_names_its_column) {
                "fields.v.ignore-retract");
   assert_fails(aggregate("INT NOT NULL", FUNCTION("last_value"), 1, 1, CP_DELETE),
                CPAIMON_BAD_VALUE, "column 'v': it is NOT NULL");
+}
+
+TEST(a_sum_of_any_width_passes_over_nulls) {
+  const char *types[] = {"TINYINT", "SMALLINT", "INT", "BIGINT"};
+  cp_value values[] = {{.is_null = true}, {.integer = -7}, {.is_null = true}};
+  for (size_t i = 0; i < CP_COUNT_OF(types); i++) {
+    assert_ok(run((setting){CP_ENGINE_AGGREGATION, types[i], FUNCTION("sum"), values, 3}));
+    assert_int_equal(merged.integer, -7);
+  }
 }
 
 TEST(only_a_truly_lone_record_passes_by_the_function) {
@@ -197,6 +206,7 @@ int main(void) {
       cmocka_unit_test(a_function_that_cannot_be_applied_is_refused_by_name),
       cmocka_unit_test(options_that_make_no_sense_are_named),
       cmocka_unit_test(a_value_that_cannot_be_merged_names_its_column),
+      cmocka_unit_test(a_sum_of_any_width_passes_over_nulls),
       cmocka_unit_test(only_a_truly_lone_record_passes_by_the_function),
       cmocka_unit_test(a_damaged_bitmap_or_sketch_is_refused_or_harmless),
   };

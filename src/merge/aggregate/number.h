@@ -38,16 +38,18 @@ CP_INLINE size_t cp_number_width(cpaimon_kind kind) {
   }
 }
 
+/* It copies bytes, so `values` may also be a cp_number. */
 CP_INLINE cp_number cp_number_load(cpaimon_kind kind, const void *values, size_t at) {
+  const uint8_t *from = (const uint8_t *)values + at * cp_number_width(kind);
   cp_number number;
   switch (kind) {
-    case CPAIMON_TINYINT: number.integer = ((const int8_t *)values)[at]; break;
-    case CPAIMON_SMALLINT: number.integer = ((const int16_t *)values)[at]; break;
-    case CPAIMON_INT: number.integer = ((const int32_t *)values)[at]; break;
-    case CPAIMON_BIGINT: number.integer = ((const int64_t *)values)[at]; break;
-    case CPAIMON_FLOAT: number.single = ((const float *)values)[at]; break;
-    case CPAIMON_DOUBLE: number.real = ((const double *)values)[at]; break;
-    default: number.decimal = ((const cp_int128 *)values)[at];
+    case CPAIMON_TINYINT: number.integer = (int8_t)*from; break;
+    case CPAIMON_SMALLINT: number.integer = (int16_t)cp_load_u16le(from); break;
+    case CPAIMON_INT: number.integer = (int32_t)cp_load_u32le(from); break;
+    case CPAIMON_BIGINT: number.integer = (int64_t)cp_load_u64le(from); break;
+    case CPAIMON_FLOAT: memcpy(&number.single, from, sizeof number.single); break;
+    case CPAIMON_DOUBLE: memcpy(&number.real, from, sizeof number.real); break;
+    default: memcpy(&number.decimal, from, sizeof number.decimal);
   }
   return number;
 }

@@ -93,12 +93,10 @@ CP_INLINE bool add_up(cpaimon_kind kind, totals all) {
   } else {
     cp_gather_bits(all.validity, all.input_validity, plain.first, rows);
   }
-  /* Stands in for a null. Adding -0.0 changes no float, not even a zero. It is stored as the type
-   * that it is loaded as, or the compiler may drop the store. */
-  cp_number zero = {.decimal = 0}, nothing;
-  if (kind == CPAIMON_FLOAT) zero.single = -0.0F;
-  if (kind == CPAIMON_DOUBLE) zero.real = -0.0;
-  cp_number_store(kind, &nothing, 0, zero);
+  /* Stands in for a null. Adding -0.0 changes no float, not even a zero. */
+  cp_number nothing = {.decimal = 0};
+  if (kind == CPAIMON_FLOAT) nothing.single = -0.0F;
+  if (kind == CPAIMON_DOUBLE) nothing.real = -0.0;
   const void *const inputs[2] = {&nothing, all.inputs}, *const sums[2] = {&nothing, all.values};
 
   bool overflows = false;

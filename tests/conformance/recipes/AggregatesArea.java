@@ -8,6 +8,7 @@ import org.apache.paimon.utils.*;
 
 /** Seeded random histories for every aggregate function, in every setting that can call it. */
 class AggregatesArea extends Area {
+    /** Set KEYS in the environment for a longer check in a suite of its own. */
     private static final int KEYS = Integer.parseInt(System.getenv().getOrDefault("KEYS", "120"));
     private static final Set<String> RETRACTING =
             Set.of("sum", "product", "last_value", "last_non_null_value", "collect", "merge_map", "nested_update");
@@ -52,11 +53,16 @@ class AggregatesArea extends Area {
 
     private void numbers() {
         column("sum", "TINYINT", oneOf("-128", "127", "1", "50"));
+        column("sum", "SMALLINT", oneOf("-32768", "32767", "1", "-300"));
+        column("sum", "INT", oneOf("-2147483648", "2147483647", "1", "-70000"));
         column("sum", "BIGINT", oneOf("-9223372036854775808", "9223372036854775807", "1", "-7"));
         column("sum", "FLOAT", oneOf("0.1", "-0.0", "16777216", "3e38", "1"));
         column("sum", "DOUBLE", oneOf("0.1", "-0.0", "0.0", "1e16", "NaN", "1"));
         column("sum", "DECIMAL(9,2)", oneOf("0.01", "-12.50", "99999.99"));
         column("sum", "DECIMAL(38,0)", oneOf("9".repeat(38), "-" + "9".repeat(38), "1", "-5"));
+        column("product", "TINYINT", oneOf("-128", "-1", "3", "20"));
+        column("product", "INT", oneOf("-2147483648", "-1", "3", "70000"));
+        column("product", "DOUBLE", oneOf("0.1", "-0.0", "3", "1e300"));
         column("product", "SMALLINT", oneOf("-32768", "-1", "3", "300"));
         column("product", "BIGINT", oneOf("-9223372036854775808", "-1", "3", "4000000000"));
         column("product", "FLOAT", oneOf("0.1", "-0.0", "3", "1e30"));
