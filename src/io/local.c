@@ -73,8 +73,12 @@ static cpaimon_status read_file(cp_store *store, const char *path, cpaimon_monit
                                 uint8_t **data, size_t *size, cpaimon_error *error) {
   (void)store;
   int descriptor;
-  CP_TRY(open_file(path, &descriptor, error));
-  cpaimon_status status = read_open_file(descriptor, path, monitor, data, size, error);
+  cpaimon_status status = open_file(path, &descriptor, error);
+  if (status != CPAIMON_OK) {
+    cp_monitor_add(monitor, CPAIMON_COUNTER_REQUESTS, 1); /* As it would be on any other store. */
+    return status;
+  }
+  status = read_open_file(descriptor, path, monitor, data, size, error);
   close(descriptor);
   return status;
 }

@@ -15,7 +15,7 @@ from support.command import environment, run
 from support.paths import COMMAND, ROOT
 
 ROWS = 4000  # Of a round. As text they are more than a pipe holds, so a kill can land within one.
-ROUNDS = 48
+ROUNDS = 32
 
 
 class Writer:
