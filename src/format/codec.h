@@ -26,6 +26,11 @@ typedef enum cp_codec {
 CP_STATUS cp_decompress(cp_codec codec, cp_bytes input, uint8_t *out, size_t capacity, size_t *size,
                         cpaimon_error *error);
 
+/* Zstandard can stop early, at a cost that grows in steps of so many bytes. */
+enum { CP_ZSTD_BLOCK_BYTES = 128 << 10 };
+/* Writes just the first `size` bytes. False if that fails for any reason. */
+bool cp_zstd_decompress_start(cp_bytes input, uint8_t *out, size_t size);
+
 /* For an unknown size: grows the block `*out`, which may be NULL, up to CP_MAX_PAGE_BYTES. */
 CP_STATUS cp_decompress_growing(cp_codec codec, cp_bytes input, cp_memory *memory, uint8_t **out,
                                 size_t *size, cpaimon_error *error);

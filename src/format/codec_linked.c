@@ -7,6 +7,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "format/codec.h"
 #include "format/decompressor.h"
 
 /* Each is made on first use, and freed when its thread ends. */
@@ -51,11 +52,31 @@ static thread_state *current_state(void) {
   return state;
 }
 
-static cp_codec_result run_zstd(cp_bytes input, uint8_t *out, size_t capacity, size_t *size) {
+static ZSTD_DCtx *zstd_context(void) {
   thread_state *state = current_state();
-  if (state != NULL && state->zstd == NULL) state->zstd = ZSTD_createDCtx();
-  if (state == NULL || state->zstd == NULL) return CP_CODEC_NO_MEMORY;
-  *size = ZSTD_decompressDCtx(state->zstd, out, capacity, input.data, input.size);
+  if (state == NULL) return NULL;
+  if (state->zstd == NULL) state->zstd = ZSTD_createDCtx();
+  return state->zstd;
+}
+
+bool cp_zstd_decompress_start(cp_bytes input, uint8_t *out, size_t size) {
+  /* The thread keeps a buffer as large as the frame's window. */
+  enum { MOST_WINDOW_LOG = 22 };
+  ZSTD_DCtx *context = zstd_context();
+  if (context == NULL) return false;
+  ZSTD_DCtx_reset(context, ZSTD_reset_session_only);
+  ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax, MOST_WINDOW_LOG);
+  ZSTD_inBuffer from = {input.data, input.size, 0};
+  ZSTD_outBuffer to = {out, size, 0};
+  bool is_done = !ZSTD_isError(ZSTD_decompressStream(context, &to, &from)) && to.pos == size;
+  ZSTD_DCtx_reset(context, ZSTD_reset_session_and_parameters);
+  return is_done;
+}
+
+static cp_codec_result run_zstd(cp_bytes input, uint8_t *out, size_t capacity, size_t *size) {
+  ZSTD_DCtx *context = zstd_context();
+  if (context == NULL) return CP_CODEC_NO_MEMORY;
+  *size = ZSTD_decompressDCtx(context, out, capacity, input.data, input.size);
   switch (ZSTD_getErrorCode(*size)) {
     case ZSTD_error_no_error: return CP_CODEC_DONE;
     case ZSTD_error_dstSize_tooSmall: return CP_CODEC_NEEDS_ROOM;

@@ -10,22 +10,13 @@ void cp_pq_chunk_reader_init(cp_pq_chunk_reader *reader, const cp_pq_column *col
   reader->next_page = column->chunk->pages.offset;
 }
 
-static void close_page(cp_pq_chunk_reader *reader) {
-  cp_pq_values_destroy(&reader->values);
-  cp_free(reader->levels.block);
-  cp_free(reader->plain);
-  reader->levels.block = NULL;
-  reader->plain = NULL;
-  reader->borrows_window = false;
-}
-
 void cp_pq_chunk_reader_rest(cp_pq_chunk_reader *reader) {
-  if (reader->slot == reader->slot_count) close_page(reader);
-  if (!reader->borrows_window) cp_pq_window_clear(&reader->window);
+  if (reader->slot == reader->page.slot_count) cp_pq_page_close(&reader->page);
+  if (!reader->page.borrows_window) cp_pq_window_clear(&reader->window);
 }
 
 void cp_pq_chunk_reader_destroy(cp_pq_chunk_reader *reader) {
-  close_page(reader);
+  cp_pq_page_close(&reader->page);
   cp_pq_window_clear(&reader->window);
   if (reader->index != NULL) cp_shared_release(&reader->index->shared);
   if (reader->dictionary != NULL) cp_shared_release(&reader->dictionary->shared);
@@ -42,90 +33,19 @@ static CP_STATUS fail_row_count(const cp_pq_chunk_reader *reader, cpaimon_error 
                  reader->column.rows);
 }
 
-/* The levels of a page with no nulls are one short run. */
-enum { MOST_LANDED_LEVEL_BYTES = 32 };
-
-/* How many of the `size` decompressed bytes come before the values, if the page has no nulls and
- * suits the landing. Else more than MOST_LANDED_LEVEL_BYTES. */
-static size_t bytes_before_landing(const cp_pq_chunk_reader *reader, const cp_pq_page *page,
-                                   size_t size) {
-  size_t slots = (size_t)page->slot_count;
-  size_t before = size - slots * (size_t)reader->column.leaf->width;
-  bool suits = page->encoding == CP_PQ_PLAIN && slots <= reader->landing.rows &&
-               before <= reader->landing.bytes_before;
-  return suits ? before : SIZE_MAX;
-}
-
-/* Version 1 compresses the levels with the values. */
-static CP_STATUS take_late_levels(cp_pq_chunk_reader *reader, const cp_pq_page *page, bool follows,
-                                  cp_cursor *input, cpaimon_error *error) {
-  if (page->type == CP_PQ_DATA_PAGE_V2) return CPAIMON_OK;
-  return cp_pq_decode_levels(&reader->levels, &reader->column, page, input, follows, error);
-}
-
-/* Decompresses so that the values end up at the landing. If they turn out to be fewer than the
- * slots, they are moved aside. */
-static CP_STATUS land_page(cp_pq_chunk_reader *reader, const cp_pq_page *page, size_t before,
-                           size_t size, cp_cursor *input, cpaimon_error *error) {
-  uint8_t *start = reader->landing.at - before;
-  uint8_t borrowed[MOST_LANDED_LEVEL_BYTES];
-  memcpy(borrowed, start, before);
-  CP_TRY(cp_pq_decompress(reader->column.chunk, cp_bytes_of(input->at, cp_cursor_left(input)),
-                          start, size, error));
-  *input = cp_cursor_over(cp_bytes_of(start, size));
-  CP_TRY(take_late_levels(reader, page, false, input, error));
-  if (input->at != reader->landing.at || reader->levels.value_count < (size_t)page->slot_count) {
-    size = cp_cursor_left(input);
-    CP_TRY(cp_reserve(reader->column.context->memory, &reader->plain, 0, size, error));
-    *input = cp_cursor_over(cp_bytes_of(memcpy(reader->plain, input->at, size), size));
-  }
-  memcpy(start, borrowed, before);
-  return CPAIMON_OK;
-}
-
-/* Decodes the page's levels, and leaves `input` at its values. */
-static CP_STATUS unpack_page(cp_pq_chunk_reader *reader, const cp_pq_page *page, bool follows,
-                             cp_cursor *input, cpaimon_error *error) {
-  const cp_pq_column *column = &reader->column;
-  cp_bytes stored;
-  CP_TRY(cp_pq_read_page_body(&reader->window, page, &stored, error));
-  *input = cp_cursor_over(stored);
-  if (page->type == CP_PQ_DATA_PAGE_V2) {
-    CP_TRY(cp_pq_decode_levels(&reader->levels, column, page, input, follows, error));
-  }
-  reader->borrows_window = !page->is_compressed;
-  if (page->is_compressed) {
-    size_t size = (size_t)page->plain_size - (size_t)(input->at - stored.data);
-    size_t before = bytes_before_landing(reader, page, size);
-    if (before <= MOST_LANDED_LEVEL_BYTES)
-      return land_page(reader, page, before, size, input, error);
-    CP_TRY(cp_reserve(column->context->memory, &reader->plain, 0, size, error));
-    CP_TRY(cp_pq_decompress(column->chunk, cp_bytes_of(input->at, cp_cursor_left(input)),
-                            reader->plain, size, error));
-    *input = cp_cursor_over(cp_bytes_of(reader->plain, size));
-  }
-  return take_late_levels(reader, page, follows, input, error);
-}
-
-/* Opens a page that has slots, and whose rows begin at `reader->end_row`. */
-static CP_STATUS open_page(cp_pq_chunk_reader *reader, const cp_pq_page *page,
-                           cpaimon_error *error) {
-  /* Where there is an offset index, no row is divided between pages. */
-  bool follows = reader->slot_count > 0 && reader->column.chunk->offset_index.size == 0;
-  cp_cursor input;
-  CP_TRY(unpack_page(reader, page, follows, &input, error));
-  cp_bytes values = cp_bytes_of(input.at, cp_cursor_left(&input));
+/* Opens a page that has slots, and whose rows begin at `reader->end_row`, for a read of `row`. */
+static CP_STATUS open_page(cp_pq_chunk_reader *reader, const cp_pq_page *page, int64_t row,
+                           cp_pq_page_use use, cpaimon_error *error) {
   reader->slot = 0;
-  reader->slot_count = (size_t)page->slot_count;
-  reader->row = reader->end_row;
-  reader->end_row += (int64_t)reader->levels.row_count;
-  if (reader->end_row > reader->column.rows) return fail_row_count(reader, error);
-  size_t count = reader->levels.value_count;
-  if (count > 0 && cp_pq_uses_dictionary(page->encoding) && reader->dictionary == NULL) {
-    return cp_fail(error, CPAIMON_CORRUPT, "the dictionary page is missing");
-  }
-  reader->values.dictionary = reader->dictionary;
-  return cp_pq_open_values(&reader->values, &reader->column, page->encoding, values, count, error);
+  reader->row = reader->first_row = reader->end_row;
+  if (row != reader->first_row) use.landing_rows = 0;
+  if (use.leading_slots > 0) use.leading_slots += (size_t)(row - reader->first_row);
+  /* Only the index leads back to a page. */
+  if (reader->index == NULL || reader->has_cut_page) use.leading_slots = 0;
+  CP_TRY(cp_pq_page_open(&reader->page, &reader->window, page, reader->dictionary, &use, error));
+  reader->has_cut_page |= reader->page.slot_count < (size_t)page->slot_count;
+  reader->end_row += (int64_t)reader->page.levels.row_count;
+  return reader->end_row > reader->column.rows ? fail_row_count(reader, error) : CPAIMON_OK;
 }
 
 static bool has_data(const cp_pq_page *page) {
@@ -144,7 +64,8 @@ static CP_STATUS load_dictionary_by_index(cp_pq_chunk_reader *reader, cpaimon_er
   return status;
 }
 
-static CP_STATUS open_page_by_index(cp_pq_chunk_reader *reader, int64_t row, cpaimon_error *error) {
+static CP_STATUS open_page_by_index(cp_pq_chunk_reader *reader, int64_t row,
+                                    const cp_pq_page_use *use, cpaimon_error *error) {
   if (reader->index == NULL) {
     CP_TRY(cp_pq_load_offset_index(&reader->column, &reader->index, error));
   }
@@ -152,13 +73,14 @@ static CP_STATUS open_page_by_index(cp_pq_chunk_reader *reader, int64_t row, cpa
       &reader->index->pages[cp_pq_page_of_row(reader->index, row)];
   cp_pq_page page;
   CP_TRY(cp_pq_read_page_header(&reader->window, location->bytes, true, &page, error));
-  if (has_data(&page) && location->first_row >= reader->end_row) {
+  if (has_data(&page) && location->first_row >= reader->first_row) {
     if (cp_pq_uses_dictionary(page.encoding) && reader->dictionary == NULL) {
       CP_TRY(load_dictionary_by_index(reader, error));
     }
     reader->end_row = location->first_row;
-    CP_TRY(open_page(reader, &page, error));
-    if (reader->end_row == location[1].first_row) return CPAIMON_OK;
+    CP_TRY(open_page(reader, &page, row, *use, error));
+    int64_t unopened = page.slot_count - (int64_t)reader->page.slot_count;
+    if (reader->end_row + unopened == location[1].first_row) return CPAIMON_OK;
   }
   return cp_fail(error, CPAIMON_CORRUPT, "a page is not what the offset index says");
 }
@@ -186,7 +108,7 @@ static CP_STATUS walk_to_page(cp_pq_chunk_reader *reader, cp_pq_page *page, cpai
 
 /* Only the levels of a repeated column tell how many rows a page has. */
 static CP_STATUS open_page_by_walking(cp_pq_chunk_reader *reader, int64_t row,
-                                      cpaimon_error *error) {
+                                      const cp_pq_page_use *use, cpaimon_error *error) {
   while (row >= reader->end_row) {
     cp_pq_page page;
     CP_TRY(walk_to_page(reader, &page, error));
@@ -194,7 +116,7 @@ static CP_STATUS open_page_by_walking(cp_pq_chunk_reader *reader, int64_t row,
     if (reader->column.leaf->repeats == 0 && row >= reader->end_row + page.slot_count) {
       reader->end_row += page.slot_count;
     } else {
-      CP_TRY(open_page(reader, &page, error));
+      CP_TRY(open_page(reader, &page, row, *use, error));
     }
   }
   return CPAIMON_OK;
@@ -206,30 +128,31 @@ static bool should_use_index(const cp_pq_chunk_reader *reader, int64_t row) {
   return reader->index_use == CP_PQ_INDEX_TO_SKIP && row - reader->end_row >= CP_PQ_STEP;
 }
 
-cpaimon_status cp_pq_seek_row(cp_pq_chunk_reader *reader, int64_t row, cpaimon_error *error) {
-  if (row != reader->end_row) reader->landing = (cp_pq_landing){0};
+cpaimon_status cp_pq_seek_row(cp_pq_chunk_reader *reader, int64_t row, const cp_pq_page_use *use,
+                              cpaimon_error *error) {
   if (row >= reader->end_row) {
-    CP_TRY(should_use_index(reader, row) ? open_page_by_index(reader, row, error)
-                                         : open_page_by_walking(reader, row, error));
+    CP_TRY(should_use_index(reader, row) ? open_page_by_index(reader, row, use, error)
+                                         : open_page_by_walking(reader, row, use, error));
   }
-  reader->landing = (cp_pq_landing){0};
   const cp_pq_node *leaf = reader->column.leaf;
   size_t skipped = (size_t)(row - reader->row);
   if (leaf->repeats > 0) {
-    const uint64_t *starts = cp_pq_repeated_below(&reader->levels, 1);
+    const uint64_t *starts = cp_pq_repeated_below(&reader->page.levels, 1);
     skipped = cp_pq_best_loops()->find_rank(starts, reader->slot, skipped) - reader->slot;
   }
   if (skipped == 0) return CPAIMON_OK;
-  const uint64_t *present = cp_pq_defined_to(&reader->levels, leaf->definition);
+  const uint64_t *present = cp_pq_defined_to(&reader->page.levels, leaf->definition);
   size_t values = present == NULL ? skipped : cp_bits_count(present, reader->slot, skipped);
   reader->slot += skipped;
   reader->row = row;
-  return cp_pq_skip_values(&reader->values, values, error);
+  return cp_pq_skip_values(&reader->page.values, values, error);
 }
 
 cpaimon_status cp_pq_follow_row(cp_pq_chunk_reader *reader, cpaimon_error *error) {
   if (reader->column.chunk->offset_index.size > 0) return CPAIMON_OK;
   cp_pq_page page;
   CP_TRY(walk_to_page(reader, &page, error));
-  return page.slot_count == 0 ? CPAIMON_OK : open_page(reader, &page, error);
+  return page.slot_count == 0
+             ? CPAIMON_OK
+             : open_page(reader, &page, reader->end_row, (cp_pq_page_use){0}, error);
 }

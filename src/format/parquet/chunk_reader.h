@@ -2,9 +2,8 @@
 #ifndef CP_FORMAT_PARQUET_CHUNK_READER_H
 #define CP_FORMAT_PARQUET_CHUNK_READER_H
 
-#include "format/parquet/levels.h"
+#include "format/parquet/open_page.h"
 #include "format/parquet/page_index.h"
-#include "format/parquet/values.h"
 
 /* When pages are found through the offset index, rather than by walking their headers. */
 typedef enum cp_pq_index_use {
@@ -12,14 +11,6 @@ typedef enum cp_pq_index_use {
   CP_PQ_INDEX_TO_SKIP,
   CP_PQ_INDEX_ALWAYS
 } cp_pq_index_use;
-
-/* Where the values of the next rows, all of them wanted and needing no conversion, will go. A page
- * that holds just such values is decompressed there. A zeroed one takes no page. */
-typedef struct cp_pq_landing {
-  uint8_t *at;
-  size_t bytes_before; /* That can be borrowed for the page's levels. */
-  size_t rows;
-} cp_pq_landing;
 
 /* Rows are numbered within the row group. It must not be moved. */
 typedef struct cp_pq_chunk_reader {
@@ -30,15 +21,11 @@ typedef struct cp_pq_chunk_reader {
   cp_pq_window window;
   int64_t next_page; /* Its offset. */
   int64_t slots_walked;
-  cp_pq_landing landing; /* For the next cp_pq_seek_row only. */
 
-  /* The open page. */
-  uint8_t *plain;
-  bool borrows_window;
-  cp_pq_levels levels;
-  cp_pq_values values;
-  size_t slot_count;
-  int64_t end_row; /* The first that begins after it. */
+  cp_pq_open_page page;
+  bool has_cut_page; /* One was opened only in part. That happens once, as it may be read again. */
+  int64_t first_row; /* The first that begins in the page. */
+  int64_t end_row;   /* The first that begins after its slots. */
 
   size_t slot;
   int64_t row; /* The first that begins at or after `slot`. */
@@ -49,8 +36,10 @@ void cp_pq_chunk_reader_init(cp_pq_chunk_reader *reader, const cp_pq_column *col
                              cp_pq_index_use index_use);
 void cp_pq_chunk_reader_destroy(cp_pq_chunk_reader *reader);
 
-/* Moves to the first slot of a row that is not before `reader->row`. */
-CP_STATUS cp_pq_seek_row(cp_pq_chunk_reader *reader, int64_t row, cpaimon_error *error);
+/* Moves to the first slot of a row that is not before `reader->row`. The use's landing and leading
+ * slots count from that row. */
+CP_STATUS cp_pq_seek_row(cp_pq_chunk_reader *reader, int64_t row, const cp_pq_page_use *use,
+                         cpaimon_error *error);
 /* At the end of a page: opens the next if the last row may go on there. */
 CP_STATUS cp_pq_follow_row(cp_pq_chunk_reader *reader, cpaimon_error *error);
 /* Returns to the pool what is not needed between two reads. */

@@ -92,12 +92,13 @@ CP_STATUS cp_pq_read(const cp_pq_column *column, cp_byte_range range, uint8_t **
 CP_STATUS cp_pq_plan_read(const cp_pq_column *column, cp_byte_range range, cp_byte_ranges *out,
                           cpaimon_error *error);
 
-/* What the cache keeps of a column. */
-typedef enum cp_pq_cached {
-  CP_PQ_CACHED_DICTIONARY = 0x7100,
-  CP_PQ_CACHED_OFFSET_INDEX,
-  CP_PQ_CACHED_COLUMN_INDEX
-} cp_pq_cached;
+/* What the cache keeps of a column: one of these, or a decompressed page by its body's offset. */
+typedef int64_t cp_pq_cached;
+enum {
+  CP_PQ_CACHED_DICTIONARY = -1,
+  CP_PQ_CACHED_OFFSET_INDEX = -2,
+  CP_PQ_CACHED_COLUMN_INDEX = -3
+};
 
 /* NULL on a miss. */
 cp_shared *cp_pq_cache_get(const cp_pq_column *column, cp_pq_cached what);

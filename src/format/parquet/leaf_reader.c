@@ -5,6 +5,7 @@
 
 /* A footer may claim any number of slots for a row. */
 enum { MOST_GUESSED_ROWS = 4 << 20 };
+enum { MOST_LOOKED_UP_ROWS = 16 };
 
 /* A bit for each slot of a step. */
 typedef struct step_bits {
@@ -17,6 +18,7 @@ typedef struct leaf_read {
   cp_vector *fields;
   cp_pq_value_sink sink; /* NULL to append. */
   void *sink_context;
+  bool is_lookup;      /* The rows are few, and may well be the last. */
   size_t rows_to_come; /* Of the leaf's vector, by a guess. */
 
   /* The step: `count` slots from the reader's position on. */
@@ -41,7 +43,7 @@ static void load_step(const leaf_read *read, const uint64_t *page_bits, step_bit
 
 /* The chosen slots that are rows of a tier's vector. */
 static void find_rows(const leaf_read *read, const cp_pq_tier *tier, step_bits *out) {
-  const cp_pq_levels *levels = &read->reader->levels;
+  const cp_pq_levels *levels = &read->reader->page.levels;
   load_step(read, cp_pq_defined_to(levels, tier->list_definition), out);
   if (tier->list_repeats < read->binding->leaf->repeats) {
     step_bits starts;
@@ -73,7 +75,7 @@ static CP_STATUS append_container(const leaf_read *read, const cp_pq_tier *tier,
   find_rows(read, tier, &rows);
   size_t count = cp_bits_count(rows.words, 0, read->count);
   if (tier->is_list) CP_TRY(append_offsets(read, tier, &rows, count, out, error));
-  const uint64_t *defined = cp_pq_defined_to(&read->reader->levels, tier->definition);
+  const uint64_t *defined = cp_pq_defined_to(&read->reader->page.levels, tier->definition);
   if (defined == NULL || tier->definition == tier->list_definition) {
     return cp_vector_commit(out, count, NULL, 0, error);
   }
@@ -84,7 +86,7 @@ static CP_STATUS append_container(const leaf_read *read, const cp_pq_tier *tier,
 /* Says which of the step's values are wanted, and which rows they fill. Borrows both bitmaps. */
 static cp_pq_take plan_take(const leaf_read *read, step_bits *wanted, step_bits *validity) {
   const cp_pq_binding *binding = read->binding;
-  const uint64_t *present = cp_pq_defined_to(&read->reader->levels, binding->leaf->definition);
+  const uint64_t *present = cp_pq_defined_to(&read->reader->page.levels, binding->leaf->definition);
   size_t slot = read->reader->slot;
   size_t count = read->count;
   if (present == NULL) {
@@ -122,7 +124,7 @@ static CP_STATUS read_step(leaf_read *read, cpaimon_error *error) {
   for (size_t depth = binding->first_owned; depth < containers; depth++) {
     CP_TRY(append_container(read, &binding->tiers[depth], vector_of_tier(read, depth), error));
   }
-  cp_pq_values *values = &read->reader->values;
+  cp_pq_values *values = &read->reader->page.values;
   step_bits wanted;
   step_bits validity;
   cp_pq_take take = plan_take(read, &wanted, &validity);
@@ -141,25 +143,35 @@ static size_t position_in(const cp_selection *rows, const cp_pq_chunk_reader *re
   return position < 0 ? 0 : (size_t)position;
 }
 
+/* For a page that is opened when `rows_left` rows reach to the last selected one. */
+static cp_pq_page_use foresee_use(const leaf_read *read, size_t rows_left) {
+  const cp_pq_binding *binding = read->binding;
+  cp_pq_page_use use = {.leading_slots = read->is_lookup ? rows_left : 0,
+                        .is_shared = read->sink != NULL};
+  if (read->chosen != NULL || read->sink != NULL || !binding->has_values ||
+      binding->leaf->repeats > 0 || !cp_pq_is_number(binding->leaf) ||
+      binding->conversion.op != CP_PQ_KEEP) {
+    return use;
+  }
+  /* The vector has room for every selected row, so it stays where it is until they are read. */
+  const cp_vector *out = vector_of_tier(read, binding->tier_count - 1);
+  use.bytes_before = out->length * binding->conversion.width;
+  use.landing = (uint8_t *)out->values + use.bytes_before;
+  use.landing_rows = rows_left;
+  return use;
+}
+
 /* Moves to the next selected row below `end`, and gives its position, or else `end`. */
-static CP_STATUS seek_selected(cp_pq_chunk_reader *reader, const cp_selection *rows, size_t end,
+static CP_STATUS seek_selected(const leaf_read *read, const cp_selection *rows, size_t end,
                                size_t *position, cpaimon_error *error) {
+  cp_pq_chunk_reader *reader = read->reader;
   *position = position_in(rows, reader);
   if (rows->bits != NULL) *position = cp_bits_find(rows->bits, *position, end, true);
   if (*position == end) return CPAIMON_OK;
-  return cp_pq_seek_row(reader, rows->first + (int64_t)*position - reader->column.first_row, error);
-}
-
-/* The vector has room for every selected row, so it stays where it is until they are read. */
-static cp_pq_landing find_landing(const leaf_read *read, size_t rows_left) {
-  const cp_pq_binding *binding = read->binding;
-  if (read->chosen != NULL || read->sink != NULL || !binding->has_values ||
-      !cp_pq_is_number(binding->leaf) || binding->conversion.op != CP_PQ_KEEP) {
-    return (cp_pq_landing){0};
-  }
-  const cp_vector *out = vector_of_tier(read, binding->tier_count - 1);
-  size_t used = out->length * binding->conversion.width;
-  return (cp_pq_landing){(uint8_t *)out->values + used, used, rows_left};
+  int64_t row = rows->first + (int64_t)*position - reader->column.first_row;
+  cp_pq_page_use use =
+      row < reader->end_row ? (cp_pq_page_use){0} : foresee_use(read, end - *position);
+  return cp_pq_seek_row(reader, row, &use, error);
 }
 
 /* Where nothing repeats, a slot is a row. */
@@ -167,12 +179,10 @@ static CP_STATUS read_flat(leaf_read *read, const cp_selection *rows, size_t end
                            cpaimon_error *error) {
   cp_pq_chunk_reader *reader = read->reader;
   for (;;) {
-    size_t at = position_in(rows, reader);
-    if (at < end && reader->slot == reader->slot_count)
-      reader->landing = find_landing(read, end - at);
-    CP_TRY(seek_selected(reader, rows, end, &at, error));
+    size_t at;
+    CP_TRY(seek_selected(read, rows, end, &at, error));
     if (at == end) return CPAIMON_OK;
-    read->count = CP_MIN(CP_MIN(end - at, reader->slot_count - reader->slot), CP_PQ_STEP);
+    read->count = CP_MIN(CP_MIN(end - at, reader->page.slot_count - reader->slot), CP_PQ_STEP);
     if (rows->bits != NULL) {
       cp_bits_copy(read->chosen_bits.words, 0, rows->bits, at, read->count);
       read->count = cp_bits_trim(read->chosen_bits.words, read->count);
@@ -189,8 +199,8 @@ static bool plan_repeated_step(leaf_read *read, const cp_selection *rows, size_t
   cp_pq_chunk_reader *reader = read->reader;
   size_t at = position_in(rows, reader);
   step_bits starts;
-  read->count = CP_MIN(reader->slot_count - reader->slot, CP_PQ_STEP);
-  load_step(read, cp_pq_repeated_below(&reader->levels, 1), &starts);
+  read->count = CP_MIN(reader->page.slot_count - reader->slot, CP_PQ_STEP);
+  load_step(read, cp_pq_repeated_below(&reader->page.levels, 1), &starts);
   size_t begun = cp_bits_count(starts.words, 0, read->count);
   bool is_last = begun > end - at;
   if (is_last) {
@@ -209,13 +219,13 @@ static CP_STATUS read_repeated(leaf_read *read, const cp_selection *rows, size_t
                                cpaimon_error *error) {
   cp_pq_chunk_reader *reader = read->reader;
   for (bool is_open = false;;) {
-    if (is_open && reader->slot == reader->slot_count) {
+    if (is_open && reader->slot == reader->page.slot_count) {
       CP_TRY(cp_pq_follow_row(reader, error));
-      is_open = reader->slot < reader->slot_count;
+      is_open = reader->slot < reader->page.slot_count;
     }
     if (!is_open) {
       size_t at;
-      CP_TRY(seek_selected(reader, rows, end, &at, error));
+      CP_TRY(seek_selected(read, rows, end, &at, error));
       if (at == end) return CPAIMON_OK;
     }
     is_open = plan_repeated_step(read, rows, end, is_open);
@@ -228,6 +238,8 @@ static CP_STATUS read_rows(leaf_read *read, const cp_selection *selection, cpaim
   cp_selection rows = *selection;
   if (rows.count == rows.span) rows.bits = NULL;
   size_t end = rows.bits == NULL ? rows.span : cp_bits_trim(rows.bits, rows.span);
+  read->is_lookup =
+      rows.count <= MOST_LOOKED_UP_ROWS && read->reader->column.context->cache != NULL;
   read->chosen = rows.bits == NULL ? NULL : read->chosen_bits.words;
   cpaimon_status status = read->binding->leaf->repeats == 0
                               ? read_flat(read, &rows, end, error)

@@ -46,6 +46,9 @@ CP_STATUS cp_pq_read_page_body(cp_pq_window *window, const cp_pq_page *page, cp_
 /* Frees its block. It can be used again. */
 void cp_pq_window_clear(cp_pq_window *window);
 
+/* The format's number for the one codec that can stop early. */
+enum { CP_PQ_ZSTD = 6 };
+
 /* Writes exactly `size` bytes. */
 CP_STATUS cp_pq_decompress(const cp_pq_chunk *chunk, cp_bytes stored, uint8_t *out, size_t size,
                            cpaimon_error *error);

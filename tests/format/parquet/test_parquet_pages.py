@@ -150,6 +150,24 @@ def test_a_warm_lookup_reads_one_page_of_each_leaf(hundred_pages):
     assert read.requests == size_and_footer + filter_column + leaves
 
 
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+def test_lookups_in_pages_that_are_decompressed_in_part(tmp_path, version):
+    """In `skewed` the bytes lie at a page's start, so that the first guess falls short."""
+    numbers = range(60_000)
+    texts = {
+        "even": [None if n % 9 == 0 else f"{n:020}" for n in numbers],
+        "skewed": ["x" * 100 if n % 30_000 < 4000 else "" for n in numbers],
+    }
+    table = pa.table({"id": numbers, **texts})
+    options = {"use_dictionary": False, "compression": "zstd", "write_page_index": True}
+    pq.write_table(table, tmp_path / "f.parquet", max_rows_per_page=30_000, data_page_version=version, **options)
+    for wanted in ([3500, 3600, 29_999], [33_500], [30_000, 46_000, 59_999]):
+        read = read_file(tmp_path / "f.parquet", rows=[n in wanted for n in numbers], cache=1, span=1000)
+        assert_same_rows(read.table, table.take(wanted))
+    read = read_file(tmp_path / "f.parquet", filter="id = 41000", cache=1, passes=2)
+    assert_same_rows(read.table, table.take([41_000]))
+
+
 def test_a_pruned_row_reads_only_its_leaves(hundred_pages):
     read = read_file(hundred_pages, as_type=row_type(row=row_type(b="BIGINT")))
     assert read.table["row"][7].as_py() == {"b": 7}
