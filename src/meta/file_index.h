@@ -5,16 +5,23 @@
 
 #include "expr/filter.h"
 
-/* `index` is the whole container, embedded or from its own file. `filter` is in the terms of the
- * file's schema. Sets `*may_match`. Unless `candidates` is NULL, also clears there the bits of rows
- * that cannot match; it has `rows` bits. */
-CP_STATUS cp_file_index_evaluate(cp_bytes index, const cp_filter *filter, int64_t rows,
+/* A data file, and its indexes. */
+typedef struct cp_indexed_file {
+  cp_bytes name;
+  int64_t rows;
+  cp_bytes index; /* The whole container, embedded or from its own file. */
+} cp_indexed_file;
+
+/* `filter` is in the terms of the file's schema. Sets `*may_match`. Unless `candidates` is NULL,
+ * also clears there the bits of rows that cannot match; it has one for each row. */
+CP_STATUS cp_file_index_evaluate(const cp_indexed_file *file, const cp_filter *filter,
                                  uint64_t *candidates, bool *may_match, cpaimon_error *error);
 
 /* One index in a container. The names are in Java's modified UTF-8. */
 typedef struct cp_file_index_info {
   cp_bytes column;
   cp_bytes kind;
+  uint32_t start;
   uint32_t size;
   bool is_empty;
 } cp_file_index_info;

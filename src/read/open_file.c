@@ -157,7 +157,8 @@ static cpaimon_status apply_index(cp_open_file *file, bool *may_match, cpaimon_e
   if (filter == NULL) goto done;
   if (index.size == 0) CP_TRY_OR(done, cp_source_read_whole(file->index_source, &index, error));
   if (file->meta.rows <= most_unconfirmed_rows) CP_TRY_OR(done, ensure_live(file, error));
-  status = cp_file_index_evaluate(index, filter, file->meta.rows, file->live, may_match, error);
+  cp_indexed_file indexed = {file->meta.name, file->meta.rows, index};
+  status = cp_file_index_evaluate(&indexed, filter, file->live, may_match, error);
   if (status != CPAIMON_OK && file->index_source != NULL) {
     cp_error_prefix(error, "index file %s", cp_source_location(file->index_source));
   }

@@ -26,7 +26,8 @@ static void ask(cp_bytes index, const cp_filter *filter, int64_t rows) {
   FUZZ_REQUIRE(candidates != NULL);
   memset(candidates, 0xff, cp_bits_bytes((size_t)rows));
   bool may_match;
-  if (cp_file_index_evaluate(index, filter, rows, candidates, &may_match, NULL) == CPAIMON_OK) {
+  cp_indexed_file file = {cp_bytes_of_text(index.size % 2 ? "a.orc" : "a.parquet"), rows, index};
+  if (cp_file_index_evaluate(&file, filter, candidates, &may_match, NULL) == CPAIMON_OK) {
     FUZZ_REQUIRE(may_match == (cp_bits_count(candidates, 0, (size_t)rows) > 0));
   }
   free(candidates);

@@ -17,6 +17,7 @@ typedef struct column {
   const int64_t *keys; /* In order, as their 8 stored bytes; or else: */
   const char *const *strings;
   int count;
+  bool is_orc;
 } column;
 
 static int rank_of(const column *of, size_t row) {
@@ -155,8 +156,10 @@ static cpaimon_status ask(const char *name, const column *of, cp_bytes index, co
   const cp_filter *filter;
   assert_ok(cp_filter_bind(&arena, text, NULL, row, &filter, &test_error));
   memset(candidates, 0xff, sizeof candidates);
+  cp_indexed_file file = {cp_bytes_of_text(of->is_orc ? "a.orc" : "a.parquet"), (int64_t)of->rows,
+                          index};
   cpaimon_status status =
-      cp_file_index_evaluate(index, filter, (int64_t)of->rows, candidates, &may_match, &test_error);
+      cp_file_index_evaluate(&file, filter, candidates, &may_match, &test_error);
   cp_arena_destroy(&arena);
   return status;
 }
@@ -242,11 +245,31 @@ TEST(zeros_are_equal_and_nan_is_greatest) {
          });
 }
 
-TEST(a_char_matches_with_and_without_its_padding) {
-  cp_type type = {.kind = CPAIMON_CHAR, .nullable = true, .length = 3};
-  expect(&(column){type, 100, .strings = (const char *[]){"a  ", "abc", "b"}, .count = 3}, 2,
+TEST(strings_match_as_their_file_gives_them_back) {
+  column of = {{.kind = CPAIMON_CHAR, .nullable = true, .length = 3},
+               100,
+               .strings = (const char *[]){"a  ", "abcd", "b"},
+               .count = 3};
+  expect(&of, 2,
          (expectation[]){
-             {"v = 'a'", ".x.."}, {"v = 'a  '", ".x.."}, {"v LIKE '%b%'", "..xx"}, {NULL}});
+             {"v = 'a'", "...."}, {"v = 'a  '", ".x.."}, {"v LIKE '%b%'", "..xx"}, {NULL}});
+  of.is_orc = true;
+  expect(&of, 2, (expectation[]){{"v = 'a'", ".x.."}, {"v = 'abc'", "..x."}, {NULL}});
+}
+
+TEST(timestamps_that_orc_may_have_shifted_are_let_through) {
+  column of = {{.kind = CPAIMON_TIMESTAMP, .nullable = true, .precision = 3},
+               100,
+               (int64_t[]){-500, 60000},
+               .count = 2,
+               .is_orc = true};
+  expect(&of, 3,
+         (expectation[]){{"v = '1970-01-01 00:00:00.5'", "xxx"},
+                         {"v < '1500-01-01'", "xxx"},
+                         {"v = '1970-01-01 00:01'", "..x"},
+                         {NULL}});
+  of.type.kind = CPAIMON_TIMESTAMP_LTZ;
+  expect(&of, 3, (expectation[]){{"v = '1970-01-01 00:01'", "xxx"}, {"v IS NULL", "x.."}, {NULL}});
 }
 
 TEST(names_are_in_javas_utf8_and_unknown_kinds_let_all_through) {
@@ -293,7 +316,8 @@ int main(void) {
       cmocka_unit_test(nanoseconds_that_share_a_key_all_stay_candidates),
       cmocka_unit_test(keys_with_milliseconds_match_as_the_seconds_that_are_read),
       cmocka_unit_test(zeros_are_equal_and_nan_is_greatest),
-      cmocka_unit_test(a_char_matches_with_and_without_its_padding),
+      cmocka_unit_test(strings_match_as_their_file_gives_them_back),
+      cmocka_unit_test(timestamps_that_orc_may_have_shifted_are_let_through),
       cmocka_unit_test(names_are_in_javas_utf8_and_unknown_kinds_let_all_through),
       cmocka_unit_test(damage_is_an_error_or_harmless),
   };

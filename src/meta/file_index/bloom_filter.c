@@ -4,23 +4,30 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "column/characters.h"
 #include "format/bloom.h"
 #include "meta/file_index/keys.h"
 
 /* Past this, asking would cost more than it could save. */
-enum { MAX_CHAR_LENGTH = 256 };
+enum { MAX_PADDED_BYTES = 1024 };
 
 static bool may_hold_bytes(const cp_bloom *filter, cp_bytes value) {
   return cp_bloom_may_hold_hash(filter, XXH64(value.data, value.size, 0));
 }
 
-static bool may_hold_padded(const cp_bloom *filter, cp_bytes value, int32_t length) {
-  uint8_t padded[5 * MAX_CHAR_LENGTH];
-  if (length > MAX_CHAR_LENGTH || value.size > 4 * MAX_CHAR_LENGTH) return true;
+/* For a string that may have lost its end, or its padding. */
+static bool may_hold_longer(const bloom_filter *filter, const cp_type *type, cp_bytes value) {
+  int64_t room = type->length;
+  for (size_t at = 0; at < value.size; at = cp_next_character(value, at)) room--;
+  if (room == 0) return true;
+  if (room < 0 || type->kind != CPAIMON_CHAR) return may_hold_bytes(filter, value);
+
+  uint8_t padded[MAX_PADDED_BYTES];
+  if (value.size + (size_t)room > sizeof padded) return true;
   memset(padded, ' ', sizeof padded);
   cp_copy(padded, value.data, value.size);
-  for (int32_t spaces = 0; spaces <= length; spaces++) {
-    if (may_hold_bytes(filter, cp_bytes_of(padded, value.size + (size_t)spaces))) return true;
+  for (size_t spaces = 0; spaces <= (size_t)room; spaces++) {
+    if (may_hold_bytes(filter, cp_bytes_of(padded, value.size + spaces))) return true;
   }
   return false;
 }
@@ -35,8 +42,10 @@ static bool may_hold_real(const cp_bloom *filter, const cp_type *type, double va
       filter, isnan(value) ? 0x7ff8000000000000 : (int64_t)cp_load_u64le(&value));
 }
 
-static bool may_hold(const cp_bloom *filter, const cp_type *type, const cp_value *value) {
-  if (type->kind == CPAIMON_CHAR) return may_hold_padded(filter, value->bytes, type->length);
+static bool may_hold(const bloom_filter *filter, const cp_index_query *query,
+                     const cp_value *value) {
+  const cp_type *type = query->type;
+  if (cp_index_cuts_strings(query)) return may_hold_longer(filter, type, value->bytes);
   if (cp_type_layout(type) == CP_LAYOUT_BYTES) return may_hold_bytes(filter, value->bytes);
   if (cp_type_is_float(type)) {
     return may_hold_real(filter, type, value->real) ||
@@ -64,7 +73,7 @@ cpaimon_status cp_bloom_filter_ask(cp_cursor index, const cp_index_query *query,
   if (filter.probes > CP_BLOOM_MAX_PROBES) return CPAIMON_OK;
   filter.bits = cp_index_rest(&index);
   for (size_t i = 0; i < query->leaf->value_count; i++) {
-    if (may_hold(&filter, query->type, &query->leaf->values[i])) return CPAIMON_OK;
+    if (may_hold(&filter, query, &query->leaf->values[i])) return CPAIMON_OK;
   }
   answer->is_empty = true;
   return CPAIMON_OK;

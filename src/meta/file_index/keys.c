@@ -1,5 +1,7 @@
 #include "meta/file_index/keys.h"
 
+#include "column/characters.h"
+
 /* What a timestamp's unit and its key's differ by, when they do. */
 enum { UNIT_RATIO = 1000 };
 
@@ -13,6 +15,31 @@ static bool is_in_nanoseconds(const cp_type *type) {
 
 static cp_int128 to_coarser_unit(cp_int128 time) {
   return time / UNIT_RATIO - (time % UNIT_RATIO < 0);
+}
+
+/* ORC shifts a timestamp in the last second before 1970 into the next, and one before the Gregorian
+ * calendar by some days. By default it shifts every instant by its writer's time zone. */
+bool cp_index_keys_can_answer(const cp_index_query *query) {
+  static const int64_t YEAR_1583 = -12212553600;
+  if (!query->is_orc || !cp_type_is_timestamp(query->type)) return true;
+  for (size_t i = 0; i < query->leaf->value_count; i++) {
+    int64_t seconds = query->leaf->values[i].integer / cp_type_ticks_per_second(query->type);
+    bool is_safe = seconds >= YEAR_1583 && (seconds < -1 || seconds > 1);
+    if (!is_safe || query->type->kind == CPAIMON_TIMESTAMP_LTZ) return false;
+  }
+  return true;
+}
+
+bool cp_index_cuts_strings(const cp_index_query *query) {
+  return query->is_orc && cp_type_is_string(query->type) && query->type->length < INT32_MAX;
+}
+
+static cp_bytes cut_as_orc_does(const cp_type *type, cp_bytes text) {
+  size_t size = 0;
+  for (int32_t i = 0; i < type->length && size < text.size; i++)
+    size = cp_next_character(text, size);
+  while (type->kind == CPAIMON_CHAR && size > 0 && text.data[size - 1] == ' ') size--;
+  return cp_bytes_of(text.data, size);
 }
 
 bool cp_index_has_integer_keys(const cp_type *type) {
@@ -74,15 +101,13 @@ static cp_value value_of_key(const cp_type *type, const cp_value *key, bool grea
 bool cp_index_key_may_match(const cp_index_query *query, const cp_value *key) {
   if (is_in_nanoseconds(query->type)) return cp_index_keys_may_match(query, key, key);
   cp_value value = value_of_key(query->type, key, false);
-  if (cp_filter_leaf_matches(query->leaf, &value)) return true;
-  if (query->type->kind != CPAIMON_CHAR) return false;
-  while (value.bytes.size > 0 && value.bytes.data[value.bytes.size - 1] == ' ') value.bytes.size--;
+  if (cp_index_cuts_strings(query)) value.bytes = cut_as_orc_does(query->type, value.bytes);
   return cp_filter_leaf_matches(query->leaf, &value);
 }
 
 bool cp_index_keys_may_match(const cp_index_query *query, const cp_value *low,
                              const cp_value *high) {
-  if (query->type->kind == CPAIMON_CHAR) return true; /* Dropping spaces can change the order. */
+  if (cp_index_cuts_strings(query)) return true;
   cp_column_stats stats = {.rows = query->rows,
                            .null_count = 0,
                            .min = value_of_key(query->type, low, false),

@@ -3,11 +3,17 @@
  *
  * - A timestamp's key is in milliseconds up to precision 3, and else in microseconds. So a value in
  *   seconds may have any of a thousand keys, and a thousand values in nanoseconds share one.
- * - A CHAR's key keeps the trailing spaces that an ORC file drops. */
+ * - A key is the value as it was given to the writer. An ORC file cuts a string to its type's
+ * length, drops a CHAR's trailing spaces, and shifts some timestamps. */
 #ifndef CP_META_FILE_INDEX_KEYS_H
 #define CP_META_FILE_INDEX_KEYS_H
 
 #include "meta/file_index/index.h"
+
+/* False where the values that are read may lie too far from their keys to answer the query. */
+bool cp_index_keys_can_answer(const cp_index_query *query);
+/* Whether a string that is read may be shorter than its key. */
+bool cp_index_cuts_strings(const cp_index_query *query);
 
 /* Whether the type's keys are integers: it is an integer, a decimal or a time of some kind. */
 bool cp_index_has_integer_keys(const cp_type *type);

@@ -155,8 +155,8 @@ cpaimon_status cp_trial_of_file(const cp_trial *trial, const cp_file_record *fil
     *reason = is_by_key ? CP_STEP_KEY_RANGE : CP_STEP_STATISTICS;
   } else if (trial->judge->uses_indexes && filter != NULL && seen.entry.embedded_index.size > 0) {
     bool may_match;
-    cpaimon_status status = cp_file_index_evaluate(seen.entry.embedded_index, filter,
-                                                   seen.entry.rows, NULL, &may_match, error);
+    cp_indexed_file indexed = {seen.entry.name, seen.entry.rows, seen.entry.embedded_index};
+    cpaimon_status status = cp_file_index_evaluate(&indexed, filter, NULL, &may_match, error);
     if (status != CPAIMON_OK) {
       cp_error_prefix(error, "the index of %.*s", (int)seen.entry.name.size,
                       (const char *)seen.entry.name.data);
