@@ -16,7 +16,7 @@ static bool may_hold_bytes(const cp_bloom *filter, cp_bytes value) {
 }
 
 /* For a string that may have lost its end, or its padding. */
-static bool may_hold_longer(const bloom_filter *filter, const cp_type *type, cp_bytes value) {
+static bool may_hold_longer(const cp_bloom *filter, const cp_type *type, cp_bytes value) {
   int64_t room = type->length;
   for (size_t at = 0; at < value.size; at = cp_next_character(value, at)) room--;
   if (room == 0) return true;
@@ -42,8 +42,7 @@ static bool may_hold_real(const cp_bloom *filter, const cp_type *type, double va
       filter, isnan(value) ? 0x7ff8000000000000 : (int64_t)cp_load_u64le(&value));
 }
 
-static bool may_hold(const bloom_filter *filter, const cp_index_query *query,
-                     const cp_value *value) {
+static bool may_hold(const cp_bloom *filter, const cp_index_query *query, const cp_value *value) {
   const cp_type *type = query->type;
   if (cp_index_cuts_strings(query)) return may_hold_longer(filter, type, value->bytes);
   if (cp_type_layout(type) == CP_LAYOUT_BYTES) return may_hold_bytes(filter, value->bytes);
