@@ -58,6 +58,12 @@ void cp_vector_move(cp_vector *to, cp_vector *from) {
   *to = moved;
 }
 
+void cp_vector_limit_bytes(cp_vector *vector, size_t limit) {
+  vector->byte_limit = limit;
+  for (size_t i = 0; i < vector->type->child_count; i++)
+    cp_vector_limit_bytes(&vector->children[i], limit);
+}
+
 size_t cp_vector_size(const cp_vector *vector) {
   if (vector->type == NULL) return 0;
   size_t size = vector->length * cp_type_width(vector->type) + vector->length / 8;
@@ -96,7 +102,8 @@ cpaimon_status cp_vector_reserve(cp_vector *vector, size_t rows, cpaimon_error *
 
 cpaimon_status cp_vector_reserve_bytes(cp_vector *vector, size_t used, size_t size,
                                        cpaimon_error *error) {
-  if (used > INT32_MAX || size > INT32_MAX - used) return fail_too_long(error);
+  size_t limit = vector->byte_limit > 0 ? vector->byte_limit : INT32_MAX;
+  if (used > limit || size > limit - used) return fail_too_long(error);
   return cp_reserve(vector->memory, &vector->values, used, used + size, error);
 }
 

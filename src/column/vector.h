@@ -1,7 +1,8 @@
 /* A column of values in Arrow's layout, which grows at its end. A batch is a vector of a ROW type.
  *
  * A vector owns its buffers, which are blocks of base/memory.h, and borrows its type. A zeroed one
- * is safe to destroy. After a failed append it is good for nothing else. */
+ * is safe to destroy. After a failed append it is good for nothing else, until it is truncated to
+ * its earlier length. */
 #ifndef CP_COLUMN_VECTOR_H
 #define CP_COLUMN_VECTOR_H
 
@@ -21,6 +22,7 @@ typedef struct cp_vector {
   /* One for each child of the type. Those of a STRUCT have its length. A null of a BYTES or LIST
    * vector is empty. */
   struct cp_vector *children;
+  size_t byte_limit; /* For the values of a BYTES vector; 0 for all that offsets can reach. */
 } cp_vector;
 
 CP_STATUS cp_vector_init(cp_vector *vector, const cp_type *type, cp_memory *memory,
@@ -32,6 +34,8 @@ void cp_vector_clear(cp_vector *vector);
 void cp_vector_truncate(cp_vector *vector, size_t length);
 /* Destroys `to`, and leaves `from` zeroed. */
 void cp_vector_move(cp_vector *to, cp_vector *from);
+/* Sets `byte_limit` at every depth. */
+void cp_vector_limit_bytes(cp_vector *vector, size_t limit);
 /* The bytes of its values at every depth. */
 size_t cp_vector_size(const cp_vector *vector);
 
@@ -41,7 +45,7 @@ size_t cp_vector_size(const cp_vector *vector);
 /* Room for `rows` more values or offsets. Not for the children. */
 CP_STATUS cp_vector_reserve(cp_vector *vector, size_t rows, cpaimon_error *error);
 /* Room in a BYTES vector for `size` bytes after the first `used`, which are kept. Fails with
- * CPAIMON_OVER_LIMIT if the offsets could not reach the end. */
+ * CPAIMON_OVER_LIMIT past `byte_limit`. */
 CP_STATUS cp_vector_reserve_bytes(cp_vector *vector, size_t used, size_t size,
                                   cpaimon_error *error);
 /* Adds `rows` to the length. Their validity is read from bit `at` on; NULL means no nulls. */

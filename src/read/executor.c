@@ -43,6 +43,7 @@ struct cp_executor {
   cp_executor_options options;
   int threads;
   size_t full_reach;
+  cp_chunk *in_pieces; /* The consumer's own. */
 
   pthread_mutex_t lock;
   pthread_cond_t has_news; /* For the consumer. */
@@ -178,9 +179,12 @@ static void finish_chunk(cp_executor *executor, slot *place, cp_chunk *chunk,
   pthread_mutex_unlock(&executor->lock);
   cpaimon_status status = CPAIMON_OK;
   if (unit->methods->finish_chunk != NULL) status = unit->methods->finish_chunk(unit, chunk, error);
-  if (chunk->release != NULL) chunk->release(chunk);
-  chunk->release = NULL;
+  if (chunk->release != NULL && chunk->next_piece == NULL) {
+    chunk->release(chunk);
+    chunk->release = NULL;
+  }
   size_t bytes = status == CPAIMON_OK ? cp_vector_size(&chunk->batch) : 0;
+  if (chunk->next_piece != NULL) bytes = (size_t)executor->threads * READY_BYTES_PER_THREAD;
   pthread_mutex_lock(&executor->lock);
   if (status != CPAIMON_OK) {
     note_failure(executor, place, chunk->number, status, error);
@@ -377,18 +381,32 @@ static cpaimon_status advance(cp_executor *executor, cp_chunk **chunk, bool *has
   return CPAIMON_OK;
 }
 
+static cpaimon_status next_piece(cp_executor *executor, cp_vector *out, cpaimon_error *error) {
+  CP_TRY(executor->in_pieces->next_piece(executor->in_pieces, out, error));
+  if (out->length == 0) {
+    cp_chunk_destroy(executor->in_pieces);
+    executor->in_pieces = NULL;
+  }
+  return CPAIMON_OK;
+}
+
 cpaimon_status cp_executor_next(cp_executor *executor, cp_vector *out, cpaimon_error *error) {
-  for (bool has_ended = false; !has_ended;) {
+  for (bool has_ended = false; !has_ended && out->length == 0;) {
     CP_TRY(cp_monitor_check(executor->options.monitor, error));
+    if (executor->in_pieces != NULL) {
+      CP_TRY(next_piece(executor, out, error));
+      continue;
+    }
     cp_chunk *chunk = NULL;
     pthread_mutex_lock(&executor->lock);
     cpaimon_status status = advance(executor, &chunk, &has_ended, error);
     pthread_mutex_unlock(&executor->lock);
     CP_TRY(status);
-    if (chunk != NULL && chunk->batch.length > 0) {
-      cp_vector_move(out, &chunk->batch);
-      has_ended = true;
+    if (chunk != NULL && chunk->next_piece != NULL) {
+      executor->in_pieces = chunk;
+      continue;
     }
+    if (chunk != NULL && chunk->batch.length > 0) cp_vector_move(out, &chunk->batch);
     cp_chunk_destroy(chunk);
   }
   return CPAIMON_OK;
@@ -401,6 +419,7 @@ void cp_executor_destroy(cp_executor *executor) {
   pthread_mutex_unlock(&executor->lock);
   cp_pool_leave(executor->options.runtime->pool, &executor->client);
 
+  cp_chunk_destroy(executor->in_pieces);
   /* A source may wake any slot until the last unit that shares it is gone. */
   slot *place;
   TAILQ_FOREACH(place, &executor->slots, order) {

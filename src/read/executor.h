@@ -18,6 +18,9 @@ typedef struct cp_chunk {
   cp_vector batch; /* Dropped if it ends up with no rows. */
   /* Frees what else it holds, once the lanes are through. May be NULL. */
   void (*release)(struct cp_chunk *chunk);
+  /* Set for a chunk that proved too large for one batch. The consumer then calls it in place of
+   * taking `batch`, until it leaves `out` zeroed, and only then is the chunk released. */
+  cpaimon_status (*next_piece)(struct cp_chunk *chunk, cp_vector *out, cpaimon_error *error);
 
   /* The executor's. */
   struct cp_chunk *next;

@@ -2,8 +2,8 @@
  * into one batch, since for them a job or a batch each would cost more than decoding. */
 #include <stdlib.h>
 
-#include "read/columns.h"
 #include "read/narrowing.h"
+#include "read/piecewise.h"
 #include "read/units.h"
 
 enum {
@@ -30,6 +30,7 @@ typedef struct cp_files_unit {
   int64_t rows;
   int64_t bytes;
   cp_vector batch;
+  cp_piecewise pieces; /* Of the first item that is not done. */
   size_t done;
   size_t count;
   item items[];
@@ -43,6 +44,7 @@ static void clear_item(item *work) {
 
 static void destroy(cp_unit *unit) {
   cp_files_unit *self = (cp_files_unit *)unit;
+  cp_piecewise_destroy(&self->pieces);
   for (size_t i = self->done; i < self->count; i++) clear_item(&self->items[i]);
   cp_vector_destroy(&self->batch);
   free(self);
@@ -85,23 +87,19 @@ static cpaimon_status make_ready(const cp_files_unit *self, item *work, cp_waker
   return CPAIMON_OK;
 }
 
-static cpaimon_status decode(cp_files_unit *self, cp_segment *segment, cpaimon_error *error) {
-  if (segment->live_count == 0) return CPAIMON_OK;
-  const cp_type *wanted = self->reading->wanted;
-  cpaimon_status status;
-  uint64_t *bits = NULL;
-  cp_columns *columns = NULL;
-  size_t position = 0;
-  cp_selection rows;
-  CP_TRY_OR(done, cp_segment_select(segment, &position, segment->live_count, &bits, &rows, error));
-  CP_TRY_OR(done, cp_columns_open(segment, wanted->children, wanted->child_count, &columns, error));
-  CP_TRY_OR(done, columns->read(columns, &rows, self->batch.children, error));
-  self->batch.length += rows.count;
-
-done:
-  cp_columns_close(columns);
-  cp_free(bits);
-  return status;
+/* Sets `*is_full` if the batch has no room for all of the item's segment. */
+static cpaimon_status decode(cp_files_unit *self, item *work, bool *is_full, cpaimon_error *error) {
+  cp_piecewise *pieces = &self->pieces;
+  if (pieces->segment == NULL)
+    *pieces = (cp_piecewise){work->segment, 0, work->segment->live_count};
+  if (pieces->rows_left > 0) CP_TRY(cp_piecewise_read(pieces, &self->batch, error));
+  *is_full = pieces->rows_left > 0;
+  if (*is_full) return CPAIMON_OK;
+  cp_piecewise_destroy(pieces);
+  pieces->segment = NULL;
+  cp_segment_release(work->segment);
+  *work = (item){work->file, work->next_part, NULL, work->scopes};
+  return CPAIMON_OK;
 }
 
 static cpaimon_status begin_batch(cp_files_unit *self, cpaimon_error *error) {
@@ -115,12 +113,9 @@ static cpaimon_status begin_batch(cp_files_unit *self, cpaimon_error *error) {
 }
 
 static cpaimon_status hand_over_batch(cp_files_unit *self, cp_step *step, cpaimon_error *error) {
-  for (size_t i = 0; i < self->batch.type->child_count; i++) {
-    CP_TRY(cp_reading_finish_column(self->reading, i, &self->batch.children[i], error));
-  }
+  CP_TRY(cp_reading_finish_batch(self->reading, &self->batch, error));
   step->chunk = calloc(1, sizeof *step->chunk);
   if (step->chunk == NULL) return cp_fail_no_memory(error);
-  self->batch.type = self->reading->output;
   cp_vector_move(&step->chunk->batch, &self->batch);
   return CPAIMON_OK;
 }
@@ -153,11 +148,9 @@ static cpaimon_status read_bundle(cp_unit *unit, cp_step *step, cpaimon_error *e
       self->done++;
       continue;
     }
-    CP_TRY(decode(self, work->segment, error));
-    cp_segment_release(work->segment);
-    *work = (item){work->file, work->next_part, NULL, work->scopes};
-    is_full = self->batch.length >= (uint64_t)reading->scan->limit ||
-              cp_vector_size(&self->batch) >= CP_BATCH_BYTES;
+    CP_TRY(decode(self, work, &is_full, error));
+    is_full |= self->batch.length >= (uint64_t)reading->scan->limit ||
+               cp_vector_size(&self->batch) >= CP_BATCH_BYTES;
   }
   step->progress = self->done == self->count ? CP_FINISHED : CP_WORKING;
   return hand_over_batch(self, step, error);

@@ -54,6 +54,15 @@ cpaimon_status cp_reading_finish_column(const cp_reading *reading, size_t positi
   return cp_column_prepare(column, reading->output->children[position].name, error);
 }
 
+cpaimon_status cp_reading_finish_batch(const cp_reading *reading, cp_vector *batch,
+                                       cpaimon_error *error) {
+  for (size_t i = 0; i < batch->type->child_count; i++) {
+    CP_TRY(cp_reading_finish_column(reading, i, &batch->children[i], error));
+  }
+  batch->type = reading->output;
+  return CPAIMON_OK;
+}
+
 cpaimon_status cp_origin_init(cp_origin *out, const cp_reading *reading, const cp_split *split,
                               cpaimon_error *error) {
   cp_split_view view = cp_split_describe(split);

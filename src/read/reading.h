@@ -36,6 +36,10 @@ void cp_reading_destroy(cp_reading *reading);
 CP_STATUS cp_reading_finish_column(const cp_reading *reading, size_t position, cp_vector *column,
                                    cpaimon_error *error);
 
+/* The same for a whole batch. */
+CP_STATUS cp_reading_finish_batch(const cp_reading *reading, cp_vector *batch,
+                                  cpaimon_error *error);
+
 /* The kind that a read reports for a file's rows. */
 typedef enum cp_shown_kind {
   CP_SHOWN_AS_STORED,

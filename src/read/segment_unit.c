@@ -1,8 +1,8 @@
 /* The unit that decodes one segment. */
 #include <stdlib.h>
 
-#include "read/columns.h"
 #include "read/narrowing.h"
+#include "read/piecewise.h"
 #include "read/units.h"
 
 typedef enum stage { NARROWING, FETCHING, DECODING } stage;
@@ -23,9 +23,16 @@ typedef struct selected_chunk {
   cp_chunk base;
   cp_selection rows;
   uint64_t *bits;
+  atomic_bool has_overflowed;
+  cp_piecewise pieces; /* If so. Its segment is retained. */
 } selected_chunk;
 
-static void release_chunk(cp_chunk *chunk) { cp_free(((selected_chunk *)chunk)->bits); }
+static void release_chunk(cp_chunk *base) {
+  selected_chunk *chunk = (selected_chunk *)base;
+  cp_free(chunk->bits);
+  cp_piecewise_destroy(&chunk->pieces);
+  cp_segment_release(chunk->pieces.segment);
+}
 
 static cpaimon_status begin_chunk(segment_unit *self, cp_step *step, cpaimon_error *error) {
   selected_chunk *chunk = calloc(1, sizeof *chunk);
@@ -37,6 +44,7 @@ static cpaimon_status begin_chunk(segment_unit *self, cp_step *step, cpaimon_err
   CP_TRY(cp_vector_init(&chunk->base.batch, self->reading->wanted, self->reading->memory, error));
   chunk->base.batch.type = self->reading->output; /* As it will be when the lanes are through. */
   chunk->base.batch.length = chunk->rows.count;
+  cp_vector_limit_bytes(&chunk->base.batch, CP_MOST_COLUMN_BYTES);
   self->rows_left -= chunk->rows.count;
   step->progress = self->rows_left == 0 ? CP_FINISHED : CP_WORKING;
   return CPAIMON_OK;
@@ -75,13 +83,44 @@ static cpaimon_status run_lane(cp_unit *unit, size_t lane, cp_chunk *chunk, cpai
         cp_columns_open(self->segment, wanted->children + lane, count, &self->lanes[lane], error));
   }
   cp_vector *columns = chunk->batch.children;
-  CP_TRY(self->lanes[lane]->read(self->lanes[lane], &((selected_chunk *)chunk)->rows,
-                                 columns + lane, error));
+  selected_chunk *selected = (selected_chunk *)chunk;
+  cpaimon_status status =
+      self->lanes[lane]->read(self->lanes[lane], &selected->rows, columns + lane, error);
+  if (status == CPAIMON_OVER_LIMIT) {
+    selected->has_overflowed = true;
+    cp_columns_close(self->lanes[lane]);
+    self->lanes[lane] = NULL;
+    return CPAIMON_OK;
+  }
+  CP_TRY(status);
   for (size_t i = lane; i < lane + count; i++) {
     CP_TRY(cp_open_file_blame(self->segment->file,
                               cp_reading_finish_column(self->reading, i, &columns[i], error),
                               error));
   }
+  return CPAIMON_OK;
+}
+
+static cpaimon_status next_piece(cp_chunk *chunk, cp_vector *out, cpaimon_error *error) {
+  cp_piecewise *pieces = &((selected_chunk *)chunk)->pieces;
+  if (pieces->rows_left == 0) return CPAIMON_OK;
+  const cp_reading *reading = pieces->segment->file->origin.reading;
+  CP_TRY(cp_vector_init(out, reading->wanted, reading->memory, error));
+  cpaimon_status status = cp_piecewise_read(pieces, out, error);
+  if (status == CPAIMON_OK) status = cp_reading_finish_batch(reading, out, error);
+  if (status != CPAIMON_OK) cp_vector_destroy(out);
+  return status;
+}
+
+static cpaimon_status finish_chunk(cp_unit *unit, cp_chunk *base, cpaimon_error *error) {
+  (void)error;
+  selected_chunk *chunk = (selected_chunk *)base;
+  if (!chunk->has_overflowed) return CPAIMON_OK;
+  cp_segment *segment = cp_segment_retain(((segment_unit *)unit)->segment);
+  chunk->pieces =
+      (cp_piecewise){segment, (size_t)(chunk->rows.first - segment->first), chunk->rows.count};
+  base->next_piece = next_piece;
+  cp_vector_destroy(&base->batch);
   return CPAIMON_OK;
 }
 
@@ -94,7 +133,7 @@ static void destroy(cp_unit *unit) {
 
 cpaimon_status cp_spawn_segment(cp_step *step, cp_segment *segment, int scopes,
                                 cpaimon_error *error) {
-  static const cp_unit_methods methods = {take_step, run_lane, NULL, destroy};
+  static const cp_unit_methods methods = {take_step, run_lane, finish_chunk, destroy};
   cp_open_file *file = segment->file;
   size_t columns = file->origin.reading->wanted->child_count;
   size_t lane_count = file->format->is_columnar ? columns : CP_MIN(columns, 1U);

@@ -1,0 +1,127 @@
+"""Tables too large for the suite: many parts, many runs, and more text than Arrow's offsets reach."""
+
+import io
+import json
+import random
+import resource
+import subprocess
+
+import cpaimon
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import pytest
+from support.file_driver import row_type
+from support.made_table import File, MadeTable
+from support.paimon_files import write_append_table
+from support.paths import COMMAND
+
+INSERT, DELETE = 0, 3
+SUMS = {"merge-engine": "aggregation", "fields.amount.aggregate-function": "sum"}
+
+
+def write_run(table, sequence, ids, amounts, kinds, **writer_options):
+    columns = {
+        "_SEQUENCE_NUMBER": pa.repeat(sequence, len(ids)),
+        "_VALUE_KIND": pa.array(kinds, pa.int8()),
+        "id": pa.array(ids, pa.int64()),
+        "amount": pa.array(amounts, pa.int64()),
+    }
+    path = table.root / f"day=1/bucket-0/data-{sequence}-{ids[0]}.parquet"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pq.write_table(pa.table(columns), path, **writer_options)
+    return File(
+        ids=(ids[0], ids[-1]),
+        amounts=(min(amounts), max(amounts)),
+        rows=len(ids),
+        size=path.stat().st_size,
+        sequence=sequence,
+        delete_rows=kinds.count(DELETE),
+        name=path.name,
+    )
+
+
+def amounts_by_id(rows):
+    result = dict(zip(rows["id"].to_pylist(), rows["amount"].to_pylist()))
+    assert len(result) == rows.num_rows
+    return result
+
+
+@pytest.mark.parametrize("options", [{}, SUMS], ids=["deduplicate", "aggregation"])
+def test_runs_of_many_files_and_row_groups_merge_as_a_dict_does(tmp_path, options):
+    rng = random.Random(1)
+    table = MadeTable(tmp_path, {"bucket": "1", **options})
+    files, expected = [], {}
+    for sequence, share in enumerate((0.9, 0.4, 0.002, 0.3)):
+        ids = [id for id in range(-50_000, 150_000) if rng.random() < share]
+        amounts = [rng.randrange(1000) for _ in ids]
+        kinds = [DELETE if not options and rng.random() < 0.1 else INSERT for _ in ids]
+        for id, amount, kind in zip(ids, amounts, kinds):
+            expected[id] = None if kind == DELETE else amount + (expected.get(id, 0) if options else 0)
+        cuts = [0, *sorted(rng.sample(range(1, len(ids)), 2)), len(ids)]
+        for part in map(slice, cuts, cuts[1:]):
+            layout = {"row_group_size": 30_011, "data_page_size": 9000, "write_page_index": True}
+            files.append(write_run(table, sequence, ids[part], amounts[part], kinds[part], **layout))
+    table.commit(files)
+    expected = {id: amount for id, amount in expected.items() if amount is not None}
+
+    opened = cpaimon.connect(tmp_path, threads=4).table("db.t")
+    assert amounts_by_id(opened.scan().to_arrow()) == expected
+    assert opened.scan().count() == len(expected)
+    assert amounts_by_id(opened.scan(limit=70_000).to_arrow()).items() <= expected.items()
+    assert opened.scan(limit=70_000).count() == 70_000
+    filtered = opened.scan(filter="id BETWEEN -5 AND 90000 AND amount < 100").to_arrow()
+    assert amounts_by_id(filtered) == {id: n for id, n in expected.items() if -5 <= id <= 90_000 and n < 100}
+
+
+def run_within_limits(*words):
+    def restrict():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
+        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+
+    return subprocess.Popen([COMMAND, *words, "--threads", "2"], stdout=subprocess.PIPE, preexec_fn=restrict)
+
+
+@pytest.mark.parametrize("options", [{}, SUMS], ids=["deduplicate", "aggregation"])
+def test_2000_overlapping_files_merge_within_1_gb_and_256_descriptors(tmp_path, options):
+    table = MadeTable(tmp_path, {"bucket": "1", **options})
+    runs = [range(sequence % 100, 100_000, 100) for sequence in range(2000)]
+    table.commit([write_run(table, n, ids, [n] * len(ids), [INSERT] * len(ids)) for n, ids in enumerate(runs)])
+    with run_within_limits("read", table.root, "--format", "arrow") as process:
+        rows = pa.ipc.open_stream(io.BytesIO(process.stdout.read())).read_all()
+    assert process.returncode == 0
+    combine = sum if options else max
+    assert amounts_by_id(rows) == {id: combine(range(id % 100, 2000, 100)) for id in range(100_000)}
+
+
+def write_repeated_text(root, rows, length):
+    """A dictionary makes the file tiny, and its footer does not tell the strings' size."""
+    text = pa.DictionaryArray.from_arrays(pa.array([n % 2 for n in range(rows)]), ["a" * length, "b" * length])
+    path = root / "bucket-0/data.parquet"
+    path.parent.mkdir(parents=True)
+    pq.write_table(pa.table({"n": range(rows), "text": text}), path, write_statistics=False, store_schema=False)
+    write_append_table(root, row_type(n="BIGINT", text="STRING"), [(0, path.name, path.stat().st_size, rows)])
+
+
+@pytest.mark.parametrize(("rows", "length"), [(40_000, 60_000), (1200, 2_000_000), (2, 70_000_000)])
+def test_more_text_than_a_batch_holds_comes_in_several(tmp_path, rows, length):
+    write_repeated_text(tmp_path, rows, length)
+    seen = 0
+    for batch in cpaimon.open_table(tmp_path).scan().to_reader():
+        assert batch["n"].to_pylist() == list(range(seen, seen + batch.num_rows))
+        assert pc.min_max(pc.binary_length(batch["text"])).as_py() == {"min": length, "max": length}
+        assert batch["text"][-1].as_py() == "ab"[(seen + batch.num_rows - 1) % 2] * length
+        assert batch.nbytes < 100_000_000
+        seen += batch.num_rows
+    assert seen == rows
+
+
+def test_a_consumer_that_stops_stalls_the_readers(tmp_path):
+    """The text is more than the process may hold, so reading on regardless would fail."""
+    write_repeated_text(tmp_path, 3_000_000, 500)
+    with run_within_limits("read", tmp_path, "--format", "jsonl") as process:
+        assert json.loads(process.stdout.readline())["n"] == 0
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(2)
+        assert [json.loads(process.stdout.readline())["n"] for _ in range(50_000)] == list(range(1, 50_001))
+        process.stdout.close()
