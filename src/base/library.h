@@ -13,7 +13,7 @@ typedef struct cp_symbol {
 
 /* Define one statically, with `is_loaded` left out. */
 typedef struct cp_library {
-  const char *purpose;        /* Completes "X needs": such as "snappy compression". */
+  const char *purpose;        /* Completes "X needs": such as "brotli compression". */
   const char *const *sonames; /* Tried in order; ends with NULL. */
   const cp_symbol *symbols;   /* Ends with a NULL name. */
   atomic_bool is_loaded;

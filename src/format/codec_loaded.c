@@ -1,28 +1,10 @@
-/* The codecs whose libraries are loaded on first use: snappy, brotli, bzip2 and xz. */
+/* The codecs whose libraries are loaded on first use: brotli, bzip2 and xz. */
 #include <brotli/decode.h>
 #include <bzlib.h>
 #include <lzma.h>
-#include <snappy-c.h>
 
 #include "base/limits.h"
 #include "format/decompressor.h"
-
-static struct {
-  __typeof__(snappy_uncompress) *uncompress;
-} snappy;
-
-static cp_library snappy_library = {
-    "snappy compression", (const char *const[]){"libsnappy.so.1", NULL},
-    (const cp_symbol[]){{"snappy_uncompress", &snappy.uncompress}, {NULL, NULL}}};
-
-static cp_codec_result run_snappy(cp_bytes input, uint8_t *out, size_t capacity, size_t *size) {
-  *size = capacity;
-  switch (snappy.uncompress((const char *)input.data, input.size, (char *)out, size)) {
-    case SNAPPY_OK: return CP_CODEC_DONE;
-    case SNAPPY_BUFFER_TOO_SMALL: return CP_CODEC_NEEDS_ROOM;
-    default: return CP_CODEC_DAMAGED;
-  }
-}
 
 static struct {
   __typeof__(BrotliDecoderCreateInstance) *create;
@@ -101,7 +83,6 @@ static cp_codec_result run_xz(cp_bytes input, uint8_t *out, size_t capacity, siz
   }
 }
 
-const cp_decompressor cp_snappy_decompressor = {"snappy", run_snappy, &snappy_library};
 const cp_decompressor cp_brotli_decompressor = {"brotli", run_brotli, &brotli_library};
 const cp_decompressor cp_bzip2_decompressor = {"bzip2", run_bzip2, &bzip2_library};
 const cp_decompressor cp_xz_decompressor = {"xz", run_xz, &xz_library};
