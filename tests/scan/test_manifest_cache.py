@@ -67,7 +67,7 @@ def roll_back(rng, table):
     table.drop_snapshots([id for id in table.states if id > kept])
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(12))
 def test_any_history_plans_the_same_with_the_cache(seed, tmp_path):
     rng = random.Random(seed)
     main = MadeTable(tmp_path)

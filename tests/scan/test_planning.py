@@ -268,3 +268,14 @@ def test_a_manifest_that_lacks_a_block_or_is_cut_anywhere_is_refused(tmp_path):
     table.commit()
     with pytest.raises(cpaimon.CorruptError, match="it has 2 entries, but its list says 3"):
         scan(table).plan()
+
+
+def test_a_manifest_that_swells_is_refused(tmp_path):
+    table = MadeTable(tmp_path, codec="deflate", codec_compression_level=9)
+    table.commit([File(name="a" * 2 * MB)])
+    manifest = table.latest.delta[0]
+    header, marker, block = table.path(manifest).read_bytes().partition(table.path(manifest).read_bytes()[-16:])
+    manifest.update(_NUM_ADDED_FILES=130, _FILE_SIZE=table.path(manifest).write_bytes(header + marker + block * 130))
+    table.commit()
+    with pytest.raises(cpaimon.LimitError, match="metadata limit"):
+        scan(table).plan()

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/array.h"
+#include "base/limits.h"
 
 enum { MOST_BATCH_FILES = 4096 };
 
@@ -70,6 +71,11 @@ static CP_STATUS keep_entry(cp_block_decoder *decoder, const cp_manifest_entry *
     }
   }
   if (record == NULL) return cp_fail_no_memory(error);
+  decoder->range_bytes += record->length;
+  if (decoder->range_bytes > CP_MAX_METADATA_BYTES) {
+    return cp_fail(error, CPAIMON_OVER_LIMIT,
+                   "its entries swell past the metadata limit of %d bytes", CP_MAX_METADATA_BYTES);
+  }
   summary->file_count++;
   batch->files[batch->count++] =
       (cp_placed_file){record, (int32_t)entry->bucket, (uint32_t)decoder->last_partition};
@@ -113,6 +119,7 @@ damaged:
 static CP_STATUS decode_range(cp_block_decoder *decoder, const cp_wave_file *source,
                               cp_byte_range range, cp_file_batch **tail, int64_t *entries,
                               cpaimon_error *error) {
+  decoder->range_bytes = 0;
   CP_TRY(cp_block_reader_start(&decoder->blocks, &source->file, range, error));
   for (;;) {
     cp_cursor records;

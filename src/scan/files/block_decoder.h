@@ -25,6 +25,7 @@ typedef struct cp_block_decoder {
   cp_block_reader blocks;
   cp_slab *records;
   cp_slab *batches;
+  size_t range_bytes; /* Of the records made from the range at hand. */
   cp_interner partition_numbers;
   struct {
     cp_met_partition *items;

@@ -124,11 +124,12 @@ static bool key_may_match(void *context, const cp_filter *leaf) {
   const evidence *file = context;
   bool is_partition;
   if (!partition_may_match(file->trial, leaf, &is_partition)) return false;
+  if (is_partition || leaf->depth > 1 || !file->trial->judge->uses_key_stats) return true;
   const cp_type *key = file->stored->schema->key_type;
-  return is_partition || leaf->depth > 1 || !file->trial->judge->uses_key_stats ||
+  int32_t position = cp_type_find_id(key, leaf->path[0]->id);
+  return position < 0 || !cp_type_equal(key->children[position].type, cp_filter_type(leaf)) ||
          cp_manifest_stats_width(&file->entry.key_stats) != key->child_count ||
-         stats_may_match(file, &file->entry.key_stats, cp_type_find_id(key, leaf->path[0]->id),
-                         leaf);
+         stats_may_match(file, &file->entry.key_stats, position, leaf);
 }
 
 static bool value_may_match(void *context, const cp_filter *leaf) {
@@ -149,7 +150,7 @@ cpaimon_status cp_trial_of_file(const cp_trial *trial, const cp_file_record *fil
   *reason = CP_STEP_NONE;
   if (!cp_filter_may_match(filter, value_may_match, &seen)) {
     /* The scan's own filter, since a merged row may have a value in a column that this file lacks.
-     * Keys and partitions keep their types. */
+     */
     bool is_by_key = trial->judge->uses_key_stats &&
                      !cp_filter_may_match(trial->judge->pruner->filter, key_may_match, &seen);
     *reason = is_by_key ? CP_STEP_KEY_RANGE : CP_STEP_STATISTICS;

@@ -74,9 +74,8 @@ static CP_STATUS check_same_buckets(const splitter *s, const chosen_partition *p
   const cp_partition_files *after = partition->sides[CP_AFTER],
                            *before = partition->sides[CP_BEFORE];
   if (request->mode != CP_PLAN_DIFF || after == NULL || before == NULL ||
-      after->total_buckets == before->total_buckets ||
-      cp_options_is(&s->rules->scan->options, "bucket", "-1") ||
-      cp_options_get(&s->rules->scan->options, "bucket") == NULL) {
+      after->total_buckets <= 0 || before->total_buckets <= 0 ||
+      after->total_buckets == before->total_buckets) {
     return CPAIMON_OK;
   }
   return cp_fail(error, CPAIMON_UNSUPPORTED,
