@@ -150,15 +150,25 @@ static cpaimon_status fail_no_database(cp_catalog *catalog, const char *database
   return status;
 }
 
+static cpaimon_status list_tables(cp_catalog *catalog, const char *database, bool may_guess,
+                                  cpaimon_monitor *monitor, cp_names *out, cpaimon_error *error) {
+  const cp_catalog_methods *methods = catalog->methods;
+  cpaimon_status status;
+  if (strcmp(database, CP_SYSTEM_DATABASE) == 0) {
+    status = cp_global_tables_list(catalog, out, error);
+  } else if (may_guess && methods->guess_tables != NULL) {
+    status = methods->guess_tables(catalog, database, monitor, out, error);
+  } else {
+    status = methods->list_tables(catalog, database, monitor, out, error);
+  }
+  cp_names_sort(out);
+  return status == CPAIMON_NOT_FOUND ? fail_no_database(catalog, database, monitor, error) : status;
+}
+
 cpaimon_status cp_catalog_list_tables(cp_catalog *catalog, const char *database,
                                       cpaimon_monitor *monitor, cp_names *out,
                                       cpaimon_error *error) {
-  cpaimon_status status =
-      strcmp(database, CP_SYSTEM_DATABASE) == 0
-          ? cp_global_tables_list(catalog, out, error)
-          : catalog->methods->list_tables(catalog, database, monitor, out, error);
-  cp_names_sort(out);
-  return status == CPAIMON_NOT_FOUND ? fail_no_database(catalog, database, monitor, error) : status;
+  return list_tables(catalog, database, false, monitor, out, error);
 }
 
 /* Keeps the failure that is in `error` unless the listing shows that the table is what is missing,
@@ -168,7 +178,7 @@ static void explain_no_table(cp_catalog *catalog, const char *database, const ch
   if (error == NULL) return;
   cp_names tables = {0};
   cpaimon_error failure;
-  cpaimon_status status = cp_catalog_list_tables(catalog, database, monitor, &tables, &failure);
+  cpaimon_status status = list_tables(catalog, database, true, monitor, &tables, &failure);
   bool is_listed = false;
   for (size_t i = 0; i < tables.count; i++) is_listed |= strcmp(tables.items[i], table) == 0;
   if (status == CPAIMON_NOT_FOUND) {

@@ -28,6 +28,9 @@ typedef struct cp_catalog_methods {
                                cpaimon_error *error);
   /* Frees `state`. May be NULL. */
   void (*close)(cp_catalog *catalog);
+  /* As `list_tables`, but quicker, since it may add names that are no tables. May be NULL. */
+  cpaimon_status (*guess_tables)(cp_catalog *catalog, const char *database,
+                                 cpaimon_monitor *monitor, cp_names *out, cpaimon_error *error);
 } cp_catalog_methods;
 
 struct cpaimon_catalog {

@@ -23,46 +23,54 @@ static cpaimon_status list_databases(cp_catalog *catalog, cpaimon_monitor *monit
   return status;
 }
 
-/* A folder is a table if it has a schema. */
-static cpaimon_status add_if_table(cp_catalog *catalog, const char *database_folder,
-                                   const char *name, cpaimon_monitor *monitor, cp_names *out,
-                                   cpaimon_error *error) {
-  cpaimon_status status;
+/* Lists a database's directory, or with `table` that table's schemas. */
+static cpaimon_status list_folder(cp_catalog *catalog, const char *database, const char *table,
+                                  cpaimon_monitor *monitor, cp_listing *out, cpaimon_error *error) {
   cp_text folder = {0};
-  cp_listing schemas = {0};
-  cp_text_format(&folder, "%s/%s/schema", database_folder, name);
-  CP_TRY_OR(done, cp_text_check(&folder, error));
-  CP_TRY_OR(done, cp_io_list(catalog->io, folder.data, monitor, &schemas, error));
-  for (size_t i = 0; i < schemas.count; i++) {
-    if (!cp_starts_with(schemas.items[i].name, "schema-")) continue;
-    status = cp_names_add(out, name, error);
-    break;
-  }
-
-done:
-  cp_listing_destroy(&schemas);
+  cp_text_format(&folder, "%s/%s" DATABASE_SUFFIX, root_of(catalog), database);
+  if (table != NULL) cp_text_format(&folder, "/%s/schema", table);
+  cpaimon_status status = cp_text_check(&folder, error);
+  if (status == CPAIMON_OK) status = cp_io_list(catalog->io, folder.data, monitor, out, error);
   cp_text_destroy(&folder);
   return status;
 }
 
+static cpaimon_status guess_tables(cp_catalog *catalog, const char *database,
+                                   cpaimon_monitor *monitor, cp_names *out, cpaimon_error *error) {
+  cp_listing listing = {0};
+  CP_TRY(cp_name_check("database", database, error));
+  CP_TRY(list_folder(catalog, database, NULL, monitor, &listing, error));
+  cpaimon_status status = CPAIMON_OK;
+  if (!listing.exists) {
+    status = cp_fail(error, CPAIMON_NOT_FOUND, "database '%s' does not exist", database);
+  }
+  for (size_t i = 0; i < listing.count && status == CPAIMON_OK; i++) {
+    if (listing.items[i].is_directory) status = cp_names_add(out, listing.items[i].name, error);
+  }
+  cp_listing_destroy(&listing);
+  return status;
+}
+
+static bool holds_schema(const cp_listing *listing) {
+  for (size_t i = 0; i < listing->count; i++) {
+    if (cp_starts_with(listing->items[i].name, "schema-")) return true;
+  }
+  return false;
+}
+
+/* A directory is a table if it has a schema, which takes a request for each to see. */
 static cpaimon_status list_tables(cp_catalog *catalog, const char *database,
                                   cpaimon_monitor *monitor, cp_names *out, cpaimon_error *error) {
-  CP_TRY(cp_name_check("database", database, error));
-  cpaimon_status status;
-  cp_text folder = {0};
-  cp_listing listing = {0};
-  cp_text_format(&folder, "%s/%s" DATABASE_SUFFIX, root_of(catalog), database);
-  CP_TRY_OR(done, cp_text_check(&folder, error));
-  CP_TRY_OR(done, cp_io_list(catalog->io, folder.data, monitor, &listing, error));
-  if (!listing.exists) status = cp_fail(error, CPAIMON_NOT_FOUND, "%s is missing", folder.data);
-  for (size_t i = 0; i < listing.count && status == CPAIMON_OK; i++) {
-    if (!listing.items[i].is_directory) continue;
-    status = add_if_table(catalog, folder.data, listing.items[i].name, monitor, out, error);
+  cp_names folders = {0};
+  cpaimon_status status = guess_tables(catalog, database, monitor, &folders, error);
+  for (size_t i = 0; i < folders.count && status == CPAIMON_OK; i++) {
+    cp_listing schemas = {0};
+    status = list_folder(catalog, database, folders.items[i], monitor, &schemas, error);
+    if (status == CPAIMON_OK && holds_schema(&schemas))
+      status = cp_names_add(out, folders.items[i], error);
+    cp_listing_destroy(&schemas);
   }
-
-done:
-  cp_listing_destroy(&listing);
-  cp_text_destroy(&folder);
+  cp_names_destroy(&folders);
   return status;
 }
 
@@ -79,7 +87,10 @@ static cpaimon_status find_table(cp_catalog *catalog, const char *database, cons
 
 cpaimon_status cp_filesystem_catalog_connect(cp_catalog *catalog, cpaimon_monitor *monitor,
                                              cpaimon_error *error) {
-  static const cp_catalog_methods METHODS = {list_databases, list_tables, find_table, NULL};
+  static const cp_catalog_methods METHODS = {.list_databases = list_databases,
+                                             .list_tables = list_tables,
+                                             .find_table = find_table,
+                                             .guess_tables = guess_tables};
   (void)monitor;
   if (catalog->warehouse[0] == '\0')
     return cp_fail(error, CPAIMON_INVALID, "no warehouse is given");

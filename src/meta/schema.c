@@ -140,6 +140,27 @@ cpaimon_status cp_schema_parse(cp_bytes json, cp_schema **out, cpaimon_error *er
   return status;
 }
 
+bool cp_rows_have_same_fields(const cp_type *a, const cp_type *b) {
+  if (!cp_type_equal(a, b)) return false;
+  for (size_t i = 0; i < a->child_count; i++) {
+    if (a->children[i].id != b->children[i].id) return false;
+  }
+  return true;
+}
+
+bool cp_schema_defines_same(const cp_schema *a, const cp_schema *b) {
+  if (!cp_rows_have_same_fields(a->row, b->row) || !cp_type_equal(a->key_type, b->key_type) ||
+      !cp_type_equal(a->partition_type, b->partition_type) ||
+      a->options.count != b->options.count) {
+    return false;
+  }
+  for (size_t i = 0; i < a->options.count; i++) {
+    const char *value = cp_options_get(&b->options, a->options.items[i].key);
+    if (value == NULL || strcmp(value, a->options.items[i].value) != 0) return false;
+  }
+  return true;
+}
+
 cp_schema *cp_schema_retain(cp_schema *schema) {
   cp_refcount_retain(&schema->owners);
   return schema;

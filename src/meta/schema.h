@@ -51,6 +51,10 @@ CP_STATUS cp_schema_parse(cp_bytes json, cp_schema **out, cpaimon_error *error);
 CP_STATUS cp_schema_from_json(const struct json_t *json, cp_schema **out, cpaimon_error *error);
 /* Completes a schema that is made by hand, from its row, partition keys and primary keys. */
 CP_STATUS cp_schema_derive_keys(cp_schema *schema, cpaimon_error *error);
+/* Whether two ROWs have the same names, ids and types. */
+bool cp_rows_have_same_fields(const cp_type *a, const cp_type *b);
+/* Whether they have the same fields, keys and options, whenever they were made. */
+bool cp_schema_defines_same(const cp_schema *a, const cp_schema *b);
 cp_schema *cp_schema_retain(cp_schema *schema);
 void cp_schema_release(cp_schema *schema);
 

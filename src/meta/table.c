@@ -3,10 +3,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/thread.h"
 #include "meta/folders.h"
 #include "meta/service.h"
 
-enum { DEFAULT_FILE_CACHE_BYTES = 64 << 20 };
+enum { DEFAULT_FILE_CACHE_BYTES = 64 << 20, JUST_OPENED_NANOS = 1000000000 };
 
 struct cp_loaded_schema {
   cp_schema *schema;
@@ -145,6 +146,37 @@ cpaimon_status cp_table_schema(cp_table *table, int64_t id, cpaimon_monitor *mon
   return CPAIMON_OK;
 }
 
+static cpaimon_status check_schema_stands(cp_table *table, cpaimon_monitor *monitor,
+                                          cpaimon_error *error) {
+  cp_schema *stored = NULL;
+  cpaimon_status status = cp_table_read_schema(table, table->schema->id, monitor, &stored, error);
+  bool stands = status == CPAIMON_OK && cp_schema_defines_same(stored, table->schema);
+  cp_schema_release(stored);
+  if (stands || (status != CPAIMON_OK && status != CPAIMON_NOT_FOUND)) return status;
+  return cp_fail(error, CPAIMON_NOT_FOUND,
+                 "table '%s' has been replaced since it was opened; open it again", table->name);
+}
+
+cpaimon_status cp_table_check_not_replaced(cp_table *table, cp_snapshot *snapshot,
+                                           cpaimon_monitor *monitor, cpaimon_error *error) {
+  /* A server's schema need not be the same as any file. */
+  if (table->service != NULL) return CPAIMON_OK;
+  pthread_mutex_lock(&table->lock);
+  const cp_snapshot *vouched = table->vouched;
+  bool is_known = vouched == NULL
+                      ? cp_monotonic_nanos() - table->opened_nanos < JUST_OPENED_NANOS
+                      : strcmp(vouched->delta_list.name, snapshot->delta_list.name) == 0;
+  pthread_mutex_unlock(&table->lock);
+  if (!is_known) CP_TRY(check_schema_stands(table, monitor, error));
+
+  pthread_mutex_lock(&table->lock);
+  cp_snapshot *former = table->vouched;
+  table->vouched = cp_snapshot_retain(snapshot);
+  pthread_mutex_unlock(&table->lock);
+  cp_snapshot_release(former);
+  return CPAIMON_OK;
+}
+
 static cpaimon_status name_table(cp_table *table, const cp_table_setup *setup,
                                  cpaimon_error *error) {
   table->name = cp_arena_text(&table->arena, setup->name);
@@ -196,6 +228,7 @@ cpaimon_status cp_table_open(const cp_table_setup *setup, cpaimon_monitor *monit
     cp_table_release(table);
     return status;
   }
+  table->opened_nanos = cp_monotonic_nanos();
   *out = table;
   return CPAIMON_OK;
 }
@@ -218,6 +251,7 @@ void cp_table_release(cp_table *table) {
     cp_schema_release(loaded->schema);
     free(loaded);
   }
+  cp_snapshot_release(table->vouched);
   cp_snapshot_release(table->recent);
   cp_schema_release(table->schema);
   cp_cache_destroy(table->file_cache);

@@ -26,6 +26,7 @@ typedef struct cp_table {
   const char *branch;      /* NULL for main. */
   const char *branch_root; /* Holds the branch's schemas, snapshots, tags and consumers. */
   cp_schema *schema;       /* The current one, when the table was opened. */
+  int64_t opened_nanos;
   cp_options catalog_options;
   cp_cache *file_cache; /* Footers, page indexes and dictionaries. */
   /* What the catalog's tables share for planning; NULL if there is nothing. Owned by scan/. */
@@ -37,6 +38,7 @@ typedef struct cp_table {
   struct cp_table *branches;
   struct cp_table *next_branch; /* Guarded by the lock of the table that opened this one. */
   cp_snapshot *recent;          /* The last one parsed, which a warm scan finds again. */
+  cp_snapshot *vouched;         /* The last for which `schema` was known to hold. */
 } cp_table;
 
 /* A table takes a share or a copy of each. */
@@ -74,6 +76,10 @@ CP_STATUS cp_table_list_branches(cp_table *table, cpaimon_monitor *monitor, cp_n
  * ask for all that tasks will need. */
 CP_STATUS cp_table_schema(cp_table *table, int64_t id, cpaimon_monitor *monitor, cp_schema **out,
                           cpaimon_error *error);
+/* Fails if the snapshot is of another table that has taken this one's place, whose schemas have the
+ * same ids. It blocks only for a snapshot that is new to a table that has been open for a while. */
+CP_STATUS cp_table_check_not_replaced(cp_table *table, cp_snapshot *snapshot,
+                                      cpaimon_monitor *monitor, cpaimon_error *error);
 /* These two look it up anew, and the caller releases it. */
 CP_STATUS cp_table_read_schema(cp_table *table, int64_t id, cpaimon_monitor *monitor,
                                cp_schema **out, cpaimon_error *error);

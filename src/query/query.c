@@ -93,8 +93,8 @@ static cpaimon_status prepare(cp_query *query, const cpaimon_scan_options *reque
   const cp_relation *relation = query->relation;
   bool is_listing = cp_relation_is_listing(relation);
   bool has_snapshot = !query->is_stream && (!is_listing || relation->system->follows_snapshot);
-  CP_TRY(cp_table_options_accept(request->options, request->option_count, monitor, &query->given,
-                                 error));
+  CP_TRY(cp_table_options_accept(request->options, request->option_count, query->is_stream, monitor,
+                                 &query->given, error));
   CP_TRY(
       cp_scan_open(relation->table, &query->given, has_snapshot, monitor, &query->result, error));
   if (query->is_stream) CP_TRY(check_streamable(query, error));

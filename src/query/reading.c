@@ -86,6 +86,17 @@ static void retype(cp_vector *vector, const cp_type *type) {
     retype(&vector->children[i], type->children[i].type);
 }
 
+/* It may also allow nulls where this one does not. */
+static cpaimon_status check_nulls(const cp_vector *batch, cpaimon_error *error) {
+  for (size_t i = 0; i < batch->type->child_count; i++) {
+    const cp_field *field = &batch->type->children[i];
+    if (field->type->nullable || batch->children[i].null_count == 0) continue;
+    return cp_fail(error, CPAIMON_BAD_VALUE, "the NOT NULL column '%s' is null in another branch",
+                   field->name);
+  }
+  return CPAIMON_OK;
+}
+
 static cpaimon_status next_batch(cp_batches *batches, cp_vector *out, cpaimon_error *error) {
   runs *self = (runs *)batches;
   while (self->current != NULL && self->rows_left != 0) {
@@ -95,6 +106,11 @@ static cpaimon_status next_batch(cp_batches *batches, cp_vector *out, cpaimon_er
       continue;
     }
     retype(out, batches->type);
+    cpaimon_status status = self->query->fallback != NULL ? check_nulls(out, error) : CPAIMON_OK;
+    if (status != CPAIMON_OK) {
+      cp_vector_destroy(out);
+      return status;
+    }
     batches->is_prepared = self->current->is_prepared;
     if (self->rows_left > 0) {
       if (out->length > (uint64_t)self->rows_left) cp_vector_truncate(out, (size_t)self->rows_left);

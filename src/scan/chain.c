@@ -84,14 +84,6 @@ static cpaimon_status add_links(chaining *c, const cp_chain_branch *branch) {
   return CPAIMON_OK;
 }
 
-static bool has_same_fields(const cp_type *a, const cp_type *b) {
-  if (!cp_type_equal(a, b)) return false;
-  for (size_t i = 0; i < a->child_count; i++) {
-    if (a->children[i].id != b->children[i].id) return false;
-  }
-  return true;
-}
-
 /* A split names the schemas of one branch, so the other's files go under the id of a twin. */
 static cpaimon_status translate_schema_id(chaining *c, const cp_scan *from, int64_t *id) {
   cp_schema *stored;
@@ -101,7 +93,7 @@ static cpaimon_status translate_schema_id(chaining *c, const cp_scan *from, int6
     cpaimon_status status = cp_table_schema(c->scan->table, twin_id, c->monitor, &twin, c->error);
     if (status == CPAIMON_NOT_FOUND) break;
     CP_TRY(status);
-    if (!has_same_fields(stored->row, twin->row)) continue;
+    if (!cp_rows_have_same_fields(stored->row, twin->row)) continue;
     *id = twin_id;
     return CPAIMON_OK;
   }

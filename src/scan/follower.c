@@ -191,6 +191,10 @@ static bool choose_changes(const cp_follower *follower, const cp_snapshot *snaps
 static cpaimon_status plan_step(cp_follower *follower, cpaimon_monitor *monitor, cp_step *step,
                                 cpaimon_error *error) {
   const cp_snapshot *snapshot = step->snapshot;
+  if (!follower->has_planned) {
+    CP_TRY(cp_table_check_not_replaced(follower->scan->table, step->snapshot, monitor, error));
+    follower->has_planned = true;
+  }
   if (snapshot->schema_id > follower->checked_schema_id) {
     CP_TRY(cp_schema_drift_check(follower->scan, snapshot, monitor, error));
     follower->checked_schema_id = snapshot->schema_id;

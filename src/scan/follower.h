@@ -17,6 +17,7 @@ typedef struct cp_follower {
   bool keeps_kinds;
   bool keeps_changelogs;
   bool reads_overwrites;
+  bool has_planned;
   cp_producer producer;
   uint64_t idle_looks;
   int64_t latest_at_start;

@@ -4,7 +4,8 @@
 
 typedef enum cp_option_use {
   CP_OPTION_HEEDED,
-  CP_OPTION_IDLE, /* Java defines it, but it changes nothing here. */
+  CP_OPTION_STREAMING, /* Heeded by streams alone. */
+  CP_OPTION_IDLE,      /* Java defines it, but it changes nothing here. */
   CP_OPTION_UNKNOWN
 } cp_option_use;
 

@@ -11,6 +11,7 @@ static const struct {
 } RENAMED[] = {{"first-row.ignore-delete", "ignore-delete"},
                {"deduplicate.ignore-delete", "ignore-delete"},
                {"partial-update.ignore-delete", "ignore-delete"},
+               {"blob.stored-descriptor-fields", "blob-descriptor-field"},
                {"log.scan", "scan.mode"},
                {"log.scan.timestamp-millis", "scan.timestamp-millis"}};
 
@@ -38,7 +39,7 @@ static const struct {
              {"sequence.snapshot-ordering", "false"},
              {"type", "table"}};
 
-cpaimon_status cp_table_options_accept(const cpaimon_option *items, size_t count,
+cpaimon_status cp_table_options_accept(const cpaimon_option *items, size_t count, bool is_stream,
                                        cpaimon_monitor *monitor, cp_options *out,
                                        cpaimon_error *error) {
   if (items == NULL && count > 0) return cp_fail(error, CPAIMON_INVALID, "the options are NULL");
@@ -46,14 +47,15 @@ cpaimon_status cp_table_options_accept(const cpaimon_option *items, size_t count
   for (size_t i = 0; i < out->count; i++) {
     const char *key = out->items[i].key;
     cp_option_use use = cp_option_classify(key);
-    if (use == CP_OPTION_HEEDED) continue;
+    if (use == CP_OPTION_HEEDED || (use == CP_OPTION_STREAMING && is_stream)) continue;
     const char *nearest = use == CP_OPTION_UNKNOWN ? cp_option_nearest(key) : NULL;
     if (nearest != NULL) {
       return cp_fail(error, CPAIMON_INVALID, "unknown option '%s'; did you mean '%s'?", key,
                      nearest);
     }
-    cp_monitor_warn(monitor, "the %soption '%s' has no effect on reading",
-                    use == CP_OPTION_UNKNOWN ? "unknown " : "", key);
+    cp_monitor_warn(monitor, "the %soption '%s' has no effect on %s",
+                    use == CP_OPTION_UNKNOWN ? "unknown " : "", key,
+                    use == CP_OPTION_STREAMING ? "a batch read" : "reading");
   }
   return CPAIMON_OK;
 }

@@ -7,7 +7,7 @@
 
 /* Copies the caller's options to the zeroed `out`. Warns of each that has no effect, and fails for
  * a near miss of a known name. */
-CP_STATUS cp_table_options_accept(const cpaimon_option *items, size_t count,
+CP_STATUS cp_table_options_accept(const cpaimon_option *items, size_t count, bool is_stream,
                                   cpaimon_monitor *monitor, cp_options *out, cpaimon_error *error);
 
 /* Fills the zeroed `out`, where old names have given way to new ones. If the caller says where to

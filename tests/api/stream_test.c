@@ -275,6 +275,27 @@ TEST(a_rollback_is_an_error_even_once_its_ids_are_used_again) {
   assert_next_fails(&from, CPAIMON_EXPIRED, "not the one that the stream read");
 }
 
+TEST(an_open_table_follows_its_commits_but_not_its_replacement) {
+  stage("append", 1);
+  cpaimon_scan *scan;
+  assert_ok(cpaimon_table_scan(table, NULL, monitor, &scan, &test_error));
+  cpaimon_scan_release(scan);
+  commit(2, 2);
+  assert_ok(cpaimon_table_scan(table, NULL, monitor, &scan, &test_error));
+  assert_int_equal(cpaimon_scan_snapshot_id(scan), 2);
+  cpaimon_scan_release(scan);
+
+  char schemas[PATH_SIZE];
+  snprintf(schemas, sizeof schemas, "%s/schema", scratch);
+  assert_int_equal(unlink(schemas), 0);
+  drop(1, 2);
+  choose_source("timed");
+  link_file("schema");
+  commit(1, 1);
+  assert_fails(cpaimon_table_scan(table, NULL, monitor, &scan, &test_error), CPAIMON_NOT_FOUND,
+               "has been replaced");
+}
+
 TEST(plans_come_a_snapshot_at_a_time) {
   stage("append", 6);
   cpaimon_stream_options options = {sizeof options, CPAIMON_START_EARLIEST,
@@ -341,6 +362,7 @@ int main(void) {
       STAGED(expiry_is_an_error_for_a_running_stream_and_a_saved_position),
       STAGED(a_gap_in_the_snapshots_is_not_waited_for),
       STAGED(a_rollback_is_an_error_even_once_its_ids_are_used_again),
+      STAGED(an_open_table_follows_its_commits_but_not_its_replacement),
       STAGED(plans_come_a_snapshot_at_a_time),
       STAGED(a_look_takes_two_requests_and_cancelling_ends_the_wait),
   };

@@ -14,7 +14,7 @@ def test_a_near_miss_is_an_error(typed, meant):
     assert f"did you mean '{meant}'" in refusal(TABLE, options={typed: "1"})
 
 
-@pytest.mark.parametrize("name", ["write-only", "compaction.max.file-num", "scan.parallelism", "our.own.label"])
+@pytest.mark.parametrize("name", ["write-only", "compaction.max.file-num", "consumer-id", "our.own.label"])
 def test_an_option_without_effect_draws_a_warning(name):
     assert rows(TABLE, options={name: "1"}, warning=f"'{name}' has no effect") == rows(TABLE)
 
