@@ -1,0 +1,15 @@
+FILTERS = [
+    "ok AND NOT (t IN (1, 2.5, NULL) OR id BETWEEN -1e3 AND 9)",
+    "s LIKE '%a_\\%' ESCAPE '\\' OR r.s NOT LIKE '_é%b' OR k LIKE 'tr%'",
+    "ns >= TIMESTAMP '2024-02-29T12:00:00.5+08:00' AND time < '1:02:03.4' OR ts <> '1970-01-01'",
+    "b = X'00ff00' OR \"r\".`x` IS NOT DISTINCT FROM 3 OR 1 = 0 OR r IS NULL",
+    "d > 'NaN' OR f <= -0.0 OR day <=> DATE '2024-1-2' OR ok IS NOT TRUE",
+    "n NOT IN (0, 1, 2, 3, 4, 5, 6, 7, 8, 9) AND c IN (1.5, 3) OR 2 < v OR s IN ('', 'NaN')",
+]
+ROWS = ["3", "", "-1.5e-2", "NaN", "0x1.8p1f", "true", "aéa%b", "2024-1-2", "2024-02-29 04:00:00.5", "3:4:5.6+1:2"]
+
+
+def inputs():
+    for text in FILTERS:
+        for rows in (ROWS[:2], ROWS, ROWS * 7):
+            yield "\0".join([text, *rows]).encode()
