@@ -25,7 +25,8 @@ from support import paths
 SUITE = Path(os.environ.get("CPAIMON_FILTER_SUITE", paths.SUITE))
 SEED = os.environ.get("CPAIMON_FILTER_SEED", "1")
 FILTERS_PER_TABLE = int(os.environ.get("CPAIMON_FILTERS_PER_TABLE", "2"))
-AREAS = [area for area in list_areas(SUITE) if not area.startswith("corpus") and area != "streaming"]
+LEFT_OUT = ("streaming", "corpus") if SUITE == paths.SUITE else ("streaming",)
+AREAS = [area for area in list_areas(SUITE) if not area.startswith(LEFT_OUT)]
 
 
 def run(command, case, *flags):
