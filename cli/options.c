@@ -71,8 +71,8 @@ static bool is_utf8(const unsigned char *text, size_t size) {
   for (size_t at = 0; at < size;) {
     unsigned char lead = text[at++];
     if (lead == 0 || (lead >= 0x80 && lead < 0xc2) || lead > 0xf4) return false;
-    for (int rest = (lead >= 0xc2) + (lead >= 0xe0) + (lead >= 0xf0); rest > 0; rest--) {
-      if (at == size || (text[at++] & 0xc0) != 0x80) return false;
+    for (int rest = (lead >= 0xc2) + (lead >= 0xe0) + (lead >= 0xf0); rest > 0; rest--, at++) {
+      if (at == size || (text[at] & 0xc0) != 0x80) return false;
     }
   }
   return true;

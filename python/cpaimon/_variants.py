@@ -39,6 +39,7 @@ def values_as_json(values: pa.Array, field: pa.Field) -> pa.Array:
     if types.is_struct(type):
         # Flattening passes a row's null down, so no placeholder is read as a variant.
         children = [values_as_json(child, child_field) for child, child_field in zip(values.flatten(), type)]
-        return pa.StructArray.from_arrays(children, fields=list(wanted), mask=values.is_null())
+        nulls = values.is_null() if values.null_count else None  # A map's entries may not even have a bitmap.
+        return pa.StructArray.from_arrays(children, fields=list(wanted), mask=nulls)
     entries = values_as_json(values.values, type.field(0))
     return pa.Array.from_buffers(wanted, len(values), values.buffers()[:2], offset=values.offset, children=[entries])

@@ -61,7 +61,6 @@ class _Dataset(pyarrow.dataset.Dataset):
 def attach(
     scan: Scan, splits: list[Split] | None, name: str | None, connection: duckdb.DuckDBPyConnection | None
 ) -> duckdb.DuckDBPyRelation | duckdb.DuckDBPyConnection:
-    if connection is None:
-        connection = duckdb.default_connection()
+    target = duckdb if connection is None else connection
     dataset = _Dataset(scan, splits)
-    return connection.from_arrow(dataset) if name is None else connection.register(name, dataset)
+    return target.from_arrow(dataset) if name is None else target.register(name, dataset)
