@@ -28,6 +28,7 @@ class Finishing:
     """`helpers` are columns that were read only for the expression."""
 
     def __init__(self, request: Request, read: pa.Schema, helpers: list[str]) -> None:
+        self.read_schema = read
         self._expression = request.expression
         self._kept = [index for index, name in enumerate(read.names) if name not in helpers]
         fields = [read.field(index) for index in self._kept]

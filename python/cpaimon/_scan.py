@@ -45,7 +45,6 @@ class Scan:
         self._table = table
         self._request = request
         self._monitor = _native.new_monitor()
-        self._native_schema: pa.Schema | None = None
         self._finishing: Finishing | None = None
         if request.expression is None and not request.variants_as_json:
             self._handle = _native.new_scan(table._handle, request.native(), self._monitor)
@@ -195,13 +194,13 @@ class Scan:
 
     def _batch_schema(self) -> pa.Schema:
         """The table remembers the last one, since importing it would be a good part of a point lookup."""
-        if self._native_schema is None:
-            key = self._state[1], self._request.columns, self._request.options
-            last = self._table._last_batch_schema
-            if last is None or last[0] != key:
-                last = self._table._last_batch_schema = key, import_schema(_native.scan_arrow_schema(self._handle))
-            self._native_schema = last[1]
-        return self._native_schema
+        if self._finishing is not None:
+            return self._finishing.read_schema
+        key = self._state[1], self._request.columns, self._request.options
+        last = self._table._last_batch_schema
+        if last is None or last[0] != key:
+            last = self._table._last_batch_schema = key, import_schema(_native.scan_arrow_schema(self._handle))
+        return last[1]
 
 
 def _as_list(splits: Splits) -> list[Split] | None:

@@ -44,6 +44,7 @@ def test_scan(orders):
     assert pl.DataFrame(scan).rows(named=True) == scan.to_pylist()
     assert duckdb.sql("select count(*) from scan a, scan b").fetchall() == [(4,)]
     assert max(map(len, orders.scan(snapshot=1, batch_rows=3).to_batches())) == 3
+    assert orders.scan(["id"]).schema.names == ["id"] != orders.scan(["item"]).schema.names
     assert orders.scan(columns=[]).to_arrow().num_rows == 7
 
 
