@@ -5,6 +5,7 @@ typedef struct fold {
   const cp_bytes_function *function;
   cp_text texts[2]; /* The value so far may lie in one while the next is made in the other. */
   size_t spare;
+  uint64_t *validity;
 } fold;
 
 static bool is_absent(const fold *self, const cp_value *value) {
@@ -29,29 +30,45 @@ static cpaimon_status combine(fold *self, cp_value earlier, cp_value later, cp_v
   return CPAIMON_OK;
 }
 
-static cpaimon_status fold_rows(fold *self, const cp_steps *steps, const cp_vector *records,
-                                cp_vector *out, cpaimon_error *error) {
-  for (size_t row = 0; row < steps->row_count; row++) {
-    cp_value value = {.is_null = true};
-    for (size_t i = steps->starts[row]; i < steps->starts[row + 1]; i++) {
-      cp_value input = {.is_null = cp_vector_is_null(records, steps->records[i]),
-                        .bytes = cp_vector_bytes(records, steps->records[i])};
-      switch (steps->actions[i]) {
-        case CP_ACTION_SET: value = input; break;
-        case CP_ACTION_ADD: CP_TRY(combine(self, value, input, &value, error)); break;
-        case CP_ACTION_ADD_OLDER: CP_TRY(combine(self, input, value, &value, error)); break;
-        default: break;
-      }
+static cpaimon_status fold_row(fold *self, const cp_steps *steps, size_t row,
+                               const cp_vector *records, cp_value *value, cpaimon_error *error) {
+  *value = (cp_value){.is_null = true, .bytes = {0}};
+  for (size_t i = steps->starts[row]; i < steps->starts[row + 1]; i++) {
+    cp_value input = {.is_null = cp_vector_is_null(records, steps->records[i]),
+                      .bytes = cp_vector_bytes(records, steps->records[i])};
+    switch (steps->actions[i]) {
+      case CP_ACTION_SET: *value = input; break;
+      case CP_ACTION_ADD: CP_TRY(combine(self, *value, input, value, error)); break;
+      case CP_ACTION_ADD_OLDER: CP_TRY(combine(self, input, *value, value, error)); break;
+      default: break;
     }
-    CP_TRY(cp_vector_append_value(out, &value, 1, error));
   }
   return CPAIMON_OK;
+}
+
+static cpaimon_status fold_rows(fold *self, const cp_steps *steps, const cp_vector *records,
+                                cp_vector *out, cpaimon_error *error) {
+  CP_TRY(cp_vector_reserve(out, steps->row_count, error));
+  size_t used = 0;
+  for (size_t row = 0; row < steps->row_count; row++) {
+    cp_value value;
+    CP_TRY(fold_row(self, steps, row, records, &value, error));
+    CP_TRY(cp_vector_reserve_bytes(out, used, value.bytes.size, error));
+    cp_copy((uint8_t *)out->values + used, value.bytes.data, value.bytes.size);
+    used += value.bytes.size;
+    out->offsets[row + 1] = (int32_t)used;
+    cp_bit_assign(self->validity, row, !value.is_null);
+  }
+  return cp_vector_commit(out, steps->row_count, self->validity, 0, error);
 }
 
 cpaimon_status cp_fold_bytes(const cp_aggregate *aggregate, const cp_steps *steps,
                              const cp_vector *records, cp_vector *out, cpaimon_error *error) {
   fold self = {.aggregate = aggregate, .function = aggregate->function->variant};
+  self.validity = cp_alloc_zeroed(out->memory, cp_bits_words(steps->row_count), sizeof(uint64_t));
+  if (self.validity == NULL) return cp_fail_no_memory(error);
   cpaimon_status status = fold_rows(&self, steps, records, out, error);
+  cp_free(self.validity);
   cp_text_destroy(&self.texts[0]);
   cp_text_destroy(&self.texts[1]);
   return status;
