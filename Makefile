@@ -54,6 +54,10 @@ test-sanitized: test-setup
 	ctest --test-dir build/asan --parallel $(JOBS) --output-on-failure --no-tests=error
 	CPAIMON_TEST_BUILD=build/asan $(PYTHON) -m pytest tests/fuzz
 	$(CHECK) --bin build/asan/bin/cpaimon
+	cmake -S . -B build/tsan --log-level=WARNING -DCPAIMON_BUILD_TESTS=ON \
+	  -DCPAIMON_SANITIZE=thread $(CMAKE_FLAGS)
+	cmake --build build/tsan --target safety_threads_test read_executor_test
+	ctest --test-dir build/tsan --output-on-failure --no-tests=error -R 'safety_threads|read_executor'
 
 fuzz: test-setup
 	scripts/install-packages fuzz
