@@ -1,5 +1,6 @@
 """Plans of tables that are metadata alone."""
 
+import json
 import random
 from dataclasses import replace
 from pathlib import Path
@@ -7,6 +8,9 @@ from pathlib import Path
 import cpaimon
 import pytest
 from support.made_table import ENTRY, File, MadeTable, array, names, optional, planned_names
+from support.stand_in import StandIn
+from support.storage import lines_of, s3_options
+from support.stores import S3, objects_in
 
 MB = 1 << 20
 DELETION_VECTORS = {"deletion-vectors.enabled": "true"}
@@ -161,6 +165,35 @@ def test_few_buckets_are_found_among_many(large, buckets):
     assert planned_names(scan(large, options={"scan.bucket": buckets[0]}).plan()) == names(
         file for file in expected if file.bucket == buckets[0]
     )
+
+
+def plan_remotely(table, *words):
+    """The files' names, and the requests for manifests."""
+    server = StandIn(S3(objects_in(table.root, "t")))
+    try:
+        lines = lines_of(s3_options(server), "plan", "s3://lake/t", "--format", "jsonl", *words)
+    finally:
+        server.stop()
+    files = sorted(Path(file["path"]).name for line in lines for file in json.loads(line)["files"])
+    return files, [request for request in server.requests if "/manifest-" in request.path]
+
+
+def test_on_an_object_store_blocks_are_not_fetched_one_by_one(large):
+    files, requests = plan_remotely(large, "--filter", "day = 1 AND id = 1503")
+    assert files == names(file for file in large.latest.files if (file.day, file.bucket) == (1, 1503)) != []
+    assert {request.method for request in requests} == {"GET"}
+    assert len(requests) <= 6
+    assert sum(request.path.endswith(".sidecar") for request in requests) == 2 * large.writes_sidecars
+
+
+def test_many_manifests_take_one_request_each(tmp_path):
+    table = MadeTable(tmp_path)
+    table.commit([File()])
+    for _ in range(149):
+        table.add_manifest([File()])
+    table.commit([], list(table.latest.files)[:100], "COMPACT")
+    files, requests = plan_remotely(table)
+    assert (files, len(requests)) == (names(table.latest.files), 151)
 
 
 def test_a_sidecar_spares_blocks_and_a_bad_one_changes_nothing(tmp_path):

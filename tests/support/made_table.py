@@ -154,6 +154,11 @@ class MadeTable:
         delta = self._manifests([(DELETE, file) for file in removed] + [(ADD, file) for file in added])
         self._snapshot(kind, base, delta, (self.latest.files - set(removed)) | set(added), deletions)
 
+    def add_manifest(self, files):
+        """For the next commit's base, which is quicker than a commit of its own."""
+        manifests = self.latest.manifests + self._manifests([(ADD, file) for file in files])
+        self.states[max(self.states)] = State(manifests, self.latest.files | set(files))
+
     def replace_manifests(self, files):
         """As a repair does: the delta says nothing of the change."""
         self._snapshot("OVERWRITE", self._manifests([(ADD, file) for file in files]), (), frozenset(files), None)
