@@ -39,6 +39,17 @@ CP_INLINE uint64_t cp_next_word(const uint64_t *bits, size_t at, size_t done, si
   return cp_bits_load(bits, at + done, CP_MIN(count - done, (size_t)64));
 }
 
+/* Defines select_N and spread_N for one width, from a level's select_values and spread_values. */
+#define CP_MASKED_COPIES(width)                                                                   \
+  static size_t select_##width(uint8_t *to, const uint8_t *from, const uint64_t *bits, size_t at, \
+                               size_t count) {                                                    \
+    return select_values(to, from, width, bits, at, count);                                       \
+  }                                                                                               \
+  static size_t spread_##width(uint8_t *to, const uint8_t *from, const uint64_t *bits, size_t at, \
+                               size_t count) {                                                    \
+    return spread_values(to, from, width, bits, at, count);                                       \
+  }
+
 /* Loops that differ between levels only in how they do one word's step, or in the instructions that
  * the compiler may use. */
 

@@ -35,20 +35,11 @@ CP_INLINE size_t spread_values(uint8_t *to, const uint8_t *from, size_t width, c
   return taken;
 }
 
-#define FOR_WIDTH(width)                                                                          \
-  static size_t select_##width(uint8_t *to, const uint8_t *from, const uint64_t *bits, size_t at, \
-                               size_t count) {                                                    \
-    return select_values(to, from, width, bits, at, count);                                       \
-  }                                                                                               \
-  static size_t spread_##width(uint8_t *to, const uint8_t *from, const uint64_t *bits, size_t at, \
-                               size_t count) {                                                    \
-    return spread_values(to, from, width, bits, at, count);                                       \
-  }
-FOR_WIDTH(1)
-FOR_WIDTH(2)
-FOR_WIDTH(4)
-FOR_WIDTH(8)
-FOR_WIDTH(16)
+CP_MASKED_COPIES(1)
+CP_MASKED_COPIES(2)
+CP_MASKED_COPIES(4)
+CP_MASKED_COPIES(8)
+CP_MASKED_COPIES(16)
 
 static size_t bits_to_indices(const uint64_t *bits, size_t at, size_t count, uint32_t *out) {
   size_t taken = 0;
