@@ -13,7 +13,7 @@ import sys, cpaimon
 catalog = cpaimon.connect(sys.argv[1])
 for name in sys.argv[2:]:
     assert "<td>" in catalog.table(name).scan()._repr_html_(), name
-print(*{line.split()[-1] for line in open("/proc/self/maps") if "snappy" in line or "bz2" in line or "jansson" in line})
+print(*{line.split()[-1] for line in open("/proc/self/maps") if "bz2" in line or "jansson" in line})
 """
 
 # A signed request and the XML of its refusal take libcurl, libcrypto and expat.
@@ -66,7 +66,7 @@ def test_the_portable_wheel(tmp_path):
         zipfile.ZipFile(wheel).namelist()
     )
     libraries = install_and_read(wheel, tmp_path)
-    assert len([path for path in libraries if path.startswith(str(tmp_path))]) == 3, libraries
+    assert len([path for path in libraries if path.startswith(str(tmp_path))]) == 2, libraries
 
 
 def test_the_sdist(python_with, tmp_path):

@@ -36,7 +36,12 @@ static void load_step(const leaf_read *read, const uint64_t *page_bits, step_bit
   if (page_bits == NULL) {
     memset(out->words, 0xff, sizeof out->words);
   } else {
-    cp_bits_copy(out->words, 0, page_bits, read->reader->slot, read->count);
+    /* A page's bitmaps each have a spare word at the end. */
+    const uint64_t *from = page_bits + read->reader->slot / 64;
+    size_t shift = read->reader->slot % 64;
+    size_t words = cp_bits_words(read->count);
+    for (size_t i = 0; i < words; i++)
+      out->words[i] = from[i] >> shift | from[i + 1] << 1 << (63 - shift);
   }
   clear_after(out, read->count);
 }

@@ -42,8 +42,8 @@ CP_INLINE void write_bits(bit_writer *writer, uint64_t bits, size_t count) {
 
 /* Scattered nulls make short runs whose kinds alternate at random, so no branch asks which kind a
  * run is: `packed` is a mask of all ones or none. */
-static inline bool flatten_runs(uint8_t *to, cp_bytes from, unsigned width, size_t count) {
-  const size_t piece = width == 8 ? 56 : 8 * width * (7 / width); /* Whole bytes and values. */
+CP_INLINE bool flatten_width(uint8_t *to, cp_bytes from, unsigned width, size_t count) {
+  const size_t piece = 56 % width == 0 ? 56 : 8 * width * (7 / width); /* Whole bytes and values. */
   uint64_t ones = 0;
   for (size_t bit = 0; bit < piece; bit += width) ones |= UINT64_C(1) << bit;
   cp_cursor input = cp_cursor_over(from);
@@ -73,6 +73,14 @@ static inline bool flatten_runs(uint8_t *to, cp_bytes from, unsigned width, size
     write_bits(&writer, (cp_load_u64le(next) & packed) | value * ones, bits);
   }
   return repeated_values >> width == 0;
+}
+
+static inline bool flatten_runs(uint8_t *to, cp_bytes from, unsigned width, size_t count) {
+  switch (width) {
+    case 1: return flatten_width(to, from, 1, count);
+    case 2: return flatten_width(to, from, 2, count);
+    default: return flatten_width(to, from, width, count);
+  }
 }
 
 static inline void mark_at_least(uint64_t *bits, const uint32_t *levels, size_t count,

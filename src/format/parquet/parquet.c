@@ -2,6 +2,7 @@
 
 #include "format/parquet/cursor.h"
 #include "format/parquet/prune.h"
+#include "format/parquet/statistics.h"
 #include "format/shredding/shredding.h"
 
 static bool has_column(const cp_file *file, const cp_read_context *context, const char *name) {
@@ -16,19 +17,6 @@ static cpaimon_status describe_column(const cp_file *file, size_t position, cp_a
   return cp_pq_describe((cp_pq_place){node}, arena, &out->type, error);
 }
 
-/* The bytes of a chunk's strings, which older files do not state. */
-static double string_bytes(const cp_pq_chunk *chunk) {
-  if (chunk->string_bytes > 0) return (double)chunk->string_bytes;
-  if (chunk->dictionary_size == 0) return (double)chunk->plain_size;
-  /* Each index takes at least the bits that tell the entries apart, which bounds their number. */
-  double slots = (double)CP_MAX(chunk->slot_count, 1);
-  double index_bits = 8 * (double)CP_MAX(chunk->pages.size - chunk->dictionary_size, 0) / slots;
-  double entries = (double)(1U << (unsigned)CP_MIN(index_bits, 20));
-  double dictionary_bytes =
-      CP_MAX((double)chunk->dictionary_size, (double)chunk->plain_size - index_bits * slots / 8);
-  return CP_MAX((double)chunk->plain_size, slots * dictionary_bytes / entries);
-}
-
 /* `type` leaves out the fields that are not read; it is NULL below a list. */
 static double decoded_bytes(const cp_pq_node *node, const cp_type *type,
                             const cp_pq_chunk *chunks) {
@@ -36,7 +24,8 @@ static double decoded_bytes(const cp_pq_node *node, const cp_type *type,
     const cp_pq_chunk *chunk = &chunks[node->first_leaf];
     double slots = (double)chunk->slot_count;
     if (node->annotation == CP_PQ_DECIMAL) return slots * sizeof(cp_int128);
-    if (node->physical == CP_PQ_BYTE_ARRAY) return slots * sizeof(int32_t) + string_bytes(chunk);
+    if (node->physical == CP_PQ_BYTE_ARRAY)
+      return slots * sizeof(int32_t) + cp_pq_guess_string_bytes(chunk);
     return slots * CP_MAX(node->width, 1);
   }
   bool is_row = type != NULL && type->kind == CPAIMON_ROW;

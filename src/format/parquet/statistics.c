@@ -88,21 +88,27 @@ static cp_column_stats make_stats(const cp_pq_column *column, const cp_pq_conver
   return stats;
 }
 
-cp_column_stats cp_pq_chunk_stats(const cp_pq_column *column, const cp_pq_conversion *conversion) {
+/* The older pair of bounds is always in signed order. */
+static cp_pq_page_bounds parse_statistics(const cp_pq_chunk *chunk, bool takes_signed) {
+  enum { OLD_MAX = 1, OLD_MIN, NULL_COUNT, MAX = 5, MIN };
   cp_pq_page_bounds bounds = {.null_count = -1};
-  bool takes_signed = has_signed_order(column->leaf);
-  cp_compact reader = cp_compact_over(column->chunk->statistics);
+  cp_compact reader = cp_compact_over(chunk->statistics);
   CP_COMPACT_FOR_FIELDS(&reader, id) {
-    if (id == 3) {
+    if (id == NULL_COUNT) {
       bounds.null_count = cp_compact_i64(&reader);
-    } else if (id == 5 || (id == 1 && takes_signed)) {
+    } else if (id == MAX || (id == OLD_MAX && takes_signed)) {
       bounds.max = cp_compact_binary(&reader);
-    } else if (id == 6 || (id == 2 && takes_signed)) {
+    } else if (id == MIN || (id == OLD_MIN && takes_signed)) {
       bounds.min = cp_compact_binary(&reader);
     } else {
       cp_compact_skip(&reader);
     }
   }
+  return bounds;
+}
+
+cp_column_stats cp_pq_chunk_stats(const cp_pq_column *column, const cp_pq_conversion *conversion) {
+  cp_pq_page_bounds bounds = parse_statistics(column->chunk, has_signed_order(column->leaf));
   return make_stats(column, conversion, &bounds, column->rows);
 }
 
@@ -112,4 +118,23 @@ cp_column_stats cp_pq_page_stats(const cp_pq_column *column, const cp_pq_convers
   cp_pq_page_bounds bounds = *page;
   if (bounds.is_all_null && bounds.null_count != rows) bounds.null_count = -1;
   return make_stats(column, conversion, &bounds, rows);
+}
+
+/* Each index takes at least the bits that tell the entries apart, unless it is in a run. So that
+ * sorted data does not seem to have few and long entries, the bounds serve as a sample. */
+double cp_pq_guess_string_bytes(const cp_pq_chunk *chunk) {
+  enum { MOST_INDEX_BITS = 20, SAMPLE_MARGIN = 4 };
+  double plain_size = (double)chunk->plain_size;
+  if (chunk->string_bytes > 0) return (double)chunk->string_bytes;
+  if (chunk->dictionary_size == 0 || chunk->slot_count == 0) return plain_size;
+  double slots = (double)chunk->slot_count;
+  double index_bytes = (double)(chunk->pages.size - chunk->dictionary_size);
+  double entries = (double)(1U << (unsigned)CP_MIN(8 * index_bytes / slots, MOST_INDEX_BITS));
+  double entry_bytes = (plain_size - index_bytes) / entries;
+  cp_pq_page_bounds bounds = parse_statistics(chunk, true);
+  if (bounds.max.data != NULL) {
+    entry_bytes =
+        CP_MIN(entry_bytes, (double)(SAMPLE_MARGIN * CP_MAX(bounds.min.size, bounds.max.size)));
+  }
+  return CP_MAX(plain_size, slots * entry_bytes);
 }

@@ -10,4 +10,7 @@ cp_column_stats cp_pq_chunk_stats(const cp_pq_column *column, const cp_pq_conver
 cp_column_stats cp_pq_page_stats(const cp_pq_column *column, const cp_pq_conversion *conversion,
                                  const cp_pq_page_bounds *page, int64_t rows);
 
+/* About how many bytes a chunk of byte arrays decodes to, which older files do not state. */
+double cp_pq_guess_string_bytes(const cp_pq_chunk *chunk);
+
 #endif
