@@ -20,6 +20,6 @@ CP_STATUS cp_manifest_cache_get(const cp_scan *scan, const cp_snapshot *snapshot
                                 cp_cached_state *out, cpaimon_error *error);
 
 /* All zero for NULL. */
-cpaimon_manifest_cache_stats cp_manifest_cache_stats(cp_shared *cache);
+cpaimon_manifest_cache_stats cp_manifest_cache_stats(cp_shared *shared);
 
 #endif

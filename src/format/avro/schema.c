@@ -1,10 +1,11 @@
 #include "format/avro/schema.h"
 
+#include <errno.h>
 #include <jansson.h>
 
 #include "base/limits.h"
 
-enum { MAX_EXPANDED_TYPES = 1 << 20 };
+enum { MAX_SCHEMA_BYTES = 8 << 20, MAX_EXPANDED_TYPES = 1 << 20 };
 
 /* A type, with its measures when every named type in it is written out. */
 typedef struct node {
@@ -230,18 +231,29 @@ static CP_STATUS parse_type(const parser *p, const json_t *json, const char *spa
   return parse_object(p, json, kind, space, depth, *out);
 }
 
+static CP_STATUS load_json(cp_bytes text, json_t **out, cpaimon_error *error) {
+  if (text.size > MAX_SCHEMA_BYTES) {
+    return cp_fail(error, CPAIMON_OVER_LIMIT, "the Avro schema is past the limit of %d bytes",
+                   MAX_SCHEMA_BYTES);
+  }
+  json_error_t problem;
+  errno = 0;
+  *out = json_loadb(text.size == 0 ? "" : (const char *)text.data, text.size,
+                    JSON_DECODE_ANY | JSON_ALLOW_NUL, &problem);
+  /* Short of memory, jansson may drop a character of a name and go on. */
+  if (errno == ENOMEM || (*out == NULL && problem.text[0] == '\0')) {
+    json_decref(*out);
+    return cp_fail_no_memory(error);
+  }
+  if (*out != NULL) return CPAIMON_OK;
+  return cp_fail(error, CPAIMON_CORRUPT, "the Avro schema is not JSON, at byte %d",
+                 problem.position);
+}
+
 cpaimon_status cp_avro_schema_parse(cp_arena *arena, cp_bytes json, const cp_avro_type **out,
                                     cpaimon_error *error) {
-  json_error_t problem;
-  json_t *root = json_loadb(json.size == 0 ? "" : (const char *)json.data, json.size,
-                            JSON_DECODE_ANY | JSON_ALLOW_NUL, &problem);
-  if (root == NULL) {
-    if (problem.text[0] == '\0' || json_error_code(&problem) == json_error_out_of_memory) {
-      return cp_fail_no_memory(error);
-    }
-    return cp_fail(error, CPAIMON_CORRUPT, "the Avro schema is not JSON, at byte %d",
-                   problem.position);
-  }
+  json_t *root;
+  CP_TRY(load_json(json, &root, error));
   parser p = {arena, json_object(), error};
   node *parsed = NULL;
   cpaimon_status status =

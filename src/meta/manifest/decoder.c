@@ -129,7 +129,7 @@ cpaimon_status cp_record_decoder_create(cp_arena *arena, const cp_avro_type *sch
   }
   cp_copy(kept, steps.items, steps.count * sizeof *kept);
   int null_branch;
-  *out = (cp_record_decoder){cp_avro_without_null(schema, &null_branch), layout, kept, steps.count,
+  *out = (cp_record_decoder){cp_avro_without_null(schema, &null_branch), kept, steps.count,
                              steps.head_count};
 done:
   free(steps.items);

@@ -10,7 +10,6 @@
 
 typedef struct cp_record_decoder {
   const cp_avro_type *record;
-  const cp_member *layout;
   const struct cp_decode_step *steps;
   size_t step_count;
   /* A record's head ends after the last required member that is in no group. */
