@@ -33,11 +33,11 @@ static cpaimon_status read_suffixes(char *last_part, const char *whole, cp_ident
 static char *unquote(char *text) {
   if (*text != '`') return text;
   const char *from = text + 1;
-  while (*from != '`' || *++from == '`') {
+  for (; from[0] != '`' || from[1] == '`'; from += *from == '`' ? 2 : 1) {
     if (*from == '\0') return NULL;
-    *text++ = *from++;
+    *text++ = *from;
   }
-  memmove(text, from, strlen(from) + 1);
+  memmove(text, from + 1, strlen(from));
   return text;
 }
 

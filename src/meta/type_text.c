@@ -141,10 +141,11 @@ static cpaimon_status parse_name(parser *in, char **out) {
   }
   char *to = *out = cp_arena_text(in->arena, ++in->at);
   if (to == NULL) return cp_fail_no_memory(in->error);
-  while (*in->at != quote || *++in->at == quote) {
+  for (; in->at[0] != quote || in->at[1] == quote; in->at += *in->at == quote ? 2 : 1) {
     if (*in->at == '\0') return expected(in, "a closing quote");
-    *to++ = *in->at++;
+    *to++ = *in->at;
   }
+  in->at++;
   *to = '\0';
   return CPAIMON_OK;
 }
