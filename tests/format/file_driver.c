@@ -52,7 +52,10 @@ typedef struct driver {
   size_t row_flag_count;
   size_t span;
   cpaimon_writer *writer;
+  /* Of one pass. */
+  cpaimon_monitor *monitor;
   cp_row_ranges kept;
+  int64_t foreseen_requests; /* For opening the file, or for ranges that the format stated. */
 } driver;
 
 static int64_t number_option(const driver *run, const char *name, int64_t value) {
@@ -130,13 +133,23 @@ static cp_selection select_rows(const driver *run, const cp_row_ranges *kept, in
   return (cp_selection){first, span, count == span ? NULL : bits, count};
 }
 
-static void fetch(const driver *run, cp_byte_ranges *ranges) {
+static int64_t requests_so_far(const driver *run) {
+  return cpaimon_monitor_counter(run->monitor, CPAIMON_COUNTER_REQUESTS);
+}
+
+static void ignore_waking(void *context) { (void)context; }
+
+static void fetch(driver *run, cp_byte_ranges *ranges) {
+  int64_t before = requests_so_far(run);
   check(cp_source_fetch(run->context.source, ranges->items, ranges->count, error));
+  while (!cp_source_is_ready(run->context.source, (cp_waker){ignore_waking}))
+    check(cp_monitor_sleep(run->monitor, 1, error));
+  run->foreseen_requests += requests_so_far(run) - before;
   free(ranges->items);
   *ranges = (cp_byte_ranges){0};
 }
 
-static cp_file_cursor *open_cursor(const driver *run, const cp_column_request *request) {
+static cp_file_cursor *open_cursor(driver *run, const cp_column_request *request) {
   cp_byte_ranges ranges = {0};
   cp_file_cursor *cursor;
   check(run->format->cursor_ranges(run->file, &run->context, request, &ranges, error));
@@ -157,7 +170,7 @@ static void note_column(void *context, const cp_filter *leaf) {
 }
 
 /* NULL unless the format can test the filter by itself. */
-static cp_file_cursor *open_matcher(const driver *run, cp_column_request request) {
+static cp_file_cursor *open_matcher(driver *run, cp_column_request request) {
   filter_columns columns = {0};
   cp_filter_visit(run->filter, note_column, &columns);
   if (columns.only == NULL || columns.are_several || cp_type_is_nested(columns.only->type)) {
@@ -223,25 +236,25 @@ static void read_part(driver *run, size_t part) {
   cp_row_ranges_destroy(&kept);
 }
 
-static void report(const driver *run, const cpaimon_monitor *monitor, int64_t nanos) {
+static void report(const driver *run, int64_t nanos) {
   fprintf(stderr, "{\"kept\": [");
   for (size_t i = 0; i < run->kept.count; i++) {
     fprintf(stderr, "%s[%" PRId64 ", %" PRId64 "]", i == 0 ? "" : ", ", run->kept.items[i].first,
             run->kept.items[i].end);
   }
-  fprintf(stderr,
-          "], \"bytes_read\": %" PRId64 ", \"requests\": %" PRId64 ", \"micros\": %" PRId64 "}\n",
-          cpaimon_monitor_counter(monitor, CPAIMON_COUNTER_BYTES_READ),
-          cpaimon_monitor_counter(monitor, CPAIMON_COUNTER_REQUESTS), nanos / 1000);
+  fprintf(stderr, "], \"bytes_read\": %" PRId64 ", \"requests\": %" PRId64,
+          cpaimon_monitor_counter(run->monitor, CPAIMON_COUNTER_BYTES_READ), requests_so_far(run));
+  fprintf(stderr, ", \"unforeseen_requests\": %" PRId64 ", \"micros\": %" PRId64 "}\n",
+          requests_so_far(run) - run->foreseen_requests, nanos / 1000);
 }
 
 static void run_pass(driver *run, bool is_last) {
   int64_t start = cp_monotonic_nanos();
-  cpaimon_monitor *monitor;
-  check(cpaimon_monitor_create(NULL, &monitor, error));
-  check(cp_source_open(run->io, run->location, -1, run->context.memory, monitor,
+  check(cpaimon_monitor_create(NULL, &run->monitor, error));
+  check(cp_source_open(run->io, run->location, -1, run->context.memory, run->monitor,
                        &run->context.source, error));
   check(run->format->open(&run->context, &run->file, error));
+  run->foreseen_requests = requests_so_far(run);
   if (run->type == NULL) {
     run->type = choose_type(run);
     check(cp_filter_bind(&run->arena, cp_options_get(&run->options, "filter"), NULL, run->type,
@@ -252,9 +265,9 @@ static void run_pass(driver *run, bool is_last) {
   if (run->writer != NULL) check(cpaimon_writer_finish(run->writer, error));
   cp_shared_release(&run->file->shared);
   cp_source_close(run->context.source);
-  if (is_last) report(run, monitor, cp_monotonic_nanos() - start);
+  if (is_last) report(run, cp_monotonic_nanos() - start);
   cp_row_ranges_destroy(&run->kept);
-  cpaimon_monitor_release(monitor);
+  cpaimon_monitor_release(run->monitor);
 }
 
 static void parse_arguments(driver *run, int count, char **arguments) {

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
-
 from support.paths import DRIVERS
 
 
@@ -22,6 +21,7 @@ class FileRead:
     kept: list  # The row ranges that pruning left, each [first, end].
     bytes_read: int
     requests: int
+    unforeseen_requests: int  # On an object store, these block a thread.
 
     @property
     def kept_rows(self):
@@ -52,7 +52,7 @@ def read_file(path, *, as_type=None, rows=None, simd=None, options=None, **argum
     assert done.returncode == 0, message
     table = pa.ipc.open_stream(done.stdout).read_all()
     report = json.loads(message)
-    return FileRead(table, report["kept"], report["bytes_read"], report["requests"])
+    return FileRead(table, report["kept"], report["bytes_read"], report["requests"], report["unforeseen_requests"])
 
 
 def _comparable(value):
