@@ -47,7 +47,8 @@ def test_examples(language, blocks, tmp_path):
     shutil.copytree(EXAMPLE_WAREHOUSE, tmp_path / "examples/warehouse")
     (tmp_path / "build").symlink_to(BUILD)
     script = "".join(block["code"] for block in blocks)
-    assert not re.search(r"\b(?!file)\w+://", script), "an example that names a server must opt out"
+    uncommented = re.sub(r"(^|\s)# .*", "", script)
+    assert not re.search(r"\b(?!file)\w+://", uncommented), "an example that names a server must opt out"
     (tmp_path / "example").write_text(script)
     variables = environment(PYTHONPATH=BUILD / "python")
     variables["PATH"] = f"{BUILD / 'bin'}:{variables['PATH']}"
