@@ -5,7 +5,6 @@ import random
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-
 from support.file_driver import ReadError, assert_same_rows, read_file, row_type
 from support.paths import CORPUS
 

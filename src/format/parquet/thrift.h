@@ -8,7 +8,8 @@
 #include "base/bytes.h"
 
 typedef enum cp_compact_type {
-  CP_COMPACT_TRUE = 1,
+  CP_COMPACT_STOP,
+  CP_COMPACT_TRUE,
   CP_COMPACT_FALSE,
   CP_COMPACT_I8,
   CP_COMPACT_I16,
