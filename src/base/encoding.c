@@ -42,16 +42,19 @@ void cp_json_quote(cp_bytes text, cp_text *out) {
   static const char SPECIAL[] = "\"\\\b\f\n\r\t";
   static const char ESCAPES[] = "\"\\bfnrt";
   cp_text_add_char(out, '"');
+  size_t copied = 0;
   for (size_t i = 0; i < text.size; i++) {
     uint8_t byte = text.data[i];
+    if (byte >= ' ' && byte != '"' && byte != '\\') continue;
+    cp_text_append(out, text.data + copied, i - copied);
+    copied = i + 1;
     const char *special = memchr(SPECIAL, byte, sizeof SPECIAL - 1);
     if (special != NULL) {
       cp_text_format(out, "\\%c", ESCAPES[special - SPECIAL]);
-    } else if (byte < ' ') {
-      cp_text_format(out, "\\u%04X", byte);
     } else {
-      cp_text_add_char(out, (char)byte);
+      cp_text_format(out, "\\u%04X", byte);
     }
   }
+  if (copied < text.size) cp_text_append(out, text.data + copied, text.size - copied);
   cp_text_add_char(out, '"');
 }

@@ -1,6 +1,5 @@
 #include "system/file_statistics.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "meta/field_mapping.h"
@@ -138,11 +137,8 @@ void cp_statistics_null_counts(cp_statistics_layout *layout, const cp_manifest_e
     int64_t count = position == NOT_IN_FILE ? entry->rows : CP_ABSENT;
     if (position >= 0 && (size_t)position < known) count = layout->null_counts[position];
     add_key(layout, i, out);
-    if (count == CP_ABSENT) {
-      cp_text_add(out, "null");
-    } else {
-      cp_text_format(out, "%" PRId64, count);
-    }
+    cp_value value = {.is_null = count == CP_ABSENT, .integer = count};
+    cp_value_text(cp_type_of(CPAIMON_BIGINT, true), &value, layout->is_json, out);
   }
   cp_text_add_char(out, '}');
 }

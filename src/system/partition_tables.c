@@ -9,11 +9,13 @@
 
 enum { DELETED_COUNT_COLUMN = 11, UNKNOWN = -1 };
 
-typedef struct partition_list {
+typedef struct total_list {
   cp_totals totals;
+  size_t next;
+  /* For partitions alone. */
   cp_index_manifest indexes;
   int64_t *deleted; /* For each of the totals. */
-} partition_list;
+} total_list;
 
 static int compare_name_to_total(const void *name, const void *total) {
   return strcmp(name, ((const cp_total *)total)->sums.name);
@@ -22,7 +24,7 @@ static int compare_name_to_total(const void *name, const void *total) {
 /* A catalog's rows have only names. A null and a blank share one, so their bytes decide. */
 static cpaimon_status find_partition(cp_system_read *read, cp_bytes partition, const cp_total **out,
                                      cpaimon_error *error) {
-  const cp_totals *totals = &((partition_list *)read->state)->totals;
+  const cp_totals *totals = &((total_list *)read->state)->totals;
   const cp_scan *scan = read->scan;
   CP_TRY(cp_partition_name(scan->schema->partition_type, &scan->options, partition, &read->text,
                            error));
@@ -47,7 +49,7 @@ static void add_deletions(const cp_index_entry *entry, int64_t *sum) {
 }
 
 static cpaimon_status count_deletions(cp_system_read *read, cpaimon_error *error) {
-  partition_list *list = read->state;
+  total_list *list = read->state;
   const cp_scan *scan = read->scan;
   list->deleted = CP_ARENA_NEW(&list->totals.arena, int64_t, list->totals.count);
   if (list->deleted == NULL) return cp_fail_no_memory(error);
@@ -75,28 +77,38 @@ static void put_sums(cp_system_read *read, const cp_partition_info *sums) {
   cp_put_optional(read, sums->last_file_millis, UNKNOWN);
 }
 
-static cpaimon_status list_partitions(cp_system_read *read, cpaimon_error *error) {
-  partition_list *list = read->state;
-  CP_TRY(cp_totals_of_partitions(read->scan, read->monitor, &list->totals, error));
-  CP_TRY(count_deletions(read, error));
-  for (size_t i = 0; i < list->totals.count; i++) {
-    const cp_partition_info *sums = &list->totals.items[i].sums;
-    cp_put_text(read, sums->name);
-    put_sums(read, sums);
-    cp_put_optional(read, sums->created_millis, UNKNOWN);
-    cp_put_text(read, sums->created_by);
-    cp_put_text(read, sums->updated_by);
-    cp_put_text(read, sums->options_json);
-    cp_put_number(read, sums->total_buckets);
-    cp_put_number(read, sums->is_done);
-    cp_put_optional(read, list->deleted[i], UNKNOWN);
-    CP_TRY(cp_row_end(read, error));
-  }
-  return CPAIMON_OK;
+/* NULL after the last. */
+static const cp_total *take_total(cp_system_read *read) {
+  total_list *list = read->state;
+  read->is_done = list->next == list->totals.count;
+  return read->is_done ? NULL : &list->totals.items[list->next++];
 }
 
-static void finish_partitions(cp_system_read *read) {
-  partition_list *list = read->state;
+static cpaimon_status start_partitions(cp_system_read *read, cpaimon_error *error) {
+  total_list *list = read->state;
+  CP_TRY(cp_totals_of_partitions(read->scan, read->monitor, &list->totals, error));
+  return count_deletions(read, error);
+}
+
+static cpaimon_status next_partition(cp_system_read *read, cpaimon_error *error) {
+  const total_list *list = read->state;
+  const cp_total *total = take_total(read);
+  if (total == NULL) return CPAIMON_OK;
+  const cp_partition_info *sums = &total->sums;
+  cp_put_text(read, sums->name);
+  put_sums(read, sums);
+  cp_put_optional(read, sums->created_millis, UNKNOWN);
+  cp_put_text(read, sums->created_by);
+  cp_put_text(read, sums->updated_by);
+  cp_put_text(read, sums->options_json);
+  cp_put_number(read, sums->total_buckets);
+  cp_put_number(read, sums->is_done);
+  cp_put_optional(read, list->deleted[total - list->totals.items], UNKNOWN);
+  return cp_row_end(read, error);
+}
+
+static void finish_totals(cp_system_read *read) {
+  total_list *list = read->state;
   cp_index_manifest_destroy(&list->indexes);
   cp_totals_destroy(&list->totals);
 }
@@ -121,23 +133,24 @@ const cp_system_table cp_partitions_table = {.name = "partitions",
                                              .columns = PARTITION_COLUMNS,
                                              .follows_snapshot = true,
                                              .reveals_data = true,
-                                             .state_size = sizeof(partition_list),
-                                             .start = list_partitions,
-                                             .finish = finish_partitions};
+                                             .state_size = sizeof(total_list),
+                                             .start = start_partitions,
+                                             .next = next_partition,
+                                             .finish = finish_totals};
 
-static cpaimon_status list_buckets(cp_system_read *read, cpaimon_error *error) {
-  cp_totals *totals = read->state;
-  CP_TRY(cp_totals_collect(read->scan, true, read->monitor, totals, error));
-  for (size_t i = 0; i < totals->count; i++) {
-    cp_put_text(read, totals->items[i].sums.name);
-    cp_put_number(read, totals->items[i].bucket);
-    put_sums(read, &totals->items[i].sums);
-    CP_TRY(cp_row_end(read, error));
-  }
-  return CPAIMON_OK;
+static cpaimon_status start_buckets(cp_system_read *read, cpaimon_error *error) {
+  total_list *list = read->state;
+  return cp_totals_collect(read->scan, true, read->monitor, &list->totals, error);
 }
 
-static void finish_buckets(cp_system_read *read) { cp_totals_destroy(read->state); }
+static cpaimon_status next_bucket(cp_system_read *read, cpaimon_error *error) {
+  const cp_total *total = take_total(read);
+  if (total == NULL) return CPAIMON_OK;
+  cp_put_text(read, total->sums.name);
+  cp_put_number(read, total->bucket);
+  put_sums(read, &total->sums);
+  return cp_row_end(read, error);
+}
 
 static const cp_system_column BUCKET_COLUMNS[] = {
     {"partition", "STRING", 1},
@@ -153,6 +166,7 @@ const cp_system_table cp_buckets_table = {.name = "buckets",
                                           .columns = BUCKET_COLUMNS,
                                           .follows_snapshot = true,
                                           .reveals_data = true,
-                                          .state_size = sizeof(cp_totals),
-                                          .start = list_buckets,
-                                          .finish = finish_buckets};
+                                          .state_size = sizeof(total_list),
+                                          .start = start_buckets,
+                                          .next = next_bucket,
+                                          .finish = finish_totals};
