@@ -107,7 +107,8 @@ def test_pruned_reads_equal_filtered_full_reads(area):
             checked += 1
             pruned += files < all_files
     assert not wrong, "\n".join(wrong)
-    assert checked > pruned > 0
+    if SUITE == paths.SUITE:  # Another suite may have an area with nothing to prune.
+        assert checked > pruned > 0
 
 
 @pytest.mark.parametrize(
