@@ -43,6 +43,7 @@ test: test-setup
 test-services: test-setup
 	scripts/install-packages java
 	$(PYTHON) -m pytest tests/services
+	$(PYTHON) -m pytest tests/live
 
 test-distribution: test-setup
 	$(PYTHON) -m pytest tests/distribution
