@@ -61,7 +61,8 @@ class Catalog:
         schema = {key: stored[key] for key in ("fields", "partitionKeys", "primaryKeys")}
         schema["options"] = stored["options"] | self.table_options
         path = f"{self.root}/{database}.db/{table}"
-        return Reply(200, {"path": path, "isExternal": self.is_external, "schemaId": stored["id"], "schema": schema})
+        place = {"path": path, "isExternal": self.is_external, "owner": "ann", "createdAt": 1000}
+        return Reply(200, {**place, "schemaId": stored["id"], "schema": schema})
 
     def answer(self, request):
         if reply := self.replies.get(request.path):
@@ -143,6 +144,12 @@ def test_partitions_have_the_columns_that_only_a_catalog_knows(catalog):
     expected = {"partition": "day=2024-10-01", "record_count": 7, "created_by": "ann", "updated_by": "bo"}
     assert (expected | {"done": True, "options": '{"a":"b"}'}).items() <= row.items()
     assert row["created_at"].startswith("1970-01-01")
+
+
+def test_the_list_of_all_tables_has_the_servers_owners_and_totals(catalog):
+    catalog.replies[f"{ORDERS}/snapshot"] = Reply(200, {"snapshot": {"snapshot": snapshot(1), "recordCount": 77}})
+    (row,) = rows_of(catalog.options, "sys.tables", "--filter", "table_name = 'orders'")
+    assert (row["owner"], row["created_at"], row["record_count"]) == ("ann", 1000, 77)
 
 
 def test_names_are_escaped_and_cannot_alter_a_request(catalog):

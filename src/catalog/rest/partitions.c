@@ -47,22 +47,26 @@ static cpaimon_status read_options(cp_arena *arena, const json_t *options, const
   return *out == NULL ? cp_fail_no_memory(error) : CPAIMON_OK;
 }
 
-static int64_t number_at(const json_t *partition, const char *key) {
-  int64_t number = -1;
-  cp_json_integer_at(partition, key, &number);
-  return number;
+void cp_rest_read_counts(const json_t *object, cp_partition_info *out) {
+  cp_json_integer_at(object, "recordCount", &out->record_count);
+  cp_json_integer_at(object, "fileSizeInBytes", &out->file_bytes);
+  cp_json_integer_at(object, "fileCount", &out->file_count);
+  cp_json_integer_at(object, "lastFileCreationTime", &out->last_file_millis);
 }
 
 static cpaimon_status read_partition(cp_arena *arena, const json_t *partition,
                                      const cp_schema *schema, cp_partition_info *out,
                                      cpaimon_error *error) {
-  *out = (cp_partition_info){.record_count = number_at(partition, "recordCount"),
-                             .file_bytes = number_at(partition, "fileSizeInBytes"),
-                             .file_count = number_at(partition, "fileCount"),
-                             .last_file_millis = number_at(partition, "lastFileCreationTime"),
-                             .created_millis = number_at(partition, "createdAt"),
-                             .total_buckets = number_at(partition, "totalBuckets"),
+  *out = (cp_partition_info){.record_count = -1,
+                             .file_bytes = -1,
+                             .file_count = -1,
+                             .last_file_millis = -1,
+                             .created_millis = -1,
+                             .total_buckets = -1,
                              .is_done = json_is_true(json_object_get(partition, "done"))};
+  cp_rest_read_counts(partition, out);
+  cp_json_integer_at(partition, "createdAt", &out->created_millis);
+  cp_json_integer_at(partition, "totalBuckets", &out->total_buckets);
   CP_TRY(read_name(arena, json_object_get(partition, "spec"), schema, &out->name, error));
   CP_TRY(cp_json_text(arena, partition, "createdBy", &out->created_by, error));
   CP_TRY(cp_json_text(arena, partition, "updatedBy", &out->updated_by, error));

@@ -60,6 +60,21 @@ cpaimon_status cp_rest_table_get(cp_rest_table *table, const char *resource,
   return finish(&self, status);
 }
 
+/* As in Java, who made and changed the table shows among its options. */
+static cpaimon_status add_audit_options(const json_t *description, json_t *options,
+                                        cpaimon_error *error) {
+  static const char *const keys[] = {"owner", "createdAt", "createdBy", "updatedAt", "updatedBy"};
+  for (size_t i = 0; json_is_object(options) && i < CP_COUNT_OF(keys); i++) {
+    json_t *given = json_object_get(description, keys[i]);
+    if (!json_is_string(given) && !json_is_integer(given)) continue;
+    json_t *text = json_is_string(given)
+                       ? json_incref(given)
+                       : json_sprintf("%" JSON_INTEGER_FORMAT, json_integer_value(given));
+    if (json_object_set_new(options, keys[i], text) != 0) return cp_fail_no_memory(error);
+  }
+  return CPAIMON_OK;
+}
+
 /* A schema's file has two more members than the server sends. */
 static cpaimon_status read_schema(const json_t *description, cp_schema **out,
                                   cpaimon_error *error) {
@@ -73,6 +88,7 @@ static cpaimon_status read_schema(const json_t *description, cp_schema **out,
       json_object_set_new(schema, "version", json_integer(CURRENT_SCHEMA_VERSION)) != 0) {
     return cp_fail_no_memory(error);
   }
+  CP_TRY(add_audit_options(description, json_object_get(schema, "options"), error));
   return cp_schema_from_json(schema, out, error);
 }
 
@@ -162,6 +178,14 @@ done:
   return finish(&self, status);
 }
 
+static cpaimon_status totals(cp_table_service *service, cpaimon_monitor *monitor,
+                             cp_partition_info *out, cpaimon_error *error) {
+  question self = {service, NULL, monitor, "snapshot"};
+  cpaimon_status status = ask(&self, error);
+  cp_rest_read_counts(json_object_get(self.answer, "snapshot"), out);
+  return finish(&self, self.ask.lacks_snapshot ? CPAIMON_OK : status);
+}
+
 /* NULL when out of memory. */
 static char *selection_json(const char *const *columns, size_t count) {
   json_t *names = json_array();
@@ -208,6 +232,7 @@ static cpaimon_status describe(cp_rest_table *table, cpaimon_monitor *monitor,
                                                    .list_tags = list_tags,
                                                    .list_branches = list_branches,
                                                    .list_partitions = list_partitions,
+                                                   .totals = totals,
                                                    .authorize = authorize};
   if (table->database == NULL || table->name == NULL) return cp_fail_no_memory(error);
   json_t *description;
