@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import fcntl
 import os
 import socket
 import subprocess
@@ -18,7 +19,8 @@ from harness.job import Job
 from harness.readers import Reader, Subject
 
 _LAUNCHER = toolchain.ROOT.parent / "tests/services/launchers/s3"
-_PIECE = 1 << 16
+_REQUEST_BYTES = 1 << 16
+_PIPE_BYTES = 1 << 20
 
 
 @contextlib.contextmanager
@@ -70,7 +72,7 @@ class SlowLink:
             replies = threading.Thread(target=self._pass_replies, args=[server, client], daemon=True)
             replies.start()
             with contextlib.suppress(OSError):
-                while data := client.recv(_PIECE):
+                while data := client.recv(_REQUEST_BYTES):
                     if data.startswith((b"GET ", b"HEAD ")):
                         with self._lock:
                             self.requests += 1
@@ -82,8 +84,10 @@ class SlowLink:
 
     def _pass_replies(self, server: socket.socket, client: socket.socket) -> None:
         source, sink = os.pipe()
+        with contextlib.suppress(PermissionError):  # A user may have only so many large pipes.
+            fcntl.fcntl(sink, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         with contextlib.suppress(OSError):
-            while left := os.splice(server.fileno(), sink, 1 << 20):
+            while left := os.splice(server.fileno(), sink, _PIPE_BYTES):
                 with self._lock:
                     self.reply_bytes += left
                 while left:

@@ -5,7 +5,13 @@
 #include "base/thread.h"
 #include "io/lock.h"
 
-enum { IDLE_WAIT_MILLIS = 60000, KEPT_CONNECTIONS = 160 };
+enum {
+  IDLE_WAIT_MILLIS = 60000,
+  KEPT_CONNECTIONS = 160,
+  /* More in flight would only share the link out, so that nothing could be decoded until nearly
+   * everything had arrived. */
+  ACTIVE_BYTES_PER_CORE = 48 << 20
+};
 
 typedef struct queue {
   cp_transfer *first;
@@ -32,6 +38,8 @@ typedef struct loop {
   queue active;
   queue paused;
   int64_t active_count;
+  size_t active_bytes;
+  size_t most_active_bytes;
   int64_t next_sweep_millis;
 } loop;
 
@@ -91,6 +99,7 @@ static void start_attempt(loop *self, cp_transfer *transfer) {
   if (status == CPAIMON_OK) {
     append(&self->active, queue_of(transfer));
     self->active_count++;
+    self->active_bytes += transfer->call->range.size;
   } else {
     cp_attempt_close(transfer);
     finish(transfer);
@@ -102,6 +111,7 @@ static void end_attempt(loop *self, cp_transfer *transfer, bool goes_on) {
   cp_curl.multi_remove_handle(self->multi, transfer->handle);
   cp_attempt_close(transfer);
   self->active_count--;
+  self->active_bytes -= transfer->call->range.size;
   if (!goes_on) {
     finish(transfer);
     return;
@@ -165,7 +175,8 @@ static void sweep(loop *self, int64_t now) {
 
 static bool can_start_one(const loop *self) {
   const cp_transfer *next = self->waiting.first;
-  return next != NULL && self->active_count < next->http->max_connections;
+  return next != NULL && self->active_count < next->http->max_connections &&
+         (self->active_bytes < self->most_active_bytes || next->call->range.size == 0);
 }
 
 static void collect_ended(loop *self) {
@@ -220,6 +231,7 @@ static loop *start_loop(unsigned fork_generation) {
   loop *self = calloc(1, sizeof *self);
   if (self == NULL) return NULL;
   self->fork_generation = fork_generation;
+  self->most_active_bytes = (size_t)cp_core_count() * ACTIVE_BYTES_PER_CORE;
   self->multi = cp_curl.multi_init();
   if (self->multi != NULL &&
       cp_curl.multi_setopt(self->multi, CURLMOPT_MAXCONNECTS, (long)KEPT_CONNECTIONS) == CURLM_OK &&
