@@ -7,7 +7,9 @@ enum {
   LEAST_CHUNKS = 2, /* So that one can be made while the other is used. */
   READY_BYTES_PER_THREAD = 12 << 20,
   LOCAL_REACH_PER_THREAD = 8,
-  REMOTE_REACH = 96
+  REMOTE_REACH = 128,
+  /* Fetching further ahead takes fresh pages, where a shorter lead reuses blocks. */
+  FETCHED_BYTES_PER_THREAD = 96 << 20
 };
 #define NO_FAILURE SIZE_MAX
 
@@ -115,18 +117,21 @@ static lane *lane_furthest_behind(slot *place) {
 static bool find_job(cp_executor *executor, job *out) {
   if (executor->is_stopping) return false;
   const cp_executor_options *options = &executor->options;
-  bool has_memory = cp_memory_used(options->memory) < options->runtime->memory_limit / 2;
+  size_t used = cp_memory_used(options->memory);
+  bool has_memory = used < options->runtime->memory_limit / 2;
+  bool may_fetch = has_memory && used < (size_t)executor->threads * FETCHED_BYTES_PER_THREAD;
   bool has_room =
       has_memory && executor->ready_bytes < (size_t)executor->threads * READY_BYTES_PER_THREAD;
   *out = (job){0};
   slot *place = TAILQ_FIRST(&executor->slots);
   for (size_t i = 0; place != NULL && i < executor->reach; i++, place = TAILQ_NEXT(place, order)) {
-    if (options->is_remote && !place->is_decoding && may_step(executor, place, has_memory)) {
+    bool fetches = options->is_remote && !place->is_decoding;
+    if (fetches && may_step(executor, place, may_fetch)) {
       *out = (job){place, NULL};
       return true;
     }
     if (out->slot == NULL) {
-      bool steps = may_step(executor, place, has_room);
+      bool steps = !fetches && may_step(executor, place, has_room);
       lane *behind = steps ? NULL : lane_furthest_behind(place);
       if (steps || behind != NULL) *out = (job){place, behind};
     }
