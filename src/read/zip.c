@@ -203,6 +203,7 @@ cpaimon_status cp_zip_open_group(const cp_origin *origin, size_t *position, cp_o
   }
   cp_zip *zip = calloc(1, sizeof *zip);
   if (zip == NULL) return cp_fail_no_memory(error);
+  pthread_mutex_init(&zip->lock, NULL);
   zip->members = CP_ARENA_NEW(&zip->arena, cp_zip_member, count);
   zip->count = zip->members == NULL ? 0 : count;
   cpaimon_status status =
@@ -222,8 +223,23 @@ void cp_zip_destroy(cp_zip *zip) {
   for (size_t i = 0; i < zip->count; i++) {
     if (&zip->members[i] != zip->leader) cp_open_file_release(zip->members[i].file);
   }
+  pthread_mutex_destroy(&zip->lock);
   cp_arena_destroy(&zip->arena);
   free(zip);
+}
+
+void cp_zip_begin_reading(cp_zip *zip, const cp_zip_member *member) {
+  if (!member->is_side_file) return;
+  pthread_mutex_lock(&zip->lock);
+  zip->members[member - zip->members].readers++;
+  pthread_mutex_unlock(&zip->lock);
+}
+
+void cp_zip_end_reading(cp_zip *zip, const cp_zip_member *member) {
+  if (!member->is_side_file) return;
+  pthread_mutex_lock(&zip->lock);
+  if (--zip->members[member - zip->members].readers == 0) cp_open_file_rest(member->file);
+  pthread_mutex_unlock(&zip->lock);
 }
 
 cpaimon_status cp_zip_prepare(cp_zip *zip, cp_waker waker, cp_progress *progress,
@@ -233,7 +249,11 @@ cpaimon_status cp_zip_prepare(cp_zip *zip, cp_waker waker, cp_progress *progress
     cp_open_file *file = zip->members[i].file;
     if (file == NULL || !file->is_follower) continue;
     cp_progress one;
-    CP_TRY(cp_open_file_prepare(file, cp_waker_unless_waiting(waker, *progress), &one, error));
+    cp_zip_begin_reading(zip, &zip->members[i]);
+    cpaimon_status status =
+        cp_open_file_prepare(file, cp_waker_unless_waiting(waker, *progress), &one, error);
+    cp_zip_end_reading(zip, &zip->members[i]);
+    CP_TRY(status);
     if (one == CP_WAITING) *progress = CP_WAITING;
     if (one == CP_FINISHED && file->footer == NULL) {
       return cp_fail(
@@ -241,7 +261,6 @@ cpaimon_status cp_zip_prepare(cp_zip *zip, cp_waker waker, cp_progress *progress
           "data file %s cannot be passed over, since it holds only some columns of its rows",
           file->location);
     }
-    if (one == CP_FINISHED && zip->members[i].is_side_file) cp_open_file_rest(file);
   }
   return CPAIMON_OK;
 }

@@ -19,7 +19,7 @@ typedef struct piece {
 
 struct cp_zip_segment {
   cp_segment *leading;
-  const cp_zip *zip;
+  cp_zip *zip;
   piece *items; /* In the members' order. */
   size_t count;
   size_t capacity;
@@ -180,6 +180,7 @@ typedef struct zip_column {
   cp_columns base;
   cp_arena arena;
   cp_memory *memory;
+  cp_zip *zip;
   cp_zip_shares shares;
   source *sources;
   size_t source_count;
@@ -207,6 +208,13 @@ static source *find_source(zip_column *self, const cp_zip_member *member, int64_
   return NULL;
 }
 
+static void close_source(zip_column *self, source *closed) {
+  if (closed->columns == NULL) return;
+  cp_columns_close(closed->columns);
+  closed->columns = NULL;
+  cp_zip_end_reading(self->zip, closed->piece->member);
+}
+
 static cpaimon_status read_stretch(zip_column *self, source *from, const cp_selection *rows,
                                    int64_t first, int64_t end, cp_vector *out,
                                    cpaimon_error *error) {
@@ -221,13 +229,11 @@ static cpaimon_status read_stretch(zip_column *self, source *from, const cp_sele
   if (from == NULL || own.count == 0) return cp_vector_append_nulls(out, own.count, error);
   if (from->columns == NULL) {
     CP_TRY(cp_file_columns_open(from->piece->segment, from->field, 1, &from->columns, error));
+    cp_zip_begin_reading(self->zip, from->piece->member);
   }
   own.first += from->piece->shift;
   CP_TRY(from->columns->read(from->columns, &own, out, error));
-  if (end == end_of(from->piece)) {
-    cp_columns_close(from->columns);
-    from->columns = NULL;
-  }
+  if (end == end_of(from->piece)) close_source(self, from);
   return CPAIMON_OK;
 }
 
@@ -293,13 +299,17 @@ static cpaimon_status read_assembled(zip_column *self, const cp_selection *rows,
 static cpaimon_status read_column(cp_columns *columns, const cp_selection *rows, cp_vector *out,
                                   cpaimon_error *error) {
   zip_column *self = (zip_column *)columns;
+  /* Those whose last rows were not selected are still open. */
+  for (size_t i = 0; i < self->source_count; i++) {
+    if (end_of(self->sources[i].piece) <= rows->first) close_source(self, &self->sources[i]);
+  }
   return self->shares.is_whole ? read_share(self, NULL, rows, out, error)
                                : read_assembled(self, rows, out, error);
 }
 
 static void close_column(cp_columns *columns) {
   zip_column *self = (zip_column *)columns;
-  for (size_t i = 0; i < self->source_count; i++) cp_columns_close(self->sources[i].columns);
+  for (size_t i = 0; i < self->source_count; i++) close_source(self, &self->sources[i]);
   cp_free(self->bits);
   cp_arena_destroy(&self->arena);
   free(self);
@@ -327,6 +337,7 @@ cpaimon_status cp_zip_column_open(cp_zip_segment *zipped, const cp_field *field,
   if (self == NULL) return cp_fail_no_memory(error);
   self->base = (cp_columns){read_column, close_column};
   self->memory = zipped->leading->context.memory;
+  self->zip = zipped->zip;
   cpaimon_status status = find_sources(self, zipped, field, error);
   if (status == CPAIMON_OK) {
     *out = &self->base;

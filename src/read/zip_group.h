@@ -2,6 +2,8 @@
 #ifndef CP_READ_ZIP_GROUP_H
 #define CP_READ_ZIP_GROUP_H
 
+#include <pthread.h>
+
 #include "read/zip.h"
 
 typedef struct cp_zip_member {
@@ -11,6 +13,7 @@ typedef struct cp_zip_member {
   bool is_side_file;  /* Of blobs or vectors. It may hold only some of the group's rows. */
   size_t usefulness;  /* Above 0 if the read needs it. */
   cp_open_file *file; /* NULL if it does not. */
+  size_t readers;     /* Of a side file. Guarded by the group's lock. */
 } cp_zip_member;
 
 struct cp_zip {
@@ -18,7 +21,13 @@ struct cp_zip {
   cp_zip_member *members; /* Side files first, and then the newest first. */
   size_t count;
   const cp_zip_member *leader; /* Its file owns the group, and the group owns the others. */
+  pthread_mutex_t lock;
 };
+
+/* A group may have more side files than a process has descriptors, so each keeps one only between
+ * these two calls. Any thread may make them. */
+void cp_zip_begin_reading(cp_zip *zip, const cp_zip_member *member);
+void cp_zip_end_reading(cp_zip *zip, const cp_zip_member *member);
 
 /* What one member holds of a wanted field. */
 typedef struct cp_zip_share {
