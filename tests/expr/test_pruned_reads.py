@@ -107,7 +107,9 @@ def test_pruned_reads_equal_filtered_full_reads(area):
             checked += 1
             pruned += files < all_files
     assert not wrong, "\n".join(wrong)
-    if SUITE == paths.SUITE:  # Another suite may have an area with nothing to prune.
+    assert checked > 0
+    # Only a key filter can prune an aggregating table, and another suite may have more such areas.
+    if SUITE == paths.SUITE and area != "aggregates":
         assert checked > pruned > 0
 
 
