@@ -34,14 +34,23 @@ typedef struct cpaimon_scan_options {
   int64_t batch_rows;
   /** Returns the rows of each split of a key table in key order, which costs a copy. */
   bool key_order;
+  /** Returns text and bytes, at any depth outside a VARIANT, as `utf8_view` and `binary_view`. */
+  bool string_views;
+  /** Columns of the result, of text or bytes, to return as dictionary arrays with 32-bit indices.
+   *  Each batch has a dictionary of its own. */
+  const char *const *dictionary_columns;
+  size_t dictionary_column_count;
 } cpaimon_scan_options;
-#define CPAIMON_SCAN_OPTIONS_INIT {sizeof(cpaimon_scan_options), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+#define CPAIMON_SCAN_OPTIONS_INIT \
+  {sizeof(cpaimon_scan_options), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
 
 /** Chooses the snapshot and checks the request. A table that cannot be read exactly is refused
  *  here, or when it is planned. */
-CPAIMON_API CPAIMON_NODISCARD cpaimon_status
-cpaimon_table_scan(cpaimon_table *table, const cpaimon_scan_options *options,
-                   cpaimon_monitor *monitor, cpaimon_scan **out, cpaimon_error *error);
+CPAIMON_API CPAIMON_NODISCARD cpaimon_status cpaimon_table_scan(cpaimon_table *table,
+                                                                const cpaimon_scan_options *options,
+                                                                cpaimon_monitor *monitor,
+                                                                cpaimon_scan **out,
+                                                                cpaimon_error *error);
 CPAIMON_API void cpaimon_scan_release(cpaimon_scan *scan);
 
 /** 0 if the table has no snapshot. */

@@ -25,14 +25,14 @@ _STREAM_COLUMNS = ("_row_kind", "_snapshot_id")
 
 
 class Finishing:
-    """`helpers` are columns that were read only for the expression."""
+    """`read` has plain strings, since pyarrow cannot filter views, and `helpers`, which only the expression needs."""
 
-    def __init__(self, request: Request, read: pa.Schema, helpers: list[str]) -> None:
+    def __init__(self, request: Request, read: pa.Schema, helpers: list[str], result: pa.Schema) -> None:
         self.read_schema = read
         self._expression = request.expression
         self._kept = [index for index, name in enumerate(read.names) if name not in helpers]
-        fields = [read.field(index) for index in self._kept]
-        self.schema = pa.schema(map(field_as_json, fields) if request.variants_as_json else fields)
+        self._variants_as_json = request.variants_as_json
+        self.schema = pa.schema(map(field_as_json, result)) if request.variants_as_json else result
 
     def apply(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         if self._expression is not None:
@@ -40,8 +40,16 @@ class Finishing:
         batch = batch.select(self._kept)
         if batch.schema == self.schema:
             return batch
-        columns = [values_as_json(column, field) for column, field in zip(batch.columns, batch.schema)]
-        return pa.RecordBatch.from_arrays(columns, schema=self.schema)
+        columns = batch.columns
+        if self._variants_as_json:
+            columns = list(map(values_as_json, columns, batch.schema))
+        return pa.RecordBatch.from_arrays(list(map(_converted, columns, self.schema.types)), schema=self.schema)
+
+
+def _converted(values: pa.Array, type: pa.DataType) -> pa.Array:
+    if values.type == type:
+        return values
+    return values.dictionary_encode() if pa.types.is_dictionary(type) else values.cast(type)
 
 
 def matching_rows(batch: pa.RecordBatch, expression: pc.Expression) -> pa.RecordBatch:
@@ -68,9 +76,21 @@ def open_finished(
     request: Request, open_native: Callable[[Request], Handle], schema_of: Callable[[Handle], object]
 ) -> tuple[Handle, Finishing]:
     """Opens a scan or a stream that reads what the finishing needs."""
+    plain = request.with_plain_strings()
+    handle, helpers = _open_plain(plain, open_native, schema_of)
+    read = import_schema(schema_of(handle))
+    if request.string_views or request.dictionary:
+        result = import_schema(schema_of(open_native(request)))
+    else:
+        result = pa.schema(field for field in read if field.name not in helpers)
+    return handle, Finishing(request, read, helpers, result)
+
+
+def _open_plain(
+    request: Request, open_native: Callable[[Request], Handle], schema_of: Callable[[Handle], object]
+) -> tuple[Handle, list[str]]:
     if request.expression is None:
-        handle = open_native(request)
-        return handle, Finishing(request, import_schema(schema_of(handle)), [])
+        return open_native(request), []
 
     tree = from_arrow.parse(request.expression)
     if tree is None:
@@ -89,4 +109,4 @@ def open_finished(
     if condition is not None:
         with suppress(*REFUSALS):
             handle = open_native(with_condition(native, condition))
-    return handle, Finishing(request, import_schema(schema_of(handle)), helpers)
+    return handle, helpers

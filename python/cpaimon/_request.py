@@ -16,10 +16,25 @@ if TYPE_CHECKING:
     import pyarrow.compute as pc
 
 
+def _names(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple([text("a column's name", name) for name in ([names] if isinstance(names, str) else names)])
+
+
 class Request:
     """Checked arguments. A filter is `sql`, which the library applies, or `expression`, which pyarrow does."""
 
-    __slots__ = ("batch_rows", "columns", "expression", "key_order", "limit", "options", "sql", "variants_as_json")
+    __slots__ = (
+        "batch_rows",
+        "columns",
+        "dictionary",
+        "expression",
+        "key_order",
+        "limit",
+        "options",
+        "sql",
+        "string_views",
+        "variants_as_json",
+    )
 
     def __init__(
         self,
@@ -30,10 +45,10 @@ class Request:
         batch_rows: int | None,
         key_order: bool,
         variants: Literal["binary", "json"],
+        string_views: bool,
+        dictionary: Iterable[str],
     ) -> None:
-        if isinstance(columns, str):
-            columns = [columns]
-        self.columns = None if columns is None else tuple([text("a column's name", name) for name in columns])
+        self.columns = None if columns is None else _names(columns)
         self.sql: str | None = None
         self.expression: pc.Expression | None = None
         if isinstance(filter, str):
@@ -49,6 +64,8 @@ class Request:
         if variants not in ("binary", "json"):
             raise InvalidArgumentError(f"variants must be 'binary' or 'json', not {variants!r}")
         self.variants_as_json = variants == "json"
+        self.string_views = string_views
+        self.dictionary = _names(dictionary)
 
     def replace(self, **changes: object) -> Request:
         copy = Request.__new__(Request)
@@ -56,9 +73,13 @@ class Request:
             setattr(copy, name, changes.get(name, getattr(self, name)))
         return copy
 
+    def with_plain_strings(self) -> Request:
+        return self.replace(string_views=False, dictionary=())
+
     def native(self) -> _native.NativeRequest:
         limit = -1 if self.limit is None else self.limit
-        return self.columns, self.sql, limit, flatten(self.options), self.batch_rows, self.key_order
+        layout = self.batch_rows, self.key_order, self.string_views, self.dictionary
+        return self.columns, self.sql, limit, flatten(self.options), *layout
 
 
 def table_options(

@@ -196,7 +196,8 @@ class Scan:
         """The table remembers the last one, since importing it would be a good part of a point lookup."""
         if self._finishing is not None:
             return self._finishing.read_schema
-        key = self._state[1], self._request.columns, self._request.options
+        request = self._request
+        key = self._state[1], request.columns, request.options, request.string_views, request.dictionary
         last = self._table._last_batch_schema
         if last is None or last[0] != key:
             last = self._table._last_batch_schema = key, import_schema(_native.scan_arrow_schema(self._handle))

@@ -105,6 +105,8 @@ class Table:
         batch_rows: int | None = None,
         key_order: bool = False,
         variants: Literal["binary", "json"] = "binary",
+        string_views: bool = False,
+        dictionary: Iterable[str] = (),
     ) -> Scan:
         """Chooses a snapshot and checks the request. It reads no rows.
 
@@ -120,9 +122,13 @@ class Table:
             batch_rows: The most rows in one batch. Default: 65,536.
             key_order: Returns the rows of each split in primary-key order.
             variants: With "json", a VARIANT comes back as JSON text.
+            string_views: Returns text and bytes as `string_view` and `binary_view`, which need pyarrow 18.
+            dictionary: Columns of text or bytes to return as dictionary arrays.
         """
         texts = table_options(options, snapshot, tag, as_of, branch)
-        return Scan(self, Request(columns, filter, limit, texts, batch_rows, key_order, variants))
+        return Scan(
+            self, Request(columns, filter, limit, texts, batch_rows, key_order, variants, string_views, dictionary)
+        )
 
     def stream(
         self,
@@ -142,6 +148,8 @@ class Table:
         batch_rows: int | None = None,
         key_order: bool = False,
         variants: Literal["binary", "json"] = "binary",
+        string_views: bool = False,
+        dictionary: Iterable[str] = (),
     ) -> Stream:
         """Follows the table's changes. Takes the arguments of `scan`, and these.
 
@@ -154,7 +162,7 @@ class Table:
                 a saved position does not expire while nothing is missed.
         """
         texts = table_options(options, snapshot, tag, as_of, branch)
-        request = Request(columns, filter, limit, texts, batch_rows, key_order, variants)
+        request = Request(columns, filter, limit, texts, batch_rows, key_order, variants, string_views, dictionary)
         return Stream(self, request, start, until, poll_interval, report_progress)
 
     def _with_default_threads(self, threads: int) -> Table:

@@ -3,11 +3,12 @@
 
 static void free_request(cpaimon_scan_options *request) {
   PyMem_Free((void *)request->columns);
+  PyMem_Free((void *)request->dictionary_columns);
   PyMem_Free((void *)request->options);
 }
 
-/* A converter from (columns, filter, limit or -1, options, batch_rows, key_order), which it borrows
- * from. Python calls it again, with NULL, if a later argument is wrong. */
+/* A converter from the tuple of `Request.native`, which it borrows from. Python calls it again,
+ * with NULL, if a later argument is wrong. */
 static int as_request(PyObject *tuple, void *out) {
   cpaimon_scan_options *request = out;
   if (tuple == NULL) {
@@ -15,12 +16,12 @@ static int as_request(PyObject *tuple, void *out) {
     return 1;
   }
   *request = (cpaimon_scan_options)CPAIMON_SCAN_OPTIONS_INIT;
-  PyObject *names, *pairs;
+  PyObject *names, *pairs, *dictionary_names;
   long long limit, batch_rows;
-  int key_order;
-  text_list columns;
-  if (!PyArg_ParseTuple(tuple, "OzLOLp", &names, &request->filter, &limit, &pairs, &batch_rows,
-                        &key_order) ||
+  int key_order, string_views;
+  text_list columns, dictionary_columns;
+  if (!PyArg_ParseTuple(tuple, "OzLOLppO", &names, &request->filter, &limit, &pairs, &batch_rows,
+                        &key_order, &string_views, &dictionary_names) ||
       !borrow_texts(names, &columns)) {
     return 0;
   }
@@ -30,7 +31,12 @@ static int as_request(PyObject *tuple, void *out) {
   request->limit = limit >= 0 ? limit : 0;
   request->batch_rows = batch_rows;
   request->key_order = key_order;
-  request->options = borrow_options(pairs, &request->option_count);
+  request->string_views = string_views;
+  if (borrow_texts(dictionary_names, &dictionary_columns)) {
+    request->dictionary_columns = dictionary_columns.items;
+    request->dictionary_column_count = dictionary_columns.count;
+    request->options = borrow_options(pairs, &request->option_count);
+  }
   if (request->options != NULL) return Py_CLEANUP_SUPPORTED;
   free_request(request);
   return 0;

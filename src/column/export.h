@@ -13,7 +13,8 @@ CP_STATUS cp_export_schema(const cp_type *row, struct ArrowSchema *out, cpaimon_
  * a step of its own so that it can run while the column is still in the processor's cache. */
 CP_STATUS cp_export_prepare(cp_vector *column, cpaimon_error *error);
 
-/* Moves the buffers of a batch of prepared columns to `out`. The caller still destroys `batch`. */
+/* Moves the buffers of a batch of prepared columns to `out`, as codes wherever a vector has those.
+ * The caller still destroys `batch`. */
 CP_STATUS cp_export_batch(cp_vector *batch, struct ArrowArray *out, cpaimon_error *error);
 
 #endif

@@ -33,7 +33,8 @@ cpaimon_status cp_export_prepare(cp_vector *column, cpaimon_error *error) {
 
 /* What one node owns. A consumer may move a child out, so each node has its own. */
 typedef struct node {
-  const void *buffers[3];
+  const void *buffers[4];
+  struct ArrowArray dictionary;
   struct ArrowArray children[]; /* Then a pointer to each. */
 } node;
 
@@ -42,6 +43,7 @@ static void release_array(struct ArrowArray *array) {
   for (int64_t i = 0; i < array->n_children; i++) {
     if (owned->children[i].release != NULL) owned->children[i].release(&owned->children[i]);
   }
+  if (owned->dictionary.release != NULL) owned->dictionary.release(&owned->dictionary);
   for (size_t i = 0; i < CP_COUNT_OF(owned->buffers); i++) cp_free((void *)owned->buffers[i]);
   free(owned);
   array->release = NULL;
@@ -133,6 +135,22 @@ static cpaimon_status export_children(cp_vector *vector, struct ArrowArray *out,
   return CPAIMON_OK;
 }
 
+static cpaimon_status export_codes(cp_vector *strings, struct ArrowArray *out,
+                                   cpaimon_error *error) {
+  out->buffers[out->n_buffers++] = take_block(&strings->codes);
+  if (strings->dictionary != NULL) {
+    out->dictionary = &((node *)out->private_data)->dictionary;
+    return export_vector(strings->dictionary, false, out->dictionary, error);
+  }
+  /* Views are followed by the buffers that they point into, and then by those buffers' sizes. */
+  int64_t *size = cp_alloc(strings->memory, sizeof *size);
+  if (size == NULL) return cp_fail_no_memory(error);
+  *size = strings->offsets[strings->length];
+  out->buffers[out->n_buffers++] = take_block(&strings->values);
+  out->buffers[out->n_buffers++] = take_block(&size);
+  return CPAIMON_OK;
+}
+
 static cpaimon_status export_vector(cp_vector *vector, bool hides_nulls, struct ArrowArray *out,
                                     cpaimon_error *error) {
   const cp_type *type = vector->type;
@@ -142,6 +160,7 @@ static cpaimon_status export_vector(cp_vector *vector, bool hides_nulls, struct 
     out->null_count = (int64_t)vector->null_count;
     out->buffers[0] = take_block(&vector->validity);
   }
+  if (vector->codes != NULL) return export_codes(vector, out, error);
   if (type->kind == CPAIMON_BLOB) {
     CP_TRY(export_wide_offsets(vector, out, error));
   } else if (vector->offsets != NULL && type->kind != CPAIMON_VECTOR) {

@@ -1,12 +1,14 @@
 #include <stdlib.h>
 
 #include "column/export.h"
+#include "column/string_forms.h"
 
 /* What one node owns. A consumer may move a child out, so each node has its own. */
 typedef struct node {
   cp_text format;
   cp_text name;
   cp_text metadata;
+  struct ArrowSchema dictionary;
   struct ArrowSchema *children;
   struct ArrowSchema *pointers[];
 } node;
@@ -16,6 +18,7 @@ static void release_schema(struct ArrowSchema *schema) {
   for (int64_t i = 0; i < schema->n_children; i++) {
     if (owned->children[i].release != NULL) owned->children[i].release(&owned->children[i]);
   }
+  if (owned->dictionary.release != NULL) owned->dictionary.release(&owned->dictionary);
   cp_text_destroy(&owned->format);
   cp_text_destroy(&owned->name);
   cp_text_destroy(&owned->metadata);
@@ -28,7 +31,7 @@ static bool is_map(const cp_type *type) {
   return type->kind == CPAIMON_MAP || type->kind == CPAIMON_MULTISET;
 }
 
-static void add_format(const cp_type *type, cp_text *out) {
+static void add_format(const cp_type *type, cp_string_form form, cp_text *out) {
   static const char *const plain[] = {
       [CPAIMON_BOOLEAN] = "b",   [CPAIMON_TINYINT] = "c",   [CPAIMON_SMALLINT] = "s",
       [CPAIMON_INT] = "i",       [CPAIMON_BIGINT] = "l",    [CPAIMON_FLOAT] = "f",
@@ -37,7 +40,11 @@ static void add_format(const cp_type *type, cp_text *out) {
       [CPAIMON_TIME] = "ttm",    [CPAIMON_ARRAY] = "+l",    [CPAIMON_MAP] = "+m",
       [CPAIMON_MULTISET] = "+m", [CPAIMON_ROW] = "+s",      [CPAIMON_VARIANT] = "+s",
       [CPAIMON_BLOB] = "Z",      [CPAIMON_GEOMETRY] = "z",  [CPAIMON_GEOGRAPHY] = "z"};
-  if (type->kind == CPAIMON_DECIMAL) {
+  if (form == CP_STRINGS_DICTIONARY) {
+    cp_text_add(out, plain[CPAIMON_INT]);
+  } else if (form == CP_STRINGS_VIEWS && !cp_type_is_nested(type)) {
+    cp_text_format(out, "v%s", plain[type->kind]);
+  } else if (type->kind == CPAIMON_DECIMAL) {
     cp_text_format(out, "d:%d,%d", type->precision, type->scale);
   } else if (type->kind == CPAIMON_VECTOR) {
     cp_text_format(out, "+w:%d", type->length);
@@ -90,22 +97,25 @@ static void add_extension(const cp_type *type, cp_text *out) {
   cp_text_destroy(&parameters);
 }
 
-static bool export_field(const char *name, const cp_type *type, struct ArrowSchema *out);
+static bool export_field(const char *name, const cp_type *type, cp_string_form form,
+                         struct ArrowSchema *out);
 
 /* Arrow puts a struct between a map and its keys and values, and allows no null key. */
-static bool export_entries(const cp_type *map, struct ArrowSchema *out) {
+static bool export_entries(const cp_type *map, cp_string_form form, struct ArrowSchema *out) {
   cp_type entries = {.kind = CPAIMON_ROW, .children = map->children, .child_count = 2};
-  if (!export_field("entries", &entries, out)) return false;
+  if (!export_field("entries", &entries, form, out)) return false;
   out->children[0]->flags &= ~ARROW_FLAG_NULLABLE;
   return true;
 }
 
 /* False when out of memory. */
-static bool export_field(const char *name, const cp_type *type, struct ArrowSchema *out) {
+static bool export_field(const char *name, const cp_type *type, cp_string_form form,
+                         struct ArrowSchema *out) {
   size_t count = is_map(type) ? 1 : type->child_count;
   node *owned = calloc(1, sizeof *owned + count * sizeof owned->pointers[0]);
   if (owned == NULL) return false;
-  add_format(type, &owned->format);
+  form = cp_string_form_of(type, form);
+  add_format(type, form, &owned->format);
   cp_text_add(&owned->name, name);
   add_extension(type, &owned->metadata);
   owned->children = count > 0 ? calloc(count, sizeof *owned->children) : NULL;
@@ -118,11 +128,17 @@ static bool export_field(const char *name, const cp_type *type, struct ArrowSche
                                .private_data = owned};
   bool is_whole = !owned->format.failed && !owned->name.failed && !owned->metadata.failed &&
                   (count == 0 || owned->children != NULL);
+  if (is_whole && form == CP_STRINGS_DICTIONARY) {
+    schema.dictionary = &owned->dictionary;
+    is_whole = export_field("", type, CP_STRINGS_PLAIN, schema.dictionary);
+  }
   for (size_t i = 0; is_whole && i < count; i++) {
     const cp_field *child = &type->children[i];
     owned->pointers[schema.n_children++] = &owned->children[i];
-    is_whole = is_map(type) ? export_entries(type, &owned->children[i])
-                            : export_field(child->name, child->type, &owned->children[i]);
+    cp_string_form child_form = form == CP_STRINGS_PLAIN ? child->form : form;
+    is_whole = is_map(type)
+                   ? export_entries(type, form, &owned->children[i])
+                   : export_field(child->name, child->type, child_form, &owned->children[i]);
   }
   if (is_whole) {
     *out = schema;
@@ -133,7 +149,7 @@ static bool export_field(const char *name, const cp_type *type, struct ArrowSche
 }
 
 cpaimon_status cp_export_schema(const cp_type *row, struct ArrowSchema *out, cpaimon_error *error) {
-  if (!export_field("", row, out)) return cp_fail_no_memory(error);
+  if (!export_field("", row, CP_STRINGS_PLAIN, out)) return cp_fail_no_memory(error);
   out->flags = 0;
   return CPAIMON_OK;
 }

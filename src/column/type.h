@@ -9,12 +9,20 @@
 typedef struct cpaimon_type cp_type;
 typedef struct cpaimon_field cp_field;
 
+/* How the strings of a result's column leave as Arrow. */
+typedef enum cp_string_form {
+  CP_STRINGS_PLAIN,
+  CP_STRINGS_VIEWS,
+  CP_STRINGS_DICTIONARY
+} cp_string_form;
+
 struct cpaimon_field {
   int32_t id; /* CP_NO_FIELD_ID for an element, key or value. */
   const char *name;
   const cp_type *type;
   const char *description;   /* May be NULL. */
   const char *default_value; /* May be NULL. Reading never applies it. */
+  cp_string_form form;       /* Plain, except in the fields of a scan's output. */
 };
 enum { CP_NO_FIELD_ID = -1 };
 

@@ -31,6 +31,11 @@ void cp_vector_destroy(cp_vector *vector) {
     for (size_t i = 0; i < vector->type->child_count; i++) cp_vector_destroy(&vector->children[i]);
     free(vector->children);
   }
+  if (vector->dictionary != NULL) {
+    cp_vector_destroy(vector->dictionary);
+    free(vector->dictionary);
+  }
+  cp_free(vector->codes);
   cp_free(vector->validity);
   cp_free(vector->offsets);
   cp_free(vector->values);
@@ -45,6 +50,7 @@ void cp_vector_truncate(cp_vector *vector, size_t length) {
     vector->null_count = length - cp_bits_count(vector->validity, 0, length);
   }
   vector->length = length;
+  vector->coded_rows = CP_MIN(vector->coded_rows, length);
   size_t child_length = vector->offsets != NULL ? (size_t)vector->offsets[length] : length;
   for (size_t i = 0; i < vector->type->child_count; i++) {
     cp_vector_truncate(&vector->children[i], child_length);

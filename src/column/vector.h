@@ -23,6 +23,10 @@ typedef struct cp_vector {
    * vector is empty. */
   struct cp_vector *children;
   size_t byte_limit; /* For the values of a BYTES vector; 0 for all that offsets can reach. */
+  /* Only on its way out: see column/string_forms.h. */
+  void *codes; /* A view, or an index into `dictionary`, for each of the first `coded_rows`. */
+  size_t coded_rows;
+  struct cp_vector *dictionary;
 } cp_vector;
 
 CP_STATUS cp_vector_init(cp_vector *vector, const cp_type *type, cp_memory *memory,

@@ -4,6 +4,7 @@
 
 #include "base/thread.h"
 #include "column/export.h"
+#include "column/string_forms.h"
 #include "read/batches.h"
 #include "read/projection.h"
 
@@ -45,8 +46,10 @@ static cpaimon_status export_next(stream_state *state, struct ArrowArray *out,
     status = cp_monitor_check(state->monitor, error); /* Passes on the last warnings. */
     goto done;
   }
-  for (size_t i = 0; !batches->is_prepared && i < batches->type->child_count; i++) {
-    CP_TRY_OR(done, cp_column_prepare(&batch.children[i], batches->type->children[i].name, error));
+  for (size_t i = 0; i < batches->type->child_count; i++) {
+    const cp_field *field = &batches->type->children[i];
+    CP_TRY_OR(done, batches->is_prepared ? cp_vector_encode(&batch.children[i], field->form, error)
+                                         : cp_column_prepare(&batch.children[i], field, error));
   }
   CP_TRY_OR(done, cp_export_batch(&batch, out, error));
   if (batches->confirm != NULL) batches->confirm(batches);

@@ -2,6 +2,7 @@
 
 #include "column/copy.h"
 #include "column/export.h"
+#include "column/string_forms.h"
 
 /* Every path has `field` at `depth`. */
 static bool prune(cp_arena *arena, const cp_field *field, size_t depth, const cp_projected *paths,
@@ -44,9 +45,10 @@ cpaimon_status cp_column_descend(cp_vector *column, cp_projected path, cpaimon_e
   return CPAIMON_OK;
 }
 
-cpaimon_status cp_column_prepare(cp_vector *column, const char *name, cpaimon_error *error) {
+cpaimon_status cp_column_prepare(cp_vector *column, const cp_field *field, cpaimon_error *error) {
   cpaimon_status status = cp_export_prepare(column, error);
-  if (status != CPAIMON_OK) cp_error_prefix(error, "column '%s'", name);
+  if (status == CPAIMON_OK) status = cp_vector_encode(column, field->form, error);
+  if (status != CPAIMON_OK) cp_error_prefix(error, "column '%s'", field->name);
   return status;
 }
 
@@ -88,7 +90,7 @@ cpaimon_status cp_batch_refine(cp_vector *batch, const cp_filter *filter, const 
     CP_TRY_OR(done, take_column(source, result.length == batch->length ? NULL : matches,
                                 !is_used_later(projection, output->child_count, i), column, error));
     CP_TRY_OR(done, cp_column_descend(column, projection[i], error));
-    CP_TRY_OR(done, cp_column_prepare(column, output->children[i].name, error));
+    CP_TRY_OR(done, cp_column_prepare(column, &output->children[i], error));
   }
   cp_vector_move(batch, &result);
 

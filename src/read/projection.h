@@ -11,8 +11,8 @@ bool cp_prune_field(cp_arena *arena, const cp_projected *paths, size_t count, cp
 /* Replaces a top-level column with the field that `path` leads to. */
 CP_STATUS cp_column_descend(cp_vector *column, cp_projected path, cpaimon_error *error);
 
-/* cp_export_prepare, with a failure that names the column. */
-CP_STATUS cp_column_prepare(cp_vector *column, const char *name, cpaimon_error *error);
+/* Makes a column fit to export as `field` of a scan's output. A failure names it. */
+CP_STATUS cp_column_prepare(cp_vector *column, const cp_field *field, cpaimon_error *error);
 
 /* Replaces a batch that has whole top-level fields, found by id, with its rows that match `filter`,
  * in the prepared columns of `output`, which is the scan's or has no fields. */

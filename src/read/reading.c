@@ -51,7 +51,7 @@ void cp_reading_destroy(cp_reading *reading) {
 cpaimon_status cp_reading_finish_column(const cp_reading *reading, size_t position,
                                         cp_vector *column, cpaimon_error *error) {
   CP_TRY(cp_column_descend(column, reading->scan->projection[position], error));
-  return cp_column_prepare(column, reading->output->children[position].name, error);
+  return cp_column_prepare(column, &reading->output->children[position], error);
 }
 
 cpaimon_status cp_reading_finish_batch(const cp_reading *reading, cp_vector *batch,

@@ -66,6 +66,45 @@ static bool is_projected(const cp_projected *projection, size_t count, const cp_
   return false;
 }
 
+static cpaimon_status choose_dictionary(columns *result, const char *name, cpaimon_error *error) {
+  if (name == NULL) return cp_fail(error, CPAIMON_INVALID, "the name of a column is NULL");
+  cp_suggestion nearest = {.name = name};
+  bool is_found = false;
+  for (cp_field *field = result->fields; field < result->fields + result->count; field++) {
+    cp_suggestion_offer(&nearest, field->name);
+    if (strcmp(field->name, name) != 0) continue;
+    if (!cp_type_is_string(field->type) && !cp_type_is_binary(field->type)) {
+      return cp_fail(error, CPAIMON_INVALID,
+                     "column '%s' cannot be a dictionary array: it holds neither text nor bytes",
+                     name);
+    }
+    field->form = CP_STRINGS_DICTIONARY;
+    is_found = true;
+  }
+  if (is_found) return CPAIMON_OK;
+  if (nearest.best == NULL) {
+    return cp_fail(error, CPAIMON_NOT_FOUND, "the dictionary column '%.200s' is not in the result",
+                   name);
+  }
+  return cp_fail(error, CPAIMON_NOT_FOUND,
+                 "the dictionary column '%.200s' is not in the result; did you mean '%s'?", name,
+                 nearest.best);
+}
+
+static cpaimon_status choose_forms(columns *result, const cpaimon_scan_options *request,
+                                   cpaimon_error *error) {
+  if (request->dictionary_columns == NULL && request->dictionary_column_count > 0) {
+    return cp_fail(error, CPAIMON_INVALID, "the dictionary columns are NULL");
+  }
+  for (size_t i = 0; request->string_views && i < result->count; i++) {
+    result->fields[i].form = CP_STRINGS_VIEWS;
+  }
+  for (size_t i = 0; i < request->dictionary_column_count; i++) {
+    CP_TRY(choose_dictionary(result, request->dictionary_columns[i], error));
+  }
+  return CPAIMON_OK;
+}
+
 static cpaimon_status project(cp_scan *scan, const cpaimon_scan_options *request,
                               size_t trailing_count, cpaimon_error *error) {
   const cp_type *row = scan->row;
@@ -81,6 +120,7 @@ static cpaimon_status project(cp_scan *scan, const cpaimon_scan_options *request
     if (is_projected(result.projection, named, &row->children[i])) continue;
     CP_TRY(add_whole(scan, &result, i, error));
   }
+  CP_TRY(choose_forms(&result, request, error));
   return finish_columns(scan, &result, error);
 }
 
@@ -189,6 +229,7 @@ cpaimon_status cp_scan_bind_like(cp_scan *scan, cp_scan *model, cpaimon_error *e
     column.path = translate_path(&scan->arena, rows, column.path, column.depth);
     if (column.path == NULL) return cp_fail_no_memory(error);
     CP_TRY(add_column(&scan->arena, &result, column, model->output->children[i].name, error));
+    result.fields[i].form = model->output->children[i].form;
   }
   CP_TRY(finish_columns(scan, &result, error));
   return cp_filter_rewrite(&scan->arena, model->filter, translate_leaf, &rows, &scan->filter,

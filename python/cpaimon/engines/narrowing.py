@@ -22,7 +22,8 @@ def read_narrowed(
     """
     own_limit = scan._request.limit
     limits = [number for number in (own_limit, limit) if number is not None]
-    plain = scan._request.replace(columns=tuple(columns), limit=min(limits, default=None))
+    dictionary = tuple(name for name in scan._request.dictionary if name in columns)
+    plain = scan._request.replace(columns=tuple(columns), limit=min(limits, default=None), dictionary=dictionary)
     # A limit comes before the engine's filter, so under one no row may be passed over.
     requests = [plain] if condition is None or limits else [with_condition(plain, condition), plain]
     narrowed = scan
