@@ -28,19 +28,19 @@ CPAIMON_BEGIN_DECLS
 
 typedef enum cpaimon_status {
   CPAIMON_OK = 0,
-  CPAIMON_INVALID = 1,      /**< A wrong argument, option or filter. */
-  CPAIMON_NOT_FOUND = 2,    /**< No such warehouse, table, snapshot, column or file. */
-  CPAIMON_CORRUPT = 3,      /**< A file is damaged. */
-  CPAIMON_UNSUPPORTED = 4,  /**< The table uses a feature that cannot be read exactly. */
-  CPAIMON_BAD_VALUE = 5,    /**< A stored value cannot be cast, merged or held by Arrow. */
-  CPAIMON_IO = 6,           /**< Storage failed in a way that the next three do not cover. */
-  CPAIMON_DENIED = 7,       /**< Credentials are missing, wrong or not enough. */
-  CPAIMON_THROTTLED = 8,    /**< The server still asked to slow down after every retry. */
-  CPAIMON_UNREACHABLE = 9,  /**< No connection, or no reply in time. */
-  CPAIMON_EXPIRED = 10,     /**< A stream's next snapshot is gone, so changes were missed. */
-  CPAIMON_NO_MEMORY = 11,   /**< An allocation failed. */
-  CPAIMON_OVER_LIMIT = 12,  /**< An input exceeds one of the documented limits. */
-  CPAIMON_CANCELLED = 13    /**< The call's monitor was cancelled. */
+  CPAIMON_INVALID = 1,     /**< A wrong argument, option or filter. */
+  CPAIMON_NOT_FOUND = 2,   /**< No such warehouse, table, snapshot, column or file. */
+  CPAIMON_CORRUPT = 3,     /**< A file is damaged. */
+  CPAIMON_UNSUPPORTED = 4, /**< The table uses a feature that cannot be read exactly. */
+  CPAIMON_BAD_VALUE = 5,   /**< A stored value cannot be cast, merged or held by Arrow. */
+  CPAIMON_IO = 6,          /**< Storage failed in a way that the next three do not cover. */
+  CPAIMON_DENIED = 7,      /**< Credentials are missing, wrong or not enough. */
+  CPAIMON_THROTTLED = 8,   /**< The server still asked to slow down after every retry. */
+  CPAIMON_UNREACHABLE = 9, /**< No connection, or no reply in time. */
+  CPAIMON_EXPIRED = 10,    /**< A stream's next snapshot is gone, so changes were missed. */
+  CPAIMON_NO_MEMORY = 11,  /**< An allocation failed. */
+  CPAIMON_OVER_LIMIT = 12, /**< An input exceeds one of the documented limits. */
+  CPAIMON_CANCELLED = 13   /**< The call's monitor was cancelled. */
 } cpaimon_status;
 
 /** Owned by the caller, and filled only by a call that fails. */

@@ -16,9 +16,11 @@ typedef struct cpaimon_snapshot cpaimon_snapshot;
 
 /** `name` is `db.table`, which `$branch_NAME` and then a system table, such as `$files`, may
  *  follow. Backticks quote a database or table whose name holds a dot. */
-CPAIMON_API CPAIMON_NODISCARD cpaimon_status
-cpaimon_catalog_open_table(cpaimon_catalog *catalog, const char *name, cpaimon_monitor *monitor,
-                           cpaimon_table **out, cpaimon_error *error);
+CPAIMON_API CPAIMON_NODISCARD cpaimon_status cpaimon_catalog_open_table(cpaimon_catalog *catalog,
+                                                                        const char *name,
+                                                                        cpaimon_monitor *monitor,
+                                                                        cpaimon_table **out,
+                                                                        cpaimon_error *error);
 
 /** Opens a table by its directory's path or URI, which the same suffixes may follow. */
 CPAIMON_API CPAIMON_NODISCARD cpaimon_status
@@ -40,17 +42,23 @@ CPAIMON_API const cpaimon_schema *cpaimon_table_schema(const cpaimon_table *tabl
 /** Stands for the oldest snapshot that has not expired. */
 #define CPAIMON_EARLIEST (-2)
 
-CPAIMON_API CPAIMON_NODISCARD cpaimon_status
-cpaimon_table_load_schema(cpaimon_table *table, int64_t id, cpaimon_monitor *monitor,
-                          cpaimon_schema **out, cpaimon_error *error);
+CPAIMON_API CPAIMON_NODISCARD cpaimon_status cpaimon_table_load_schema(cpaimon_table *table,
+                                                                       int64_t id,
+                                                                       cpaimon_monitor *monitor,
+                                                                       cpaimon_schema **out,
+                                                                       cpaimon_error *error);
 
 /** The latest snapshot of a table that was never written to is NULL, and no error. */
-CPAIMON_API CPAIMON_NODISCARD cpaimon_status
-cpaimon_table_load_snapshot(cpaimon_table *table, int64_t id, cpaimon_monitor *monitor,
-                            cpaimon_snapshot **out, cpaimon_error *error);
-CPAIMON_API CPAIMON_NODISCARD cpaimon_status
-cpaimon_table_load_tag(cpaimon_table *table, const char *name, cpaimon_monitor *monitor,
-                       cpaimon_snapshot **out, cpaimon_error *error);
+CPAIMON_API CPAIMON_NODISCARD cpaimon_status cpaimon_table_load_snapshot(cpaimon_table *table,
+                                                                         int64_t id,
+                                                                         cpaimon_monitor *monitor,
+                                                                         cpaimon_snapshot **out,
+                                                                         cpaimon_error *error);
+CPAIMON_API CPAIMON_NODISCARD cpaimon_status cpaimon_table_load_tag(cpaimon_table *table,
+                                                                    const char *name,
+                                                                    cpaimon_monitor *monitor,
+                                                                    cpaimon_snapshot **out,
+                                                                    cpaimon_error *error);
 
 CPAIMON_API void cpaimon_snapshot_release(cpaimon_snapshot *snapshot);
 CPAIMON_API int64_t cpaimon_snapshot_id(const cpaimon_snapshot *snapshot);

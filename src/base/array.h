@@ -10,7 +10,8 @@ CP_STATUS cp_array_reserve(void *items_pointer, size_t *capacity, size_t needed,
                            cpaimon_error *error);
 
 /* Makes room for one more in a struct that has `items`, `count` and `capacity`. */
-#define CP_LIST_MAKE_ROOM(list, error) \
-  cp_array_reserve(&(list)->items, &(list)->capacity, (list)->count + 1, sizeof *(list)->items, error)
+#define CP_LIST_MAKE_ROOM(list, error)                                                          \
+  cp_array_reserve(&(list)->items, &(list)->capacity, (list)->count + 1, sizeof *(list)->items, \
+                   error)
 
 #endif

@@ -28,16 +28,17 @@
   } while (0)
 
 /* Throughout the library, `error` may be NULL. */
-CP_PRINTF(3) __attribute__((cold)) void cp_error_set(cpaimon_error *error, cpaimon_status status,
-                                                     const char *format, ...);
+CP_PRINTF(3)
+__attribute__((cold)) void cp_error_set(cpaimon_error *error, cpaimon_status status,
+                                        const char *format, ...);
 
 /* Fills `error` and evaluates to `status`. A macro, so that analysers see the value. */
 #define cp_fail(error, status, ...) (cp_error_set((error), (status), __VA_ARGS__), (status))
 #define cp_fail_no_memory(error) cp_fail(error, CPAIMON_NO_MEMORY, "out of memory")
 
 /* Puts "CONTEXT: " before the message of a failure that is already in `error`. */
-CP_PRINTF(2) __attribute__((cold)) void cp_error_prefix(cpaimon_error *error, const char *format,
-                                                        ...);
+CP_PRINTF(2)
+__attribute__((cold)) void cp_error_prefix(cpaimon_error *error, const char *format, ...);
 
 /* Hands on a failure that was kept elsewhere, such as on another thread. */
 static inline cpaimon_status cp_fail_from(cpaimon_error *error, const cpaimon_error *kept) {

@@ -11,7 +11,7 @@ cp_byte_range cp_deletion_vector_range(const cp_deletion_file *deletions);
 
 /* Clears the bit of each deleted row in `live`, which has `rows` bits. Checks the size, the
  * checksum, the cardinality, and that every position is a row. */
-CP_STATUS cp_deletion_vector_apply(const cp_deletion_file *deletions, cp_bytes bytes, uint64_t *live,
-                                   int64_t rows, cpaimon_error *error);
+CP_STATUS cp_deletion_vector_apply(const cp_deletion_file *deletions, cp_bytes bytes,
+                                   uint64_t *live, int64_t rows, cpaimon_error *error);
 
 #endif

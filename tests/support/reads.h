@@ -16,7 +16,7 @@ typedef struct test_digest {
 /* Reads a stream to its end and releases it. */
 cpaimon_status test_digest_stream(struct ArrowArrayStream *stream, test_digest *out,
                                   cpaimon_error *error);
-cpaimon_status test_digest_table(cpaimon_catalog *catalog, const char *table,
+cpaimon_status test_digest_table(cpaimon_catalog *catalog, const char *name,
                                  const cpaimon_scan_options *options, test_digest *out,
                                  cpaimon_error *error);
 

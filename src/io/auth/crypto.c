@@ -9,11 +9,22 @@
 
 #include "base/library.h"
 
-#define FUNCTIONS(X)                                                                           \
-  X(EVP_md5)                                                                                   \
-  X(EVP_sha1) X(EVP_sha256) X(EVP_Digest) X(HMAC) X(RAND_bytes) X(BIO_new_mem_buf) X(BIO_free) \
-      X(PEM_read_bio_PrivateKey) X(EVP_PKEY_free) X(EVP_MD_CTX_new) X(EVP_MD_CTX_free)         \
-          X(EVP_DigestSignInit) X(EVP_DigestSign) X(ERR_clear_error)
+#define FUNCTIONS(X)         \
+  X(EVP_md5)                 \
+  X(EVP_sha1)                \
+  X(EVP_sha256)              \
+  X(EVP_Digest)              \
+  X(HMAC)                    \
+  X(RAND_bytes)              \
+  X(BIO_new_mem_buf)         \
+  X(BIO_free)                \
+  X(PEM_read_bio_PrivateKey) \
+  X(EVP_PKEY_free)           \
+  X(EVP_MD_CTX_new)          \
+  X(EVP_MD_CTX_free)         \
+  X(EVP_DigestSignInit)      \
+  X(EVP_DigestSign)          \
+  X(ERR_clear_error)
 #define MEMBER(name) __typeof__(name) *(name);
 #define SYMBOL(name) {#name, &crypto.name},
 

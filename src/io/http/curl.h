@@ -6,11 +6,24 @@
 
 #include "base/status.h"
 
-#define CP_CURL_FUNCTIONS(X)                                                                     \
-  X(global_init)                                                                                 \
-  X(easy_init) X(easy_setopt) X(easy_getinfo) X(easy_strerror) X(easy_cleanup) X(slist_append)   \
-      X(slist_free_all) X(multi_init) X(multi_setopt) X(multi_add_handle) X(multi_remove_handle) \
-          X(multi_perform) X(multi_poll) X(multi_wakeup) X(multi_info_read) X(multi_cleanup)
+#define CP_CURL_FUNCTIONS(X) \
+  X(global_init)             \
+  X(easy_init)               \
+  X(easy_setopt)             \
+  X(easy_getinfo)            \
+  X(easy_strerror)           \
+  X(easy_cleanup)            \
+  X(slist_append)            \
+  X(slist_free_all)          \
+  X(multi_init)              \
+  X(multi_setopt)            \
+  X(multi_add_handle)        \
+  X(multi_remove_handle)     \
+  X(multi_perform)           \
+  X(multi_poll)              \
+  X(multi_wakeup)            \
+  X(multi_info_read)         \
+  X(multi_cleanup)
 
 /* Valid once cp_curl_load has succeeded. */
 extern struct cp_curl {

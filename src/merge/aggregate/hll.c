@@ -72,7 +72,8 @@ static void raise_to_coupons(cp_hll *sketch, const cp_coupons *coupons) {
 /* How many distinct items give 8 to 300,000 distinct coupons: a cubic through the nearest four of
  * the library's points, with its order of operations. */
 static double estimate_from_coupons(double count) {
-  static const double X[] = {0, 1, 20, 400, 8000, 160000, 300000, 600000};
+  static const double X
+  [] = {0, 1, 20, 400, 8000, 160000, 300000, 600000};
   static const double Y[] = {0,
                              1,
                              20.00000094374026,
@@ -87,8 +88,11 @@ static double estimate_from_coupons(double count) {
   for (size_t i = first; i < first + 4; i++) {
     double above = 1, below = 1;
     for (size_t j = first; j < first + 4; j++) {
-      above *= j == i ? 1 : count - X[j];
-      below *= j == i ? 1 : X[i] - X[j];
+      above *= j == i ? 1 : count - X
+      [j];
+      below *= j == i ? 1 : X
+      [i] - X
+      [j];
     }
     sum += Y[i] * above / below;
   }

@@ -34,7 +34,9 @@ CP_INLINE bool beats(order by, bool is_max, const cp_vector *column, uint32_t re
                      uint32_t best) {
   bool is_better = is_max ? is_less(by, column, best, record) : is_less(by, column, record, best);
   if (column->null_count == 0) return is_better;
-  return cp_bit(column->validity, record) & (is_better | !cp_bit(column->validity, best));
+  bool has_value = cp_bit(column->validity, record);
+  bool has_rival = cp_bit(column->validity, best);
+  return has_value & (is_better | !has_rival);
 }
 
 CP_INLINE void pick_among_added(order by, bool is_max, const cp_steps *steps, cp_vector column,
