@@ -24,6 +24,19 @@ cpaimon_status cp_settings_gather(const cp_options *options, const char *const *
   return CPAIMON_OK;
 }
 
+cpaimon_status cp_settings_add_line(cp_options *settings, cp_bytes line, char separator,
+                                    cpaimon_error *error) {
+  const uint8_t *mark = memchr(line.data, separator, line.size);
+  if (mark == NULL) return CPAIMON_OK;
+  size_t key_size = (size_t)(mark - line.data);
+  cp_arena *arena = &settings->text;
+  char *key = cp_arena_copy(arena, cp_trim(cp_bytes_of(line.data, key_size)));
+  char *value = cp_arena_copy(arena, cp_trim(cp_bytes_of(mark + 1, line.size - key_size - 1)));
+  if (key == NULL || value == NULL) return cp_fail_no_memory(error);
+  cp_lower_case(key);
+  return cp_options_set(settings, key, value, error);
+}
+
 const char *cp_first_setting(const cp_options *settings, const char *const *keys) {
   for (; *keys != NULL; keys++) {
     const char *value = cp_options_get(settings, *keys);

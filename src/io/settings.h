@@ -9,6 +9,10 @@
  * prefix and in lower case. An earlier prefix wins, as does what `out` has already. */
 CP_STATUS cp_settings_gather(const cp_options *options, const char *const *prefixes,
                              cp_options *out, cpaimon_error *error);
+/* Sets the key before the line's first `separator`, in lower case, to what follows; both trimmed.
+ * A line without one is passed over. */
+CP_STATUS cp_settings_add_line(cp_options *settings, cp_bytes line, char separator,
+                               cpaimon_error *error);
 
 /* The first of the keys that is set and not empty, or NULL. */
 #define cp_setting(settings, ...) cp_first_setting(settings, (const char *[]){__VA_ARGS__, NULL})

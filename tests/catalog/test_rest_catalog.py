@@ -320,6 +320,15 @@ def test_rules_that_cannot_be_applied_are_refused_by_name(catalog, filters, mask
     assert words in message
 
 
+def test_a_mask_that_gives_null_for_a_not_null_column_names_it(catalog):
+    description = catalog.answer_for_table("shop", "orders")
+    description.body["schema"]["fields"][1]["type"] = "STRING NOT NULL"
+    description.body["schema"]["options"]["query-auth.enabled"] = "true"
+    catalog.replies[ORDERS] = description
+    impose(catalog, item={"name": "CONCAT", "inputs": [None]})
+    assert "NOT NULL column 'item' gives a null" in failure_of(catalog.options, "read", "shop.orders")
+
+
 @pytest.mark.parametrize("reply", [Reply(403), Reply(404), Reply(501), Reply(200, {"filter": "id = 1"})])
 @pytest.mark.parametrize("words", [["read"], ["count"], ["tail", "--from", "earliest", "--until", "latest"]])
 def test_without_the_rules_there_are_no_rows(catalog, reply, words):

@@ -1,6 +1,6 @@
 #include "catalog/rest/access_rules.h"
 
-#include "io/http/reply.h"
+#include "io/http/json.h"
 #include "io/settings.h"
 #include "meta/json.h"
 

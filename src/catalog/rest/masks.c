@@ -1,5 +1,5 @@
 #include "catalog/rest/access_rules.h"
-#include "io/http/reply.h"
+#include "io/http/json.h"
 #include "io/settings.h"
 
 /* A string to join: a column's, or else a constant. */
@@ -51,10 +51,6 @@ static cpaimon_status apply_joining(const cp_column_mask *mask, const cp_vector 
     cp_value value = {.is_null = !join_row(mask->state, batch, row, &text)};
     value.bytes = cp_text_bytes(&text);
     CP_TRY_OR(done, cp_text_check(&text, error));
-    if (value.is_null && !out->type->nullable) {
-      status = cp_fail(error, CPAIMON_BAD_VALUE, "a mask gives null for a NOT NULL column");
-      break;
-    }
     CP_TRY_OR(done, cp_vector_append_value(out, &value, 1, error));
   }
 done:

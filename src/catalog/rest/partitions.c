@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "column/calendar.h"
-#include "io/http/reply.h"
+#include "io/http/json.h"
 #include "io/settings.h"
 #include "meta/json.h"
 

@@ -4,7 +4,7 @@
 #include "catalog/rest/access_rules.h"
 #include "cpaimon/predicate.h"
 #include "expr/filter.h"
-#include "io/http/reply.h"
+#include "io/http/json.h"
 #include "io/settings.h"
 
 /* A function of one column and its literals. */

@@ -19,18 +19,6 @@ static bool starts_section(cp_bytes line, const char *name) {
   return cp_bytes_equal(title, cp_bytes_of_text(name));
 }
 
-static cpaimon_status add_setting(cp_arena *arena, cp_bytes line, cp_options *out,
-                                  cpaimon_error *error) {
-  const uint8_t *equals = memchr(line.data, '=', line.size);
-  if (equals == NULL) return CPAIMON_OK;
-  size_t key_size = (size_t)(equals - line.data);
-  char *key = cp_arena_copy(arena, cp_trim(cp_bytes_of(line.data, key_size)));
-  char *value = cp_arena_copy(arena, cp_trim(cp_bytes_of(equals + 1, line.size - key_size - 1)));
-  if (key == NULL || value == NULL) return cp_fail_no_memory(error);
-  cp_lower_case(key);
-  return cp_options_set(out, key, value, error);
-}
-
 static cpaimon_status read_file(cp_arena *arena, const char *variable, const char *file_name,
                                 const char *name, cp_options *out, cpaimon_error *error) {
   const char *path = cp_environment(variable);
@@ -47,7 +35,7 @@ static cpaimon_status read_file(cp_arena *arena, const char *variable, const cha
     if (line.data[0] == '[') {
       is_inside = starts_section(line, name);
     } else if (is_inside) {
-      CP_TRY(add_setting(arena, line, out, error));
+      CP_TRY(cp_settings_add_line(out, line, '=', error));
     }
   }
   return CPAIMON_OK;

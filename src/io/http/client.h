@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "base/monitor.h"
+#include "io/http/json.h"
 #include "io/http/reply.h"
 
 /* The `http.*` options. Immutable; threads may share it. */

@@ -1,6 +1,7 @@
 #include "io/http/reply.h"
 
 #include "base/memory.h"
+#include "io/http/json.h"
 #include "io/http/xml.h"
 #include "io/settings.h"
 
@@ -26,18 +27,11 @@ cpaimon_status cp_reply_add_line(cp_reply *reply, cp_bytes line, cpaimon_error *
     start_reply(reply, line);
     return CPAIMON_OK;
   }
-  const uint8_t *colon = memchr(line.data, ':', line.size);
-  if (colon == NULL || reply->has_all_headers) return CPAIMON_OK;
+  if (reply->has_all_headers) return CPAIMON_OK; /* A trailer. */
   if (reply->headers.count == MOST_HEADERS) {
     return cp_fail(error, CPAIMON_OVER_LIMIT, "the reply has over %d headers", MOST_HEADERS);
   }
-  size_t key_size = (size_t)(colon - line.data);
-  cp_arena *arena = &reply->headers.text;
-  char *key = cp_arena_copy(arena, cp_bytes_of(line.data, key_size));
-  char *value = cp_arena_copy(arena, cp_trim(cp_bytes_of(colon + 1, line.size - key_size - 1)));
-  if (key == NULL || value == NULL) return cp_fail_no_memory(error);
-  cp_lower_case(key);
-  return cp_options_set(&reply->headers, key, value, error);
+  return cp_settings_add_line(&reply->headers, line, ':', error);
 }
 
 int64_t cp_reply_length(const cp_reply *reply) {
@@ -64,31 +58,6 @@ bool cp_reply_content_range(const cp_reply *reply, cp_content_range *out) {
   if (!take_number(&text, '-', &out->first) || !take_number(&text, '/', &out->last)) return false;
   if (!take_number(&text, '\0', &out->file_size)) out->file_size = -1;
   return out->first <= out->last;
-}
-
-cpaimon_status cp_parse_private_json(cp_bytes text, json_t **out, cpaimon_error *error) {
-  json_error_t problem;
-  *out = json_loadb(text.size == 0 ? "" : (const char *)text.data, text.size, 0, &problem);
-  if (json_is_object(*out)) return CPAIMON_OK;
-  bool lacks_memory = *out == NULL && json_error_code(&problem) == json_error_out_of_memory;
-  json_decref(*out);
-  *out = NULL;
-  return lacks_memory ? cp_fail_no_memory(error) : cp_fail(error, CPAIMON_IO, "not a JSON object");
-}
-
-const char *cp_json_string_at(const json_t *object, const char *key) {
-  const char *text = json_string_value(json_object_get(object, key));
-  return text == NULL || text[0] == '\0' ? NULL : text;
-}
-
-bool cp_json_integer_at(const json_t *object, const char *key, int64_t *value) {
-  const json_t *member = json_object_get(object, key);
-  int64_t number = json_integer_value(member);
-  const char *digits = json_string_value(member);
-  bool is_integer =
-      digits != NULL ? cp_parse_int64(cp_bytes_of_text(digits), &number) : json_is_integer(member);
-  if (is_integer) *value = number;
-  return is_integer;
 }
 
 /* The start of its first line, with nothing in it that a terminal would act on. */

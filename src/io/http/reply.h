@@ -2,8 +2,6 @@
 #ifndef CP_IO_HTTP_REPLY_H
 #define CP_IO_HTTP_REPLY_H
 
-#include <jansson.h>
-
 #include "base/options.h"
 #include "io/http/request.h"
 
@@ -43,13 +41,6 @@ bool cp_reply_reason_is(const cp_reply *reply, const char *reason);
 /* Fails as suits the reply's code, quoting the server unless that would betray a secret. */
 CP_STATUS cp_fail_with_reply(cpaimon_error *error, const cp_reply *reply,
                              const cp_request *request);
-
-/* The text must be a JSON object, which the caller gives to json_decref. No message quotes it. */
-CP_STATUS cp_parse_private_json(cp_bytes text, json_t **out, cpaimon_error *error);
-/* NULL unless the member is a string that is not empty. */
-const char *cp_json_string_at(const json_t *object, const char *key);
-/* Takes an integer, or a string of one. Leaves `*value` as it is for anything else. */
-bool cp_json_integer_at(const json_t *object, const char *key, int64_t *value);
 
 void cp_reply_destroy(cp_reply *reply);
 

@@ -1,7 +1,6 @@
 #include "io/http/request.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/array.h"
@@ -116,19 +115,12 @@ const char *cp_request_secret(cp_request *request, const char *value) {
 }
 
 const char *cp_request_format(cp_request *request, const char *format, ...) {
+  cp_text text = {0};
   va_list arguments;
   va_start(arguments, format);
-  int size = vsnprintf(NULL, 0, format, arguments);
+  cp_text_vformat(&text, format, arguments);
   va_end(arguments);
-  char *text = size < 0 ? NULL : CP_ARENA_NEW(&request->arena, char, (size_t)size + 1);
-  if (text == NULL) {
-    request->failed = true;
-    return "";
-  }
-  va_start(arguments, format);
-  (void)vsnprintf(text, (size_t)size + 1, format, arguments);
-  va_end(arguments);
-  return text;
+  return cp_request_keep(request, &text);
 }
 
 const char *cp_request_keep(cp_request *request, cp_text *text) {
