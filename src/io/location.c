@@ -76,12 +76,18 @@ static cpaimon_status add_local_path(cp_text *out, const char *text, cpaimon_err
   return CPAIMON_OK;
 }
 
+/* A password may hold a slash, as AWS's secret keys do, so its "@" may lie past the authority. */
+static bool holds_password(cp_bytes authority) {
+  const char *colon = memchr(authority.data, ':', authority.size);
+  if (colon == NULL || authority.data[0] == '[') return false;
+  size_t digits = strspn(colon + 1, "0123456789");
+  bool is_port = digits > 0 && colon[1 + digits] == '/';
+  return !is_port && strchr(colon, '@') != NULL;
+}
+
 static cpaimon_status add_uri(cp_text *out, const char *text, cpaimon_error *error) {
   cp_location_parts parts = cp_location_split(text);
-  const uint8_t *at_sign = memchr(parts.authority.data, '@', parts.authority.size);
-  if (at_sign != NULL &&
-      memchr(parts.authority.data, ':', (size_t)(at_sign - parts.authority.data)) != NULL) {
-    /* Locations appear in messages and splits. */
+  if (holds_password(parts.authority)) { /* Locations appear in messages and splits. */
     return cp_fail(error, CPAIMON_INVALID,
                    "a location cannot hold a password; pass credentials as options");
   }

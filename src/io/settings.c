@@ -4,6 +4,9 @@
 
 #include "io/local.h"
 
+/* A longer path is likelier a key or token, given where the name of its file belongs. */
+enum { LONGEST_QUOTED_PATH = 512 };
+
 static cpaimon_status gather_one(const cpaimon_option *option, const char *prefix, cp_options *out,
                                  cpaimon_error *error) {
   if (!cp_starts_with(option->key, prefix)) return CPAIMON_OK;
@@ -60,7 +63,12 @@ cpaimon_status cp_read_settings_file(cp_arena *arena, const char *path, const ch
   cp_store *disk = cp_local_store();
   uint8_t *data;
   size_t size;
-  CP_TRY(disk->methods->read_file(disk, path, NULL, &data, &size, error));
+  cpaimon_status status = disk->methods->read_file(disk, path, NULL, &data, &size, error);
+  if (status != CPAIMON_OK && strlen(path) > LONGEST_QUOTED_PATH) {
+    return cp_fail(error, status, "a setting must name a file, but holds %zu bytes of other text",
+                   strlen(path));
+  }
+  CP_TRY(status);
   *out = cp_arena_copy(arena, cp_trim(cp_bytes_of(data, size)));
   cp_free(data);
   return *out == NULL ? cp_fail_no_memory(error) : CPAIMON_OK;

@@ -17,6 +17,7 @@ TEST(locations_are_normalized) {
                                          {"S3://Bucket//a/%20/", "s3://Bucket/a/%20"},
                                          {"gs://bucket/", "gs://bucket"},
                                          {"hdfs:/a", "hdfs:///a"},
+                                         {"hdfs://h:8020/ann@home", "hdfs://h:8020/ann@home"},
                                          {"abfs://c@h:1/a", "abfs://c@h:1/a"}};
   assert_int_equal(chdir("/usr"), 0);
   cp_arena arena = {0};
@@ -29,9 +30,13 @@ TEST(locations_are_normalized) {
   assert_fails(cp_location_normalize(&arena, "", &location, &test_error), CPAIMON_INVALID, "empty");
   assert_fails(cp_location_normalize(&arena, "file://host/a", &location, &test_error),
                CPAIMON_INVALID, "host");
-  assert_fails(cp_location_normalize(&arena, "s3://id:hunter2@b/a", &location, &test_error),
-               CPAIMON_INVALID, "password");
-  assert_null(strstr(test_error.message, "hunter2"));
+  static const char *const logins[] = {"s3://id:hunter2@b/a", "s3://id:hunter2/x@b/a",
+                                       "s3://id:/hunter2@b", "s3://a@b:hunter2@b"};
+  for (size_t i = 0; i < CP_COUNT_OF(logins); i++) {
+    assert_fails(cp_location_normalize(&arena, logins[i], &location, &test_error), CPAIMON_INVALID,
+                 "password");
+    assert_null(strstr(test_error.message, "hunter2"));
+  }
   cp_arena_destroy(&arena);
 }
 

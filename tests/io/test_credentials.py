@@ -6,9 +6,10 @@ import subprocess
 from datetime import datetime, timedelta, timezone
 
 import pytest
+from support.paths import BUILD, EXAMPLE_WAREHOUSE
 from support.stand_in import Reply
-from support.storage import drive, drive_all
-from support.stores import S3, Azure, Gcs, is_signed_for_aws, xml_error
+from support.storage import drive, drive_all, sealed_environment
+from support.stores import S3, Azure, Gcs, is_signed_for_aws, objects_in, xml_error
 
 S3_FILE = "s3://lake/a"
 GCS_FILE = "gs://lake/a"
@@ -245,6 +246,19 @@ def test_a_service_account_is_a_file_or_its_text(google, key_file):
 def test_a_broken_key_is_not_quoted(google, text):
     outcome = drive({**google.options, "gs.auth.service.account.json.keyfile": text}, "cat", GCS_FILE)
     assert (outcome.status, "hunter2" in outcome.message) == ("invalid", False)
+
+
+def test_a_key_in_base64_is_not_quoted_as_a_path(google, key_file):
+    key = base64.b64encode(key_file.read_bytes()).decode()
+    message = drive(google.options, "cat", GCS_FILE, GOOGLE_APPLICATION_CREDENTIALS=key).message
+    assert message == f"{GCS_FILE}: a setting must name a file, but holds {len(key)} bytes of other text"
+
+
+def test_the_c_example_logs_in_with_a_key_file(google, key_file):
+    google.store.objects.update(objects_in(EXAMPLE_WAREHOUSE, "w"))
+    command = [BUILD / "bin/read_table", "gs://lake/w", "shop", "orders", "2", "--gcs-creds", key_file]
+    variables = sealed_environment(STORAGE_EMULATOR_HOST=google.url)
+    assert subprocess.check_output(command, env=variables, text=True, timeout=60).count(" 2024-") == 2
 
 
 def test_a_missing_key_file_is_not_a_missing_table_file(google, tmp_path):
