@@ -42,6 +42,7 @@ static const char *const OPTION_NAMES[] = {"metastore",
 
 static cpaimon_status check_option_names(const cp_options *options, cpaimon_error *error) {
   for (size_t i = 0; i < options->count; i++) {
+    if (cp_starts_with(options->items[i].key, "hdfs.webhdfs-url.")) continue; /* Any cluster. */
     cp_suggestion nearest = {.name = options->items[i].key};
     for (size_t j = 0; j < CP_COUNT_OF(OPTION_NAMES); j++) {
       cp_suggestion_offer(&nearest, OPTION_NAMES[j]);
@@ -122,11 +123,6 @@ static cpaimon_status create(const char *warehouse, const cpaimon_catalog_option
 cpaimon_status cp_catalog_open(const char *warehouse, const cpaimon_catalog_options *options,
                                cpaimon_monitor *monitor, cp_catalog **out, cpaimon_error *error) {
   return create(warehouse, options, true, monitor, out, error);
-}
-
-cp_catalog *cp_catalog_retain(cp_catalog *catalog) {
-  cp_shared_retain(&catalog->shared);
-  return catalog;
 }
 
 void cp_catalog_release(cp_catalog *catalog) { cp_shared_release((cp_shared *)catalog); }

@@ -53,7 +53,6 @@ typedef cpaimon_status (*cp_catalog_connect)(cp_catalog *catalog, cpaimon_monito
 
 CP_STATUS cp_catalog_open(const char *warehouse, const cpaimon_catalog_options *options,
                           cpaimon_monitor *monitor, cp_catalog **out, cpaimon_error *error);
-cp_catalog *cp_catalog_retain(cp_catalog *catalog);
 void cp_catalog_release(cp_catalog *catalog);
 
 /* Each fills the zeroed `out`, sorted, which the caller destroys even on failure. */

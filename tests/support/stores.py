@@ -213,8 +213,8 @@ class Azure:
         return Reply(200, f"\ufeff<EnumerationResults>{body}</EnumerationResults>")
 
 
-def remote_exception(code, name):
-    return Reply(code, {"RemoteException": {"exception": name, "message": "as it says"}})
+def remote_exception(code, name, message="as it says"):
+    return Reply(code, {"RemoteException": {"exception": name, "message": message}})
 
 
 class WebHdfs:
@@ -245,7 +245,10 @@ class WebHdfs:
             return remote_exception(404, "FileNotFoundException")
         if query["op"] == "GETFILESTATUS":
             return Reply(200, {"FileStatus": self.describe(key, "")})
+        offset, size = int(query.get("offset", 0)), len(self.objects[key])
+        if offset >= size > 0:
+            return remote_exception(403, "IOException", f"Offset={offset} out of the range [0, {size}); OPEN")
         if "datanode" not in query:
             return Reply(307, headers={"Location": f"{request.target}&datanode"})
-        rest = self.objects[key][int(query.get("offset", 0)) :]
+        rest = self.objects[key][offset:]
         return Reply(200, rest[: int(query.get("length", len(rest)))])

@@ -58,9 +58,17 @@ static void prepare(cp_query *query, cp_request *request) {
   cp_request_set_parameter(request, "delegation", cp_request_secret(request, keys->token));
 }
 
+/* A NameNode answers such a read with the 403 of any IOException. */
+static bool starts_past_the_end(const cp_call *call) {
+  const char *detail = cp_or(call->reply.detail, "");
+  return call->range.into != NULL && cp_starts_with(detail, "Offset=") &&
+         strstr(detail, " out of the range ") != NULL;
+}
+
 static cp_verdict judge(cp_query *query) {
   webhdfs_store *store = (webhdfs_store *)query->store;
   const cp_reply *reply = &query->call.reply;
+  if (starts_past_the_end(&query->call)) query->call.is_file_short = true;
   if (cp_reply_reason_is(reply, "RetriableException")) return CP_VERDICT_RETRY;
   bool is_standby = cp_reply_reason_is(reply, "StandbyException");
   if (!is_standby && (reply->code != 0 || store->name_nodes.count == 1)) return CP_VERDICT_USUAL;
