@@ -95,7 +95,6 @@ size_t cpaimon_split_file_path(const cpaimon_split *split, size_t index, char *b
                                size_t size) {
   cp_text path = {0};
   if (index < split->file_count) cp_split_file_location(split, index, NULL, &path);
-  if (path.failed) cp_text_truncate(&path, 0);
   size_t length = cp_text_copy_out(&path, buffer, size);
   cp_text_destroy(&path);
   return length;

@@ -1,10 +1,12 @@
 #include "cpaimon/storage.h"
 
+#include "api/arguments.h"
 #include "base/versioned.h"
 #include "io/custom.h"
 
 cpaimon_status cpaimon_storage_create(const cpaimon_storage_options *options, cpaimon_storage **out,
                                       cpaimon_error *error) {
+  CP_REQUIRE(out);
   return cp_custom_create(options, out, error);
 }
 
@@ -14,6 +16,7 @@ void cpaimon_storage_release(cpaimon_storage *storage) {
 
 cpaimon_status cpaimon_listing_add(cpaimon_listing *listing, const char *name,
                                    const cpaimon_storage_entry *info, cpaimon_error *error) {
+  CP_REQUIRE(listing);
   cpaimon_storage_entry known;
   CP_TRY(cp_versioned_read(info, &known, sizeof known, error));
   if (name == NULL || name[0] == '\0' || strchr(name, '/') != NULL) {

@@ -231,6 +231,9 @@ TEST(a_projection_may_be_empty_repeated_or_nested) {
 }
 
 TEST(wrong_arguments_are_errors) {
+  char *json;
+  assert_fails(cpaimon_variant_to_json(NULL, 3, "", 1, &json, &test_error), CPAIMON_INVALID,
+               "'metadata' is NULL");
   cpaimon_table *table = open_table("append.nested");
   cpaimon_scan *scan;
   cpaimon_scan_options options = CPAIMON_SCAN_OPTIONS_INIT;

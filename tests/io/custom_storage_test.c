@@ -131,6 +131,8 @@ TEST(its_failure_is_passed_on_with_the_location) {
 }
 
 TEST(one_that_is_incomplete_is_refused) {
+  assert_fails(cpaimon_storage_create(NULL, NULL, &test_error), CPAIMON_INVALID, "'out' is NULL");
+  assert_fails(cpaimon_listing_add(NULL, "a", NULL, &test_error), CPAIMON_INVALID, "'listing'");
   vault context = {0};
   cpaimon_storage *storage;
   cpaimon_storage_options calls = options_for(&context);
