@@ -14,20 +14,23 @@ if TYPE_CHECKING:
     from typing import Any
 
 
+def _location_text(location: str | os.PathLike[str]) -> str:
+    return text("the location", os.fspath(location) if isinstance(location, os.PathLike) else location)
+
+
+def _absolute(location: str) -> str:
+    """So that a path means the same after a chdir or on a worker. A URI stays as it is."""
+    is_path = location != "" and ":" not in location.partition("/")[0]
+    return os.path.abspath(os.path.expanduser(location)) if is_path else location
+
+
 class _Connection:
     """How to reach a catalog or a table's directory, from this process or another."""
 
     def __init__(
-        self,
-        location: str | os.PathLike[str],
-        options: dict[str, str],
-        threads: int | None,
-        memory_limit: int | str | None,
+        self, location: str, options: dict[str, str], threads: int | None, memory_limit: int | str | None
     ) -> None:
-        self.location = text("the location", os.fspath(location) if isinstance(location, os.PathLike) else location)
-        # A path is made absolute, so that it means the same after a chdir or on a worker.
-        if self.location and ":" not in self.location.partition("/")[0] and "uri" not in options:
-            self.location = os.path.abspath(os.path.expanduser(self.location))
+        self.location = location
         self.options = options
         self.threads = 0 if threads is None else whole_number("threads", threads, 1, 1024)
         self.memory_limit = 0 if memory_limit is None else byte_size("memory_limit", memory_limit)
@@ -108,10 +111,12 @@ def connect(
     """
     texts = option_texts(options)
     named = texts.pop("warehouse", None)
-    warehouse = warehouse or named or os.environ.get("CPAIMON_WAREHOUSE", "")
-    if not warehouse and "uri" not in texts:
-        raise InvalidArgumentError("no warehouse was given, and $CPAIMON_WAREHOUSE is not set")
-    return Catalog(_Connection(warehouse, texts, threads, memory_limit))
+    location = _location_text(warehouse or named or os.environ.get("CPAIMON_WAREHOUSE", ""))
+    if texts.get("metastore", "filesystem").lower() == "filesystem":
+        if not location:
+            raise InvalidArgumentError("no warehouse was given, and $CPAIMON_WAREHOUSE is not set")
+        location = _absolute(location)
+    return Catalog(_Connection(location, texts, threads, memory_limit))
 
 
 def open_table(
@@ -122,5 +127,5 @@ def open_table(
     memory_limit: int | str | None = None,
 ) -> Table:
     """Opens a table by its directory's path or URI, with no catalog. The other arguments are as for `connect`."""
-    connection = _Connection(location, option_texts(options), threads, memory_limit)
+    connection = _Connection(_absolute(_location_text(location)), option_texts(options), threads, memory_limit)
     return connection.table(connection.location)

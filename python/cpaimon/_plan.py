@@ -124,10 +124,16 @@ class Plan(Sequence[Split]):
         return f"<cpaimon.Plan of {len(self):,} splits>"
 
 
-def split_handles(splits: Iterable[Split] | Split | None) -> _native.SplitHandles | None:
+def split_list(splits: Iterable[Split] | Split | None) -> list[Split] | None:
+    """Checks what a caller passes as `splits`. None stands for all."""
     if splits is None:
         return None
     chosen = [splits] if isinstance(splits, Split) else list(splits)
     if not all(isinstance(split, Split) for split in chosen):
         raise InvalidArgumentError("splits must come from a plan")
-    return tuple([split._handle for split in chosen])
+    return chosen
+
+
+def split_handles(splits: Iterable[Split] | Split | None) -> _native.SplitHandles | None:
+    chosen = split_list(splits)
+    return None if chosen is None else tuple([split._handle for split in chosen])

@@ -3,7 +3,7 @@ from __future__ import annotations
 from . import _native
 from ._arguments import require
 from ._errors import ExpiredError, NotFoundError
-from ._plan import Plan, Split, split_handles
+from ._plan import Plan, Split, split_handles, split_list
 from ._request import Request, import_batches, import_schema, limit_batches
 
 TYPE_CHECKING = False
@@ -123,7 +123,7 @@ class Scan:
         require("pyarrow")
         from .engines.polars import to_lazy_frame
 
-        return to_lazy_frame(self, _as_list(splits))
+        return to_lazy_frame(self, split_list(splits))
 
     if TYPE_CHECKING:
 
@@ -147,14 +147,14 @@ class Scan:
         require("pyarrow")
         from .engines.duckdb import attach
 
-        return attach(self, _as_list(splits), name, connection)
+        return attach(self, split_list(splits), name, connection)
 
     def to_ray(self, splits: Splits = None, **read_arguments: Any) -> ray.data.Dataset:
         """Plans here, and reads on Ray's workers. The keywords go to `ray.data.read_datasource`."""
         require("ray.data")
         from .engines.ray import to_dataset
 
-        return to_dataset(self, _as_list(splits), read_arguments)
+        return to_dataset(self, split_list(splits), read_arguments)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         return self.iter_rows()
@@ -202,10 +202,6 @@ class Scan:
         if last is None or last[0] != key:
             last = self._table._last_batch_schema = key, import_schema(_native.scan_arrow_schema(self._handle))
         return last[1]
-
-
-def _as_list(splits: Splits) -> list[Split] | None:
-    return None if splits is None else [splits] if isinstance(splits, Split) else list(splits)
 
 
 def scan_in_state(table: Table, request: Request, state: State, reads_splits: bool = False) -> Scan:

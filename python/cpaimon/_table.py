@@ -39,7 +39,7 @@ class Table:
         self._source = source
         self._opened_as = opened_as
         self._last_batch_schema: tuple[object, pa.Schema] | None = None
-        self.name, self.location, self._system_name = _native.table_names(handle)
+        self.name, self.location = _native.table_names(handle)
 
     @property
     def schema(self) -> pa.Schema:

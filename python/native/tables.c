@@ -71,9 +71,8 @@ FUNCTION(open_table) {
 FUNCTION(table_names) {
   cpaimon_table *table;
   if (!PyArg_ParseTuple(arguments, "O&", as_table, &table)) return NULL;
-  return Py_BuildValue("NNN", text_object(cpaimon_table_name(table)),
-                       text_object(cpaimon_table_location(table)),
-                       text_object(cpaimon_table_system_name(table)));
+  return Py_BuildValue("NN", text_object(cpaimon_table_name(table)),
+                       text_object(cpaimon_table_location(table)));
 }
 
 static PyObject *type_text(const cpaimon_type *type) {

@@ -4,6 +4,7 @@ import socketserver
 import struct
 import threading
 
+import cpaimon
 import pytest
 from support.metastore import REPLY, Connection, encode
 from support.paths import EXAMPLE_WAREHOUSE
@@ -43,6 +44,12 @@ def test_servers_are_tried_in_order_and_may_come_from_hive_site(metastore, dead_
     assert f"cannot reach the Hive metastore at {dead_host}" in failure_of(
         {"metastore": "hive", "uri": f"thrift://{dead_host}"}, "ls"
     )
+
+
+def test_python_needs_neither_a_warehouse_nor_uri(metastore, monkeypatch):
+    monkeypatch.delenv("CPAIMON_WAREHOUSE", raising=False)
+    catalog = cpaimon.connect(options={"metastore": "hive", "hive.metastore.uris": metastore.options["uri"]})
+    assert catalog.list_tables("shop") == ["moved", "orders"]
 
 
 @pytest.mark.parametrize(
