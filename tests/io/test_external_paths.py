@@ -1,4 +1,4 @@
-"""A table on disk whose manifests put its data files in two stores."""
+"""Tables on disk whose manifests put their data or index files in other stores."""
 
 import io
 import itertools
@@ -8,9 +8,9 @@ import shutil
 import fastavro
 import pyarrow as pa
 import pytest
-from support.paths import EXAMPLE_WAREHOUSE
+from support.paths import EXAMPLE_WAREHOUSE, WAREHOUSE
 from support.storage import failure_of, rows_of, s3_options
-from support.stores import S3, Gcs
+from support.stores import S3, Gcs, objects_in
 
 
 def rewrite(path, change):
@@ -62,3 +62,15 @@ def test_a_denied_file_is_named_and_is_not_taken_for_a_lost_one(options):
     message = failure_of(options | {"s3.secret-key": "wrong"}, *words)
     assert "s3://lake/far away/data-" in message
     assert "access denied" in message
+
+
+def test_deletion_vectors_are_read_from_another_store(tmp_path, serve):
+    name = "deletion_vectors.db/partitioned"
+    table = shutil.copytree(WAREHOUSE / name, tmp_path / name)
+    server = serve(S3(objects_in(table / "index", "far")))
+    shutil.rmtree(table / "index")
+    for path in table.glob("manifest/index-manifest-*"):
+        rewrite(path, lambda entry: entry | {"_EXTERNAL_PATH": f"s3://lake/far/{entry['_FILE_NAME']}"})
+    expected = rows_of({"warehouse": WAREHOUSE}, "deletion_vectors.partitioned")
+    assert rows_of(s3_options(server, warehouse=tmp_path), "deletion_vectors.partitioned") == expected
+    assert server.requests

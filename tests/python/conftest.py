@@ -1,3 +1,5 @@
+import signal
+
 import cpaimon
 import pytest
 from support.growing import GrowingOrders
@@ -17,3 +19,12 @@ def suite():
 @pytest.fixture
 def growing(tmp_path):
     return GrowingOrders(tmp_path)
+
+
+@pytest.fixture
+def ctrl_c_soon():
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_REAL, 0.2)
+    yield
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    signal.signal(signal.SIGALRM, previous)

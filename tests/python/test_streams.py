@@ -1,5 +1,4 @@
 import json
-import signal
 import threading
 
 import cpaimon
@@ -43,15 +42,6 @@ def test_it_waits_for_a_commit_and_another_thread_can_close_it(growing):
         assert next(stream)["id"].to_pylist() == [1, 4, 6, 7]
         threading.Timer(0.05, stream.close).start()
         assert list(stream) == []
-
-
-@pytest.fixture
-def ctrl_c_soon():
-    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    signal.setitimer(signal.ITIMER_REAL, 0.2)
-    yield
-    signal.setitimer(signal.ITIMER_REAL, 0)
-    signal.signal(signal.SIGALRM, previous)
 
 
 def test_ctrl_c_interrupts_a_wait_and_loses_nothing(growing, request):
