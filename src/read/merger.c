@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "merge/ordering.h"
 #include "read/merging.h"
 
 enum {
@@ -63,7 +62,7 @@ static cpaimon_status open_runs(cp_merger *merger, const cp_overlap *overlap, si
 
 static cpaimon_status survey_files(cp_merger *merger, size_t file_count, bool *needs_numbers,
                                    bool *needs_kinds, cpaimon_error *error) {
-  const cp_reading *reading = merger->reading;
+  const cp_reading *reading = merger->order.reading;
   age *ages = CP_ARENA_NEW(&merger->arena, age, file_count);
   if (ages == NULL) return cp_fail_no_memory(error);
   size_t count = 0;
@@ -85,25 +84,25 @@ static cpaimon_status survey_files(cp_merger *merger, size_t file_count, bool *n
       merger->is_columnar &= file->format->is_columnar;
     }
   }
-  merger->has_deeper_levels = reading->merging->is_lookup && deep_files > 1;
+  merger->order.has_deeper_levels = reading->merging->is_lookup && deep_files > 1;
   *needs_numbers = reading->orders_by_snapshot || do_ages_overlap(ages, count);
   return CPAIMON_OK;
 }
 
 static cpaimon_status choose_columns(cp_merger *merger, const cp_type *values, bool needs_numbers,
                                      bool needs_kinds, cpaimon_error *error) {
-  const cp_merging *merging = merger->reading->merging;
+  const cp_merging *merging = merger->order.reading->merging;
   size_t count = merging->key_count + merging->sequence_count;
   size_t value_count = values == NULL ? 0 : values->child_count;
   cp_field *fields = CP_ARENA_NEW(&merger->arena, cp_field, count + 2 + value_count);
   if (fields == NULL) return cp_fail_no_memory(error);
   memcpy(fields, merging->order_fields, count * sizeof *fields);
-  merger->numbers_at = needs_numbers ? (int32_t)count : -1;
+  merger->order.numbers_at = needs_numbers ? (int32_t)count : -1;
   if (needs_numbers) {
     fields[count++] =
         (cp_field){CP_SEQUENCE_NUMBER_ID, CP_SEQUENCE_NUMBER, cp_type_of(CPAIMON_BIGINT, false)};
   }
-  merger->kinds_at = needs_kinds ? (int32_t)count : -1;
+  merger->order.kinds_at = needs_kinds ? (int32_t)count : -1;
   if (needs_kinds) fields[count++] = *cp_value_kind_field();
   for (size_t i = 0; i < value_count; i++) fields[count + i] = values->children[i];
 
@@ -115,7 +114,7 @@ static cpaimon_status choose_columns(cp_merger *merger, const cp_type *values, b
 
 cpaimon_status cp_merger_init(cp_merger *out, const cp_overlap *overlap, const cp_type *values,
                               cpaimon_error *error) {
-  *out = (cp_merger){.reading = overlap->origin.reading,
+  *out = (cp_merger){.order.reading = overlap->origin.reading,
                      .window_rows = values == NULL ? KEY_WINDOW_ROWS : SIZE_MAX,
                      .is_crowded = overlap->section->run_count > MOST_OPEN_RUNS};
   size_t file_count = 0;
@@ -131,24 +130,8 @@ void cp_merger_destroy(cp_merger *merger) {
   cp_arena_destroy(&merger->arena);
 }
 
-void cp_window_destroy(cp_window *window) {
-  for (size_t i = 0; i < window->piece_count; i++) {
-    cp_free(window->pieces[i].bits);
-    cp_segment_release(window->pieces[i].segment);
-  }
-  free(window->pieces);
-  cp_vector_destroy(&window->ordered);
-  cp_groups_destroy(&window->groups);
-  *window = (cp_window){0};
-}
-
-static int compare_keys(const cp_merger *merger, const cp_vector *a, size_t a_row,
-                        const cp_vector *b, size_t b_row) {
-  int order = 0;
-  for (size_t i = 0; order == 0 && i < merger->reading->merging->key_count; i++) {
-    order = cp_vector_compare(&a->children[i], a_row, &b->children[i], b_row);
-  }
-  return order;
+static cp_record last_buffered(const cp_run_reader *run) {
+  return (cp_record){&run->buffer, run->buffer.length - 1};
 }
 
 /* The run whose buffer ends at the least key: up to that key, every record is buffered. */
@@ -161,9 +144,9 @@ static const cp_run_reader *find_bound(const cp_merger *merger) {
     bool ends_run = run->unread == 0 && run->next_file + 1 == run->file_count &&
                     run->next_part == cp_open_file_parts(run->segment->file);
     /* A run with nothing more to come bounds nothing, unless all are so: then the greatest does. */
-    int order = bound == NULL ? 0
-                              : compare_keys(merger, &run->buffer, run->buffer.length - 1,
-                                             &bound->buffer, bound->buffer.length - 1);
+    int order = bound == NULL
+                    ? 0
+                    : cp_compare_keys(&merger->order, last_buffered(run), last_buffered(bound));
     if (bound == NULL || (ends_run ? bound_ends_run && order > 0 : bound_ends_run || order < 0)) {
       bound = run;
       bound_ends_run = ends_run;
@@ -174,23 +157,18 @@ static const cp_run_reader *find_bound(const cp_merger *merger) {
 
 static size_t count_within(const cp_merger *merger, const cp_run_reader *run,
                            const cp_run_reader *bound) {
-  size_t low = run == bound ? run->buffer.length : run->used;
-  size_t high = run->buffer.length;
-  while (low < high) {
-    size_t middle = low + (high - low) / 2;
-    if (compare_keys(merger, &run->buffer, middle, &bound->buffer, bound->buffer.length - 1) <= 0) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
+  size_t end = run->buffer.length;
+  if (run != bound) {
+    end = cp_first_key_above(&merger->order, (cp_record){&run->buffer, run->used}, end,
+                             last_buffered(bound));
   }
-  return low - run->used;
+  return end - run->used;
 }
 
 /* Takes the window's records from the runs, the oldest file's first. */
 static cpaimon_status take_pieces(cp_merger *merger, const cp_run_reader *bound, cp_window *window,
                                   cpaimon_error *error) {
-  cp_memory *memory = merger->reading->memory;
+  cp_memory *memory = merger->order.reading->memory;
   /* Here `most` is how many records a run gives. */
   age *shares = cp_alloc_array(memory, merger->run_count, sizeof *shares);
   window->pieces = calloc(merger->run_count, sizeof *window->pieces);
@@ -221,49 +199,6 @@ static cpaimon_status take_pieces(cp_merger *merger, const cp_run_reader *bound,
   return status;
 }
 
-static cpaimon_status apply_lookup_rule(cp_window *window, cp_memory *memory,
-                                        cpaimon_error *error) {
-  int32_t *levels = cp_alloc_array(memory, window->ordered.length, sizeof *levels);
-  if (levels == NULL) return cp_fail_no_memory(error);
-  int32_t *next = levels;
-  for (size_t i = 0; i < window->piece_count; i++) {
-    const cp_piece *piece = &window->pieces[i];
-    int32_t level = piece->segment->file->meta.level;
-    for (size_t j = 0; j < piece->rows.count; j++) *next++ = level;
-  }
-  cpaimon_status status = cp_groups_keep_lowest_level(&window->groups, levels, memory, error);
-  cp_free(levels);
-  return status;
-}
-
-static cpaimon_status order_window(const cp_merger *merger, cp_window *window,
-                                   cpaimon_error *error) {
-  const cp_merging *merging = merger->reading->merging;
-  cp_memory *memory = merger->reading->memory;
-  uint32_t *starts = cp_alloc_zeroed(memory, window->piece_count + 1, sizeof *starts);
-  if (starts == NULL) return cp_fail_no_memory(error);
-  for (size_t i = 0; i < window->piece_count; i++) {
-    starts[i + 1] = starts[i] + (uint32_t)window->pieces[i].rows.count;
-  }
-  const cp_vector *columns = window->ordered.children;
-  cp_records records = {
-      .keys = {columns, merging->key_count, false},
-      .sequence_fields = {columns + merging->key_count, merging->sequence_count,
-                          merging->is_descending},
-      .sequence_numbers = merger->numbers_at < 0 ? NULL : columns[merger->numbers_at].values,
-      .kinds = merger->kinds_at < 0 ? NULL : columns[merger->kinds_at].values,
-      .run_starts = starts,
-      .run_count = window->piece_count};
-  cpaimon_status status = cp_groups_create(&records, memory, &window->groups, error);
-  cp_free(starts);
-  if (status == CPAIMON_CORRUPT) {
-    cp_error_prefix(error, "merging %s with the files that overlap it",
-                    window->pieces[0].segment->file->location);
-  }
-  CP_TRY(status);
-  return merger->has_deeper_levels ? apply_lookup_rule(window, memory, error) : CPAIMON_OK;
-}
-
 cpaimon_status cp_merger_next(cp_merger *merger, cp_waker waker, cp_window *out,
                               cp_progress *progress, cpaimon_error *error) {
   cp_progress all = CP_FINISHED;
@@ -273,7 +208,7 @@ cpaimon_status cp_merger_next(cp_merger *merger, cp_waker waker, cp_window *out,
     do {
       CP_TRY(cp_run_reader_fill(run, &merger->columns, merger->window_rows,
                                 cp_waker_unless_waiting(waker, all), &one, error));
-    } while (one == CP_WORKING && !cp_monitor_is_cancelled(merger->reading->monitor));
+    } while (one == CP_WORKING && !cp_monitor_is_cancelled(merger->order.reading->monitor));
     if (one != CP_FINISHED && all != CP_WAITING) all = one;
     if (merger->is_crowded && run->segment != NULL) cp_open_file_rest(run->segment->file);
   }
@@ -281,5 +216,5 @@ cpaimon_status cp_merger_next(cp_merger *merger, cp_waker waker, cp_window *out,
   *progress = bound != NULL ? CP_WORKING : all;
   if (bound == NULL) return CPAIMON_OK;
   CP_TRY(take_pieces(merger, bound, out, error));
-  return order_window(merger, out, error);
+  return cp_window_order(out, &merger->order, error);
 }

@@ -3,33 +3,18 @@
 #ifndef CP_READ_MERGER_H
 #define CP_READ_MERGER_H
 
-#include "merge/groups.h"
-#include "read/run_reader.h"
 #include "read/units.h"
-
-/* Every record of some keys. A zeroed one is empty. */
-typedef struct cp_window {
-  cp_piece *pieces; /* In the order of the records' numbers. */
-  size_t piece_count;
-  cp_vector ordered; /* The keys first. */
-  cp_groups groups;
-} cp_window;
-
-void cp_window_destroy(cp_window *window);
+#include "read/window.h"
 
 typedef struct cp_merger {
   cp_arena arena;
-  const cp_reading *reading;
+  cp_record_order order;
   cp_run_reader *runs;
   size_t run_count;
   cp_run_columns columns;
   size_t window_rows;
-  /* Positions among the ordered columns, or -1 where the files' metadata makes one needless. */
-  int32_t numbers_at;
-  int32_t kinds_at;
-  bool has_deeper_levels; /* So the rule for lookup tables has work to do. */
-  bool is_crowded;        /* Too many runs for each to keep a descriptor. */
-  bool is_columnar;       /* All of its files are. */
+  bool is_crowded;  /* Too many runs for each to keep a descriptor. */
+  bool is_columnar; /* All of its files are. */
 } cp_merger;
 
 /* `values` is a ROW of the fields that the caller will read for every record, or NULL. `out` must

@@ -23,7 +23,7 @@ static cpaimon_status hand_on(picking_unit *self, cp_segment *segment, cp_step *
 
 static cpaimon_status keep_winners(picking_unit *self, cp_window *window, cp_step *step,
                                    cpaimon_error *error) {
-  const cp_reading *reading = self->merger.reading;
+  const cp_reading *reading = self->merger.order.reading;
   size_t total = window->ordered.length;
   cpaimon_status status;
   uint32_t *picks = cp_alloc_array(reading->memory, window->groups.count, sizeof *picks);
@@ -68,7 +68,7 @@ static cpaimon_status stop_early(picking_unit *self, cp_step *step, cpaimon_erro
 
 static cpaimon_status take_step(cp_unit *unit, cp_step *step, cpaimon_error *error) {
   picking_unit *self = (picking_unit *)unit;
-  const cp_reading *reading = self->merger.reading;
+  const cp_reading *reading = self->merger.order.reading;
   cp_window window = {0};
   cpaimon_status status =
       cp_merger_next(&self->merger, step->waker, &window, &step->progress, error);

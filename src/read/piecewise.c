@@ -1,7 +1,5 @@
 #include "read/piecewise.h"
 
-enum { SHRINK_FACTOR = 8 };
-
 static cpaimon_status read_piece(cp_piecewise *reader, size_t count, cp_vector *batch,
                                  cpaimon_error *error) {
   const cp_type *wanted = batch->type;
@@ -41,7 +39,7 @@ cpaimon_status cp_piecewise_read(cp_piecewise *reader, cp_vector *batch, cpaimon
     cp_piecewise_destroy(reader);
     cp_vector_truncate(batch, batch->length);
     if (batch->length > 0) return CPAIMON_OK;
-    reader->most_rows = CP_MAX(count / SHRINK_FACTOR, 1U);
+    reader->most_rows = cp_piece_after_overflow(count);
   }
 }
 

@@ -11,6 +11,9 @@
 /* For the strings of one column: far above what a batch aims at. */
 enum { CP_MOST_COLUMN_BYTES = 4 * CP_BATCH_BYTES };
 
+/* How many rows or keys to try, when `count` of them were too large. */
+static inline size_t cp_piece_after_overflow(size_t count) { return CP_MAX(count / 8, 1U); }
+
 /* Set the first three, and zero the rest. */
 typedef struct cp_piecewise {
   cp_segment *segment; /* Borrowed. */

@@ -25,14 +25,14 @@ def write_run(table, sequence, ids, amounts, kinds, **writer_options):
         "_SEQUENCE_NUMBER": pa.repeat(sequence, len(ids)),
         "_VALUE_KIND": pa.array(kinds, pa.int8()),
         "id": pa.array(ids, pa.int64()),
-        "amount": pa.array(amounts, pa.int64()),
+        "amount": amounts,
     }
     path = table.root / f"day=1/bucket-0/data-{sequence}-{ids[0]}.parquet"
     path.parent.mkdir(parents=True, exist_ok=True)
     pq.write_table(pa.table(columns), path, **writer_options)
     return File(
         ids=(ids[0], ids[-1]),
-        amounts=(min(amounts), max(amounts)),
+        amounts=(min(amounts), max(amounts)) if isinstance(amounts, list) else (None, None),
         rows=len(ids),
         size=path.stat().st_size,
         sequence=sequence,
@@ -114,6 +114,39 @@ def test_more_text_than_a_batch_holds_comes_in_several(tmp_path, rows, length):
         assert batch.nbytes < 100_000_000
         seen += batch.num_rows
     assert seen == rows
+
+
+def write_text_run(table, sequence, ids, letters, length):
+    """Row n has `letters[n % 2]`, or null for a space."""
+    indices = pa.array([None if letters[n % 2] == " " else n % 2 for n in ids])
+    text = pa.DictionaryArray.from_arrays(indices, [letter * length for letter in letters])
+    return write_run(table, sequence, ids, text, [INSERT] * len(ids), write_statistics=False, store_schema=False)
+
+
+@pytest.mark.parametrize("engine", ["partial-update", "deduplicate"])
+@pytest.mark.parametrize(("runs", "keys"), [(2, 25_000), (30, 300)], ids=["over 2 GiB", "many runs"])
+def test_more_text_than_a_merge_holds_comes_in_several_batches(tmp_path, engine, runs, keys):
+    length = 60_000
+    table = MadeTable(tmp_path, {"bucket": "1", "merge-engine": engine})
+    schema_path = table.root / "schema/schema-0"
+    schema = json.loads(schema_path.read_text())
+    schema["fields"][2]["type"] = "STRING"
+    schema_path.write_text(json.dumps(schema))
+    files = [write_text_run(table, run, range(keys), "ab", length) for run in range(runs - 1)]
+    table.commit([*files, write_text_run(table, runs, range(0, keys, 3), "c ", length)])
+
+    def letter(id):
+        kept = "b" if engine == "partial-update" else None
+        return "ab"[id % 2] if id % 3 else kept if id % 2 else "c"
+
+    # The filter on keys leaves gaps in each file's rows.
+    wanted = [id for id in range(keys) if id not in (7, 8, 200)]
+    found = []
+    for batch in cpaimon.open_table(table.root).scan(filter="id NOT IN (7, 8, 200)", key_order=True).to_reader():
+        assert set(pc.binary_length(batch["amount"]).to_pylist()) <= {length, None}
+        assert batch.nbytes < 100_000_000
+        found += zip(batch["id"].to_pylist(), pc.utf8_slice_codeunits(batch["amount"], 0, 1).to_pylist())
+    assert found == [(id, letter(id)) for id in wanted]
 
 
 def test_a_consumer_that_stops_stalls_the_readers(tmp_path):

@@ -1,0 +1,46 @@
+/* A window of a merge: every record of some keys, from each run that has any. */
+#ifndef CP_READ_WINDOW_H
+#define CP_READ_WINDOW_H
+
+#include "merge/groups.h"
+#include "read/run_reader.h"
+
+/* What orders the records of one section. */
+typedef struct cp_record_order {
+  const cp_reading *reading;
+  /* Positions among the ordered columns, or -1 where the files' metadata makes one needless. */
+  int32_t numbers_at;
+  int32_t kinds_at;
+  bool has_deeper_levels; /* So the rule for lookup tables has work to do. */
+} cp_record_order;
+
+/* A zeroed one is empty. */
+typedef struct cp_window {
+  cp_piece *pieces; /* In the order of the records' numbers. */
+  size_t piece_count;
+  cp_vector ordered; /* The keys first. */
+  cp_groups groups;
+} cp_window;
+
+/* A row of some ordered columns. */
+typedef struct cp_record {
+  const cp_vector *ordered;
+  size_t row;
+} cp_record;
+
+int cp_compare_keys(const cp_record_order *order, cp_record a, cp_record b);
+/* The first row from `first` on, and below `end`, whose key is above `bound`'s; or else `end`. */
+size_t cp_first_key_above(const cp_record_order *order, cp_record first, size_t end,
+                          cp_record bound);
+
+/* Makes the groups of a window that has its pieces and their ordered columns. */
+CP_STATUS cp_window_order(cp_window *window, const cp_record_order *order, cpaimon_error *error);
+
+/* Fills the zeroed `out` with `count` of the groups, from `first` on. The caller destroys it, even
+ * on failure. */
+CP_STATUS cp_window_slice(const cp_window *window, const cp_record_order *order, size_t first,
+                          size_t count, cp_window *out, cpaimon_error *error);
+
+void cp_window_destroy(cp_window *window);
+
+#endif
