@@ -8,7 +8,7 @@
 #include "catalog/hive/hive.h"
 #include "catalog/identifier.h"
 #include "catalog/rest/rest.h"
-#include "scan/planner.h"
+#include "scan/manifest_cache.h"
 
 static const struct {
   const char *metastore;

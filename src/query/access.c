@@ -36,8 +36,9 @@ cpaimon_status cp_access_fetch(cp_scan *scan, cpaimon_monitor *monitor, cp_acces
   size_t count = 0;
   for (size_t i = 0; i < scan->row->child_count; i++) {
     const cp_field *field = &scan->row->children[i];
-    if (cp_type_find_id(row, field->id) >= 0 && cp_scan_uses(scan, i))
+    if (cp_type_find_id(row, field->id) >= 0 && cp_scan_uses(scan, i)) {
       columns[count++] = field->name;
+    }
   }
   return table->service->methods->authorize(table->service, table->branch, row, columns, count,
                                             monitor, &scan->arena, out, error);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "query/access.h"
-#include "scan/search.h"
+#include "scan/timeline.h"
 
 #define SNAPSHOT_BRANCH_KEY "scan.fallback-snapshot-branch"
 #define DELTA_BRANCH_KEY "scan.fallback-delta-branch"

@@ -47,8 +47,7 @@ static bool is_not_taken(void *context, cp_bytes partition) {
 static cpaimon_status add_plan(planning *p, cp_scan *scan, cp_plan_request request,
                                plan_list *plans) {
   cp_view view = cp_relation_view(p->query->relation);
-  request.sees_postponed = false;
-  request.always_merges |= cp_relation_is_log(p->query->relation);
+  request.always_merges = cp_relation_is_log(p->query->relation);
   if (view == CP_VIEW_READ_OPTIMIZED && scan->engine != CP_ENGINE_NONE) {
     CP_TRY(cp_options_top_level(&scan->options, &request.max_level, p->error));
     request.min_level = request.max_level;
@@ -114,10 +113,9 @@ static cpaimon_status take_partitions(planning *p, cp_scan *scan, plan_list *pla
 
   partition_set *taken = &p->taken;
   for (size_t i = 0; i < plans->count; i++) {
-    for (size_t j = 0; j < cpaimon_plan_split_count(plans->items[i]); j++) {
+    for (size_t j = 0; j < cp_plan_split_count(plans->items[i]); j++) {
       CP_TRY(CP_LIST_MAKE_ROOM(taken, p->error));
-      taken->items[taken->count++] =
-          cp_split_describe(cpaimon_plan_split(plans->items[i], j)).partition;
+      taken->items[taken->count++] = cp_split_describe(cp_plan_split(plans->items[i], j)).partition;
     }
   }
   if (taken->count > 0) qsort(taken->items, taken->count, sizeof(cp_bytes), compare_partitions);

@@ -18,6 +18,7 @@ static cp_scan *scan_for(const cp_query *query, const cp_split *split) {
   return query->state != NULL && view.kind == CP_SPLIT_MERGE ? query->state : query->stored;
 }
 
+/* Whether whole rows are made first, and the caller's filter and projection applied to those. */
 static bool is_indirect(const cp_query *query) { return query->stored != query->result; }
 
 static bool pairs_updates(const cp_query *query, const cp_split *split) {
@@ -82,8 +83,9 @@ static cpaimon_status open_next_run(runs *self, cpaimon_error *error) {
 /* Another branch may have other names and ids for the same columns. */
 static void retype(cp_vector *vector, const cp_type *type) {
   vector->type = type;
-  for (size_t i = 0; i < type->child_count; i++)
+  for (size_t i = 0; i < type->child_count; i++) {
     retype(&vector->children[i], type->children[i].type);
+  }
 }
 
 /* It may also allow nulls where this one does not. */
@@ -187,9 +189,9 @@ cpaimon_status cp_query_read(cp_query *query, const cp_split *const *splits, siz
 
 /* The caller frees it. NULL when out of memory. */
 static const cp_split **splits_of(const cp_plan *plan) {
-  size_t count = cpaimon_plan_split_count(plan);
+  size_t count = cp_plan_split_count(plan);
   const cp_split **splits = (const cp_split **)calloc(count + 1, sizeof(const cp_split *));
-  for (size_t i = 0; splits != NULL && i < count; i++) splits[i] = cpaimon_plan_split(plan, i);
+  for (size_t i = 0; splits != NULL && i < count; i++) splits[i] = cp_plan_split(plan, i);
   return splits;
 }
 
@@ -198,25 +200,8 @@ cpaimon_status cp_query_read_plan(cp_query *query, cp_plan *plan, cpaimon_monito
   const cp_split **splits = splits_of(plan);
   if (splits == NULL) return cp_fail_no_memory(error);
   cpaimon_status status =
-      cp_query_read(query, splits, cpaimon_plan_split_count(plan), monitor, out, error);
+      cp_query_read(query, splits, cp_plan_split_count(plan), monitor, out, error);
   free((void *)splits);
-  return status;
-}
-
-static cpaimon_status count_by_reading(cp_query *query, cp_plan *plan, cpaimon_monitor *monitor,
-                                       int64_t *total, cpaimon_error *error) {
-  cp_batches *batches;
-  CP_TRY(cp_query_read_plan(query, plan, monitor, &batches, error));
-  cpaimon_status status;
-  size_t rows;
-  do {
-    cp_vector batch = {0};
-    status = batches->next(batches, &batch, error);
-    rows = batch.length;
-    *total += (int64_t)rows;
-    cp_vector_destroy(&batch);
-  } while (status == CPAIMON_OK && rows > 0);
-  batches->close(batches);
   return status;
 }
 
@@ -240,12 +225,14 @@ cpaimon_status cp_query_count_plan(cp_query *query, cp_plan *plan, cpaimon_monit
                                    int64_t *out, cpaimon_error *error) {
   int64_t total = 0, start = cp_monotonic_nanos();
   if (is_indirect(query)) {
-    CP_TRY(count_by_reading(query, plan, monitor, &total, error));
+    cp_batches *batches;
+    CP_TRY(cp_query_read_plan(query, plan, monitor, &batches, error));
+    CP_TRY(cp_batches_count(batches, -1, &total, error));
   } else {
     const cp_split **splits = splits_of(plan);
     if (splits == NULL) return cp_fail_no_memory(error);
     cpaimon_status status =
-        count_runs(query, splits, cpaimon_plan_split_count(plan), monitor, &total, error);
+        count_runs(query, splits, cp_plan_split_count(plan), monitor, &total, error);
     free((void *)splits);
     CP_TRY(status);
   }

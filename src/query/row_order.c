@@ -44,8 +44,8 @@ uint64_t cp_row_order_digest(const cp_query *query, const cp_plan *plan) {
   add_number(&digest, (int64_t)query->stored->table->runtime->memory_limit);
   add_scan(&digest, query->result);
   add_scan(&digest, query->stored);
-  for (size_t i = 0; i < cpaimon_plan_split_count(plan); i++) {
-    const cp_split *split = cpaimon_plan_split(plan, i);
+  for (size_t i = 0; i < cp_plan_split_count(plan); i++) {
+    const cp_split *split = cp_plan_split(plan, i);
     cp_split_view view = cp_split_describe(split);
     add_number(&digest, view.kind);
     for (size_t file = 0; file < view.file_count; file++) {

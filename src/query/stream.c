@@ -26,8 +26,9 @@ cp_position cp_stream_position(cp_stream *stream) {
 static cpaimon_status check_one_start(const cp_options *given,
                                       const cpaimon_stream_options *options, cpaimon_error *error) {
   if (options->position != NULL || options->start == CPAIMON_START_DEFAULT) return CPAIMON_OK;
-  if (!cp_selector_is_given(given) && cp_options_get(given, "consumer-id") == NULL)
+  if (!cp_selector_is_given(given) && cp_options_get(given, "consumer-id") == NULL) {
     return CPAIMON_OK;
+  }
   return cp_fail(error, CPAIMON_INVALID,
                  "the stream's start is given twice: by itself, and by an option such as "
                  "'scan.snapshot-id' or 'consumer-id'");

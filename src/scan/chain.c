@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "meta/binary_row.h"
+#include "scan/key_values.h"
 #include "scan/plan_layout.h"
 
 typedef struct bucket_file {
@@ -20,7 +20,7 @@ typedef struct chain_link {
   size_t end_split;
   const cp_split_home *home;
   const cp_type *type;
-  cp_value *values;
+  const cp_value *values;
   bucket_file *files; /* NULL until a chain needs them. */
   size_t file_count;
 } chain_link;
@@ -53,19 +53,6 @@ static int compare_links(const void *a, const void *b) {
   return order != 0 ? order : left->is_delta - right->is_delta;
 }
 
-static cpaimon_status decode_values(chaining *c, chain_link *link) {
-  cp_binary_row row;
-  link->values = CP_ARENA_NEW(&c->arena, cp_value, link->type->child_count);
-  if (link->values == NULL) return cp_fail_no_memory(c->error);
-  if (!cp_binary_row_open(link->home->partition, &row)) {
-    return cp_fail(c->error, CPAIMON_CORRUPT, "a partition's binary row is damaged");
-  }
-  for (size_t i = 0; i < link->type->child_count; i++) {
-    CP_TRY(cp_binary_row_get(&row, i, link->type->children[i].type, &link->values[i], c->error));
-  }
-  return CPAIMON_OK;
-}
-
 static cpaimon_status add_links(chaining *c, const cp_chain_branch *branch) {
   chain_link *link = NULL;
   for (size_t i = 0; i < cp_plan_split_count(branch->plan); i++) {
@@ -77,7 +64,7 @@ static cpaimon_status add_links(chaining *c, const cp_chain_branch *branch) {
                            .first_split = i,
                            .home = home,
                            .type = c->scan->schema->partition_type};
-      CP_TRY(decode_values(c, link));
+      CP_TRY(cp_partition_decode(&c->arena, link->type, home->partition, &link->values, c->error));
     }
     link->end_split = i + 1;
   }
@@ -233,8 +220,9 @@ static void drop_absorbed_links(chaining *c) {
   size_t kept = 0;
   for (size_t i = 0; i < c->link_count; i++) {
     const chain_link *link = &c->links[i];
-    if (kept > 0 && compare_values(&c->links[kept - 1], link, link->type->child_count) == 0)
+    if (kept > 0 && compare_values(&c->links[kept - 1], link, link->type->child_count) == 0) {
       continue;
+    }
     c->links[kept++] = *link;
   }
   c->link_count = kept;

@@ -41,8 +41,8 @@ static cpaimon_status check_anchor(cp_follower *follower, cpaimon_monitor *monit
   if (position->anchor == identity) return CPAIMON_OK;
   return cp_fail(error, CPAIMON_EXPIRED,
                  "snapshot %" PRId64
-                 " of table '%s' is not the one that the stream read: the table "
-                 "was rolled back or created anew, or the position is another table's",
+                 " of table '%s' is not the one that the stream read: the table was rolled back or "
+                 "created anew, or the position is another table's",
                  id, follower->scan->table->name);
 }
 
@@ -157,7 +157,7 @@ static cpaimon_status request_state(const cp_follower *follower, const cp_snapsh
                                     cp_plan_request *request, cpaimon_error *error) {
   *request = cp_plan_request_for(follower->scan, CP_PLAN_STATE, snapshot);
   request->min_creation_millis = follower->position.min_creation_millis;
-  request->always_merges |= follower->keeps_kinds;
+  request->always_merges = follower->keeps_kinds;
   /* Records on the other levels have yet to produce their changelogs, which will follow. */
   if (follower->producer == CP_PRODUCER_LOOKUP) request->min_level = 1;
   if (follower->producer != CP_PRODUCER_FULL_COMPACTION) return CPAIMON_OK;
@@ -210,7 +210,7 @@ static cpaimon_status plan_step(cp_follower *follower, cpaimon_monitor *monitor,
   }
   request.sees_postponed = follower->producer == CP_PRODUCER_NONE;
   cpaimon_status status = cp_plan_create(follower->scan, &request, monitor, &step->plan, error);
-  if (status == CPAIMON_OK && cpaimon_plan_split_count(step->plan) == 0) {
+  if (status == CPAIMON_OK && cp_plan_split_count(step->plan) == 0) {
     cp_plan_release(step->plan);
     step->plan = NULL;
   }
@@ -266,8 +266,9 @@ cpaimon_status cp_follower_explain(cp_follower *follower, cpaimon_status status,
                                    cpaimon_monitor *monitor, cpaimon_error *error) {
   if (status != CPAIMON_NOT_FOUND) return status;
   cpaimon_error expiry;
-  if (check_reach(follower, monitor, &expiry) == CPAIMON_EXPIRED)
+  if (check_reach(follower, monitor, &expiry) == CPAIMON_EXPIRED) {
     return cp_fail_from(error, &expiry);
+  }
   cp_error_prefix(error, "snapshot %" PRId64 " of table '%s', which may be expiring",
                   follower->position.snapshot_id, follower->scan->table->name);
   return status;

@@ -6,7 +6,6 @@
 
 #include "base/thread.h"
 #include "scan/files/load.h"
-#include "scan/planner.h"
 #include "scan/roll_forward.h"
 
 /* What a record takes besides its statistics. */

@@ -7,6 +7,10 @@
 #include "scan/files/file_set.h"
 #include "scan/scan.h"
 
+/* An empty cache for `cp_table.manifest_cache`, which costs nothing until an option turns it on.
+ * NULL when out of memory. */
+cp_shared *cp_manifest_cache_create(void);
+
 /* Its holder releases both. */
 typedef struct cp_cached_state {
   cp_file_set *files;

@@ -49,6 +49,10 @@ int64_t cp_split_exact_rows(const cp_split *split);
  * split of another table, or one with an external path that the scan forbids. May block. */
 CP_STATUS cp_split_table(const cp_split *split, const cp_scan *scan, cpaimon_monitor *monitor,
                          cp_table **out, cpaimon_error *error);
+
+/* As `scan.external-paths.enabled` says, and the refusal of a file when it says no. */
+CP_STATUS cp_scan_allows_external_paths(const cp_scan *scan, bool *out, cpaimon_error *error);
+CP_STATUS cp_fail_external_path(cp_bytes file_name, cpaimon_error *error);
 /* Fails for a location outside the table, if the scan forbids external paths. */
 CP_STATUS cp_scan_check_location(const cp_scan *scan, const char *location, cpaimon_error *error);
 

@@ -77,9 +77,6 @@ CP_STATUS cp_plan_append(cp_plan *plan, cp_split *splits, size_t count, cpaimon_
 /* Gives `plan` to `*out` if `status` is a success, and else releases it. Returns `status`. */
 CP_STATUS cp_plan_hand_over(cp_plan *plan, cpaimon_status status, cp_plan **out);
 
-CP_STATUS cp_scan_allows_external_paths(const cp_scan *scan, bool *out, cpaimon_error *error);
-CP_STATUS cp_fail_external_path(cp_bytes file_name, cpaimon_error *error);
-
 /* Spells out the record's written columns, if it names any. */
 CP_STATUS cp_file_notes_add_columns(cp_file_notes *notes, const cp_file_record *record,
                                     cp_arena *arena, cpaimon_error *error);

@@ -65,8 +65,4 @@ CP_STATUS cp_plan_create_system(const cp_table *table, int64_t snapshot_id, size
  * the filter need not be evaluated, and counts from metadata are exact. */
 bool cp_partition_satisfies_filter(const cp_scan *scan, cp_bytes partition);
 
-/* An empty cache for `cp_table.manifest_cache`, which costs nothing until an option turns it on.
- * NULL when out of memory. */
-cp_shared *cp_manifest_cache_create(void);
-
 #endif

@@ -4,9 +4,9 @@
 
 #include "column/calendar.h"
 #include "scan/auto_tag.h"
-#include "scan/search.h"
 #include "scan/selector.h"
 #include "scan/table_options.h"
+#include "scan/timeline.h"
 
 #define WATERMARK_PREFIX "watermark-"
 
@@ -125,8 +125,9 @@ static cpaimon_status choose_ids(choice *c, int64_t start, int64_t end) {
   if (start == end || c->timeline.latest == NULL) return CPAIMON_OK;
   if (c->range->kind == CP_RANGE_DIFF) {
     /* Before the first snapshot the table was empty. */
-    if (start != 0)
+    if (start != 0) {
       CP_TRY(cp_snapshot_load(c->table, start, c->monitor, &c->range->before, c->error));
+    }
   } else if (start < c->timeline.earliest->id - 1 || end > c->timeline.latest->id) {
     return cp_fail(c->error, CPAIMON_NOT_FOUND,
                    "%s=%s needs the snapshots %" PRId64 " to %" PRId64

@@ -20,8 +20,9 @@ static cpaimon_status pin_snapshot(cp_scan *scan, const cp_options *given, cpaim
   cp_table *table = scan->table;
   cp_schema *schema = table->schema;
   CP_TRY(choose_with(scan, schema, given, monitor, error));
-  if (scan->snapshot != NULL)
+  if (scan->snapshot != NULL) {
     CP_TRY(cp_table_check_not_replaced(table, scan->snapshot, monitor, error));
+  }
   /* The table has been altered since it was opened, and its options may have changed too. */
   while (scan->snapshot != NULL && scan->snapshot->schema_id > schema->id) {
     CP_TRY(cp_table_schema(table, scan->snapshot->schema_id, monitor, &schema, error));

@@ -4,7 +4,7 @@
 
 #include "cpaimon/stream.h"
 #include "scan/position.h"
-#include "scan/search.h"
+#include "scan/timeline.h"
 
 /* By the first of: the saved position, the start that is asked for, the consumer, the options that
  * select. `timeline` has the long-lived changelogs, if the table keeps them. */

@@ -164,8 +164,9 @@ static cpaimon_status add_cast_bound(const column *described, const cp_binary_ro
   cp_vector to = {0};
   cp_value value = {.is_null = true};
   cpaimon_status status = CPAIMON_OK;
-  if (described->mapping.stored != NULL)
+  if (described->mapping.stored != NULL) {
     status = cast_bound(described, row, &from, &to, &value, error);
+  }
   if (status == CPAIMON_BAD_VALUE) {
     status = CPAIMON_OK;
     value.is_null = true;

@@ -3,7 +3,7 @@
 #include "format/file_reader.h"
 #include "meta/file_index.h"
 #include "meta/paths.h"
-#include "scan/plan_layout.h"
+#include "scan/plan.h"
 #include "scan/table_options.h"
 #include "system/entry_walk.h"
 #include "system/file_statistics.h"

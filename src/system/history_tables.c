@@ -129,8 +129,9 @@ static void add_duration(int64_t millis, cp_text *out) {
 static void put_time_retained(cp_system_read *read, const json_t *json) {
   int64_t millis = -1;
   double seconds = json_number_value(json);
-  if (json_is_number(json) && seconds >= 0 && seconds < 9e15)
+  if (json_is_number(json) && seconds >= 0 && seconds < 9e15) {
     millis = (int64_t)(seconds * 1000 + 0.5);
+  }
   if (json_is_string(json) && !cp_parse_duration(json_string_value(json), &millis)) millis = -1;
   if (millis < 0) {
     cp_put_text(read, json_string_value(json));

@@ -44,7 +44,7 @@ void cp_put_text(cp_system_read *read, const char *value) {
 
 void cp_put_built(cp_system_read *read) {
   if (read->text.failed) read->failure.status = cp_fail_no_memory(&read->failure);
-  cp_put_cell_bytes(read, cp_bytes_of(cp_text_string(&read->text), read->text.size));
+  cp_put_cell_bytes(read, cp_text_bytes(&read->text));
   cp_text_truncate(&read->text, 0);
 }
 

@@ -25,7 +25,7 @@ cpaimon_status cp_aggregate_int_option(const cp_aggregate *aggregate, const char
   return cp_options_int(aggregate->options, name, value, error);
 }
 
-/* Ends `name` in place, where it needs trimming to be a field's. */
+/* By the name as it is, or else trimmed, which it does in place. */
 static int32_t find_field(const cp_type *row, char *name) {
   int32_t position = cp_type_find_name(row, name);
   if (position >= 0) return position;

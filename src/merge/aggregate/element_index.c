@@ -1,7 +1,6 @@
 #include "merge/aggregate/element_index.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include "base/interner.h"
 
 static uint64_t mix(uint64_t hash, uint64_t value) {
   hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
@@ -35,7 +34,7 @@ static uint64_t hash_value(const cp_vector *column, size_t row) {
     return hash;
   }
   cp_value value = cp_vector_value(column, row);
-  if (layout == CP_LAYOUT_BYTES) return XXH3_64bits(value.bytes.data, value.bytes.size);
+  if (layout == CP_LAYOUT_BYTES) return cp_hash_bytes(value.bytes);
   if (cp_type_is_float(column->type)) return mix(1, (uint64_t)cp_double_order(value.real));
   if (column->type->kind != CPAIMON_DECIMAL) return mix(1, (uint64_t)value.integer);
   return mix(mix(1, (uint64_t)value.decimal), (uint64_t)(value.decimal >> 64));

@@ -32,8 +32,8 @@ static choice first_non_null_value(bool retracts, bool has_input, bool *is_settl
   return has_input ? first_value(retracts, has_input, is_settled) : KEEP;
 }
 
-/* A step's outcome is looked up by its action and these three facts. It has the first two of them
- * afresh, and whether the record is taken. */
+/* A table gives each step's outcome, by its action and three facts. The outcome is the first two
+ * facts for the next step, with TAKES in place of the third if the record becomes the value. */
 enum { HAS_VALUE = 1, IS_SETTLED = 2, HAS_INPUT = 4, FACTS = 8, TAKES = 4 };
 
 static uint8_t outcome(rule choose, cp_action action, unsigned facts) {
@@ -55,8 +55,9 @@ static cpaimon_status pick_by_rule(rule choose, const cp_steps *given, const cp_
   uint32_t *picked = cp_alloc_array(out->memory, steps.row_count, sizeof *picked);
   if (picked == NULL) return cp_fail_no_memory(error);
   uint8_t outcomes[CP_ACTION_COUNT * FACTS];
-  for (unsigned i = 0; i < sizeof outcomes; i++)
+  for (unsigned i = 0; i < sizeof outcomes; i++) {
     outcomes[i] = outcome(choose, i / FACTS, i % FACTS);
+  }
 
   const uint64_t *validity = cp_vector_validity(records);
   uint32_t row = 0, current = 0, state = 0;
@@ -88,8 +89,9 @@ static cpaimon_status pick_last_added_value(const cp_steps *steps, const cp_vect
   cp_gather_bits(has_value, records->validity, plain.later_records, plain.later_count);
   size_t count = cp_bits_to_indices(has_value, 0, plain.later_count, visits);
   memcpy(picked, plain.first, steps->row_count * sizeof *picked);
-  for (size_t i = 0; i < count; i++)
+  for (size_t i = 0; i < count; i++) {
     picked[plain.later_rows[visits[i]]] = plain.later_records[visits[i]];
+  }
   cp_free(has_value);
   return cp_gather_picked(out, records, picked, steps->row_count, error);
 }
@@ -108,8 +110,9 @@ static cpaimon_status merge(const cp_aggregate *aggregate, const cp_steps *steps
     const uint32_t *picked = how->prefers_first ? plain->first : plain->last;
     return cp_vector_append_gathered(out, records, picked, steps->row_count, error);
   }
-  if (plain != NULL && !how->prefers_first)
+  if (plain != NULL && !how->prefers_first) {
     return pick_last_added_value(steps, records, out, error);
+  }
   return pick_by_rule(how->choose, steps, records, out, error);
 }
 

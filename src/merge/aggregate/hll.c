@@ -72,29 +72,25 @@ static void raise_to_coupons(cp_hll *sketch, const cp_coupons *coupons) {
 /* How many distinct items give 8 to 300,000 distinct coupons: a cubic through the nearest four of
  * the library's points, with its order of operations. */
 static double estimate_from_coupons(double count) {
-  static const double X
-  [] = {0, 1, 20, 400, 8000, 160000, 300000, 600000};
-  static const double Y[] = {0,
-                             1,
-                             20.00000094374026,
-                             400.0003963713384,
-                             8000.158929460209,
-                             160063.60677637596,
-                             300223.70715976635,
-                             600895.593385617};
+  static const double COUPONS[] = {0, 1, 20, 400, 8000, 160000, 300000, 600000};
+  static const double ITEMS[] = {0,
+                                 1,
+                                 20.00000094374026,
+                                 400.0003963713384,
+                                 8000.158929460209,
+                                 160063.60677637596,
+                                 300223.70715976635,
+                                 600895.593385617};
   size_t first = 0;
-  while (count >= X[first + 2]) first++;
+  while (count >= COUPONS[first + 2]) first++;
   double sum = 0;
   for (size_t i = first; i < first + 4; i++) {
     double above = 1, below = 1;
     for (size_t j = first; j < first + 4; j++) {
-      above *= j == i ? 1 : count - X
-      [j];
-      below *= j == i ? 1 : X
-      [i] - X
-      [j];
+      above *= j == i ? 1 : count - COUPONS[j];
+      below *= j == i ? 1 : COUPONS[i] - COUPONS[j];
     }
-    sum += Y[i] * above / below;
+    sum += ITEMS[i] * above / below;
   }
   return CP_MAX(sum, count);
 }
@@ -127,8 +123,9 @@ cpaimon_status cp_hll_add(cp_hll *sketch, uint32_t coupon, cpaimon_error *error)
 }
 
 static void raise_to_registers(cp_hll *sketch, const cp_hll *other) {
-  for (uint32_t i = 0; i < 1U << other->log_size; i++)
+  for (uint32_t i = 0; i < 1U << other->log_size; i++) {
     raise_register(sketch, i, other->registers[i]);
+  }
 }
 
 static void swap(cp_hll *a, cp_hll *b) {

@@ -1,9 +1,7 @@
 /* listagg: the strings that are not blank, with a delimiter between. */
 #include <stdlib.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
+#include "base/interner.h"
 #include "merge/aggregate/bytes_fold.h"
 
 typedef struct settings {
@@ -61,7 +59,7 @@ static size_t count_pieces(cp_bytes text, cp_bytes delimiter) {
 
 /* Whether it was new to a hash table that has room. */
 static bool remember(cp_bytes *slots, size_t slot_count, cp_bytes piece) {
-  size_t at = XXH3_64bits(piece.data, piece.size) % slot_count;
+  size_t at = cp_hash_bytes(piece) % slot_count;
   for (; slots[at].data != NULL; at = (at + 1) % slot_count) {
     if (cp_bytes_equal(slots[at], piece)) return false;
   }

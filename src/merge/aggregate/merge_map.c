@@ -24,8 +24,9 @@ static cpaimon_status add(const cp_list_step *step, cpaimon_error *error) {
 static cpaimon_status retract(const cp_list_step *step, cpaimon_error *error) {
   (void)error;
   put_all(step, step->earlier);
-  for (size_t i = 0; i < step->later->count; i++)
+  for (size_t i = 0; i < step->later->count; i++) {
     cp_list_step_remove(step, *cp_item(step->later, i));
+  }
   return CPAIMON_OK;
 }
 

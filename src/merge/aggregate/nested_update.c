@@ -1,5 +1,4 @@
-/* nested_update and nested_partial_update: an array of rows as a small table, perhaps with a key.
- */
+/* nested_update and nested_partial_update: an array of rows as a small table, perhaps keyed. */
 #include "merge/aggregate/list_fold.h"
 
 typedef enum null_key_strategy { MERGE, IGNORE, FAIL } null_key_strategy;

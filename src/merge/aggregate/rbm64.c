@@ -114,7 +114,7 @@ static bool read_bitmap(cp_bytes bytes, bitmap *out) {
   return read_tree(&cursor, out) && read_containers(&cursor, out);
 }
 
-/* `bitmap` has room for the leaves of both. */
+/* `target` has room for the leaves of both. */
 static void add_leaves(bitmap *target, const bitmap *source) {
   size_t own_count = target->count;
   for (const leaf *added = source->leaves; added < source->leaves + source->count; added++) {

@@ -72,8 +72,9 @@ CP_INLINE cpaimon_status follow_steps(cpaimon_kind kind, bool is_sum, totals all
       } else {
         outcome = cp_number_apply(kind, type, is_sum ? CP_PLUS : CP_TIMES, &total, input);
       }
-      if (CP_UNLIKELY(outcome != CP_NUMBER_OK))
+      if (CP_UNLIKELY(outcome != CP_NUMBER_OK)) {
         CP_TRY(check_outcome(all.aggregate, outcome, error));
+      }
       has_total = outcome != CP_NUMBER_TOO_LARGE;
     }
     cp_number_store(kind, all.values, row, total);

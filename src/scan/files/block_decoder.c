@@ -95,8 +95,10 @@ static CP_STATUS decode_batch(cp_block_decoder *decoder, const cp_wave_file *sou
   cp_record_clear(cp_manifest_entry_layout, &entry);
   for (size_t i = 0; i < count; i++) {
     if (!cp_record_decode_head(&file->decoder, records, &entry)) goto damaged;
-    if (source->signs.count > 0)
+    /* Until its block was decoded, the entry counted as pruned by the signs. */
+    if (source->signs.count > 0) {
       decoder->tally.pruned[CP_STEP_BUCKET] -= weight_of(decoder, &entry);
+    }
     CP_TRY(meet_partition(decoder, entry.partition, error));
     if (accepts_head(decoder, &entry)) {
       if (!cp_record_decode_rest(&file->decoder, records, &entry)) goto damaged;

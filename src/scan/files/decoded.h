@@ -8,7 +8,7 @@
 typedef struct cp_placed_file {
   const cp_file_record *record;
   int32_t bucket;
-  uint32_t number; /* Whatever the step at hand sorts by. */
+  uint32_t number; /* Of its partition in a cp_file_batch; later, its place before sorting. */
 } cp_placed_file;
 
 typedef struct cp_decoded_partition {

@@ -1,5 +1,4 @@
-/* Data files by partition and bucket. Immutable; threads may share one, and sets share partitions.
- */
+/* Data files by partition and bucket. Immutable; threads share sets, and sets partitions. */
 #ifndef CP_SCAN_FILES_FILE_SET_H
 #define CP_SCAN_FILES_FILE_SET_H
 

@@ -198,6 +198,7 @@ int cp_file_record_compare(const cp_file_record *a, const cp_file_record *b) {
   return order != 0 ? order : a->level - b->level;
 }
 
+/* How many copies of a file are still to be taken out. */
 typedef struct cp_debt {
   const cp_file_record *record;
   size_t count;

@@ -94,8 +94,9 @@ static CP_STATUS consult_sidecar(const cp_load_request *request, cp_wave_file *o
   }
   cp_source_close(opened->sidecar);
   opened->sidecar = NULL;
-  if (status == CPAIMON_NO_MEMORY || status == CPAIMON_CANCELLED)
+  if (status == CPAIMON_NO_MEMORY || status == CPAIMON_CANCELLED) {
     return cp_fail_from(error, &failure);
+  }
   if (status != CPAIMON_OK) return fetch_whole(opened, error);
   return cp_manifest_file_fetch_blocks(&opened->file, opened->blocks.header_size,
                                        &opened->blocks.ranges, error);

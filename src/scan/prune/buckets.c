@@ -59,7 +59,7 @@ static bool is_on_column(const cp_filter *leaf, const cp_field *column) {
 }
 
 /* Whether the rows that equal a value all have one hash, or for a zero two. A NaN has many. A
- * TIMESTAMP(0) that was written with milliseconds is passed over, as it equals no second in Java.
+ * TIMESTAMP(0) that hides milliseconds has another, but in Java it equals no whole second either.
  */
 static bool has_known_hash(const cp_type *type, const cp_value *value) {
   return !cp_type_is_float(type) || !isnan(value->real);

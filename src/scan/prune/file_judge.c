@@ -149,8 +149,7 @@ cpaimon_status cp_trial_of_file(const cp_trial *trial, const cp_file_record *fil
   const cp_filter *filter = seen.stored->filter;
   *reason = CP_STEP_NONE;
   if (!cp_filter_may_match(filter, value_may_match, &seen)) {
-    /* The scan's own filter, since a merged row may have a value in a column that this file lacks.
-     */
+    /* The scan's own filter, as a merged row may have a value in a column that this file lacks. */
     bool is_by_key = trial->judge->uses_key_stats &&
                      !cp_filter_may_match(trial->judge->pruner->filter, key_may_match, &seen);
     *reason = is_by_key ? CP_STEP_KEY_RANGE : CP_STEP_STATISTICS;

@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "meta/binary_row.h"
+#include "scan/key_values.h"
 #include "scan/prune/column_stats.h"
 
 int32_t cp_partition_position(const cp_type *partition_type, const cp_filter *leaf) {
@@ -179,27 +180,6 @@ bool cp_pruner_accepts_manifest(const cp_pruner *pruner, const cp_manifest *mani
          cp_filter_may_match(pruner->filter, manifest_may_match, &(manifest_probe){type, manifest});
 }
 
-static bool open_partition(const cp_type *type, cp_bytes partition, cp_binary_row *out) {
-  return cp_binary_row_open(partition, out) && out->field_count == type->child_count;
-}
-
-static CP_STATUS decode_partition(cp_pruner *pruner, cp_bytes partition, const cp_value **out,
-                                  cpaimon_error *error) {
-  const cp_type *type = pruner->partition_type;
-  if (type->child_count == 0) return CPAIMON_OK;
-  cp_binary_row row;
-  if (!open_partition(type, partition, &row)) {
-    return cp_fail(error, CPAIMON_CORRUPT, "a partition in a manifest is damaged");
-  }
-  cp_value *values = CP_ARENA_NEW(&pruner->arena, cp_value, type->child_count);
-  if (values == NULL) return cp_fail_no_memory(error);
-  for (size_t i = 0; i < type->child_count; i++) {
-    CP_TRY(cp_binary_row_get(&row, i, type->children[i].type, &values[i], error));
-  }
-  *out = values;
-  return CPAIMON_OK;
-}
-
 typedef struct known_partition {
   const cp_type *type;
   const cp_value *values;
@@ -218,7 +198,8 @@ static cpaimon_status settle_leaf(void *context, cp_arena *arena, const cp_filte
 
 static CP_STATUS apply_filter(cp_pruner *pruner, cp_bytes partition, cp_partition_verdict *verdict,
                               cpaimon_error *error) {
-  CP_TRY(decode_partition(pruner, partition, &verdict->values, error));
+  CP_TRY(cp_partition_decode(&pruner->arena, pruner->partition_type, partition, &verdict->values,
+                             error));
   const cp_filter *remainder;
   CP_TRY(cp_filter_rewrite(&pruner->arena, pruner->filter, settle_leaf,
                            &(known_partition){pruner->partition_type, verdict->values}, &remainder,
@@ -282,7 +263,9 @@ static bool leaf_surely_matches(void *context, const cp_filter *leaf) {
 
 /* A filter has no NOT, so if it holds with every other leaf false, it holds whatever they are. */
 bool cp_partition_satisfies_filter(const cp_scan *scan, cp_bytes partition) {
+  if (scan->filter == NULL) return true;
   stored_partition stored = {scan->schema->partition_type};
-  return scan->filter == NULL || (open_partition(stored.type, partition, &stored.row) &&
-                                  cp_filter_may_match(scan->filter, leaf_surely_matches, &stored));
+  return cp_binary_row_open(partition, &stored.row) &&
+         stored.row.field_count == stored.type->child_count &&
+         cp_filter_may_match(scan->filter, leaf_surely_matches, &stored);
 }

@@ -58,8 +58,7 @@ bool cp_pruner_accepts_buckets(const cp_pruner *pruner, const cp_bucket_keys *ke
                                cp_bucket_memo *memo, int64_t least, int64_t greatest,
                                int64_t total_buckets);
 
-/* Lists the only buckets that can match, where that is possible. The same holds for the arguments.
- */
+/* Lists the only buckets that can match. False if they cannot be told. Arguments are as above. */
 bool cp_pruner_list_buckets(const cp_pruner *pruner, const cp_bucket_keys *keys,
                             int32_t total_buckets, cp_bucket_memo *memo, cp_bucket_choice *out);
 

@@ -43,8 +43,9 @@ static void spare_section(const cp_section *section, bool picks_records, cp_plan
   bool is_needed = !picks_records && section->run_count > 1;
   const cp_run *end = section->runs + section->run_count;
   for (const cp_run *run = section->runs; run < end; run++) {
-    for (size_t i = 0; i < run->file_count; i++)
+    for (size_t i = 0; i < run->file_count; i++) {
       is_needed |= reasons[run->files[i]] == CP_STEP_NONE;
+    }
   }
   for (const cp_run *run = section->runs; run < end && is_needed; run++) {
     for (size_t i = 0; i < run->file_count; i++) reasons[run->files[i]] = CP_STEP_NONE;
@@ -65,6 +66,7 @@ static void drop_files(cp_split_builder *builder, const cp_file_record **files, 
   *count = kept;
 }
 
+/* Files whose keys cannot match go first, so that they tie no others into a section. */
 static CP_STATUS prune(cp_split_builder *builder, const cp_file_record **files, size_t *count,
                        cpaimon_error *error) {
   if (!cp_split_builder_needs_trials(builder) || *count == 0) return CPAIMON_OK;
@@ -160,10 +162,12 @@ static CP_STATUS split_clustered(cp_split_builder *builder, cp_record_list *file
                    "level 0 of a table with 'pk-clustering-override' cannot be merged on read");
   }
   if (!prunes_late(rules)) CP_TRY(prune(builder, files->items, &files->count, error));
-  if (!found.may_retract && !rules->request->always_merges)
+  if (!found.may_retract && !rules->request->always_merges) {
     return pack_files(builder, files, error);
-  for (size_t i = 0; i < files->count; i++)
+  }
+  for (size_t i = 0; i < files->count; i++) {
     CP_TRY(emit(builder, files->items + i, 1, false, error));
+  }
   return CPAIMON_OK;
 }
 

@@ -28,8 +28,9 @@ static void write_text(const char *text, cp_text *out) {
 static void write_location(const char *location, const char *table, cp_text *out) {
   size_t shared = 0;
   while (table != NULL && shared < MOST_SHARED && table[shared] != '\0' &&
-         table[shared] == location[shared])
+         table[shared] == location[shared]) {
     shared++;
+  }
   cp_text_add_zigzag(out, (int64_t)shared);
   write_text(location + shared, out);
 }

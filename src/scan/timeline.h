@@ -1,6 +1,6 @@
 /* Searching a table's history. The calls block, and the caller releases what it gets. */
-#ifndef CP_SCAN_SEARCH_H
-#define CP_SCAN_SEARCH_H
+#ifndef CP_SCAN_TIMELINE_H
+#define CP_SCAN_TIMELINE_H
 
 #include "meta/history.h"
 

@@ -1,4 +1,4 @@
-#include "scan/search.h"
+#include "scan/timeline.h"
 
 cpaimon_status cp_timeline_open(cp_table *table, bool has_changelogs, cpaimon_monitor *monitor,
                                 cp_timeline *out, cpaimon_error *error) {
