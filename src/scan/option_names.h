@@ -4,6 +4,7 @@
 
 typedef enum cp_option_use {
   CP_OPTION_HEEDED,
+  CP_OPTION_FLAG,      /* Heeded, and true or false. */
   CP_OPTION_STREAMING, /* Heeded by streams alone. */
   CP_OPTION_IDLE,      /* Java defines it, but it changes nothing here. */
   CP_OPTION_UNKNOWN

@@ -39,25 +39,32 @@ static const struct {
              {"sequence.snapshot-ordering", "false"},
              {"type", "table"}};
 
+static cpaimon_status accept_option(const cp_options *given, const char *key, bool is_stream,
+                                    cpaimon_monitor *monitor, cpaimon_error *error) {
+  cp_option_use use = cp_option_classify(key);
+  /* Most flags are only ever compared with one value, which would take a typo for the other. */
+  if (use == CP_OPTION_FLAG) return cp_options_bool(given, key, &(bool){false}, error);
+  if (use == CP_OPTION_HEEDED || (use == CP_OPTION_STREAMING && is_stream)) return CPAIMON_OK;
+  const char *nearest = use == CP_OPTION_UNKNOWN ? cp_option_nearest(key) : NULL;
+  if (nearest != NULL) {
+    return cp_fail(error, CPAIMON_INVALID, "unknown option '%s'; did you mean '%s'?", key, nearest);
+  }
+  cp_monitor_warn(monitor, "the %soption '%s' has no effect on %s",
+                  use == CP_OPTION_UNKNOWN ? "unknown " : "", key,
+                  use == CP_OPTION_STREAMING ? "a batch read" : "reading");
+  return CPAIMON_OK;
+}
+
 cpaimon_status cp_table_options_accept(const cpaimon_option *items, size_t count, bool is_stream,
                                        cpaimon_monitor *monitor, cp_options *out,
                                        cpaimon_error *error) {
+  static const char *const BATCH_SCAN_MODES[] = {"none", "compact", NULL};
   if (items == NULL && count > 0) return cp_fail(error, CPAIMON_INVALID, "the options are NULL");
   CP_TRY(cp_options_set_all(out, items, count, error));
   for (size_t i = 0; i < out->count; i++) {
-    const char *key = out->items[i].key;
-    cp_option_use use = cp_option_classify(key);
-    if (use == CP_OPTION_HEEDED || (use == CP_OPTION_STREAMING && is_stream)) continue;
-    const char *nearest = use == CP_OPTION_UNKNOWN ? cp_option_nearest(key) : NULL;
-    if (nearest != NULL) {
-      return cp_fail(error, CPAIMON_INVALID, "unknown option '%s'; did you mean '%s'?", key,
-                     nearest);
-    }
-    cp_monitor_warn(monitor, "the %soption '%s' has no effect on %s",
-                    use == CP_OPTION_UNKNOWN ? "unknown " : "", key,
-                    use == CP_OPTION_STREAMING ? "a batch read" : "reading");
+    CP_TRY(accept_option(out, out->items[i].key, is_stream, monitor, error));
   }
-  return CPAIMON_OK;
+  return cp_options_choice(out, "batch-scan-mode", BATCH_SCAN_MODES, &(int){0}, error);
 }
 
 static cpaimon_status copy_renamed(const cp_options *from, cp_options *to, cpaimon_error *error) {
@@ -93,11 +100,11 @@ cpaimon_status cp_table_options_merge(const cp_options *stored, const cp_options
                                       cp_options *out, cpaimon_error *error) {
   cpaimon_status status;
   cp_options renamed = {0};
-  CP_TRY_OR(done, check_fixed(stored, given, error));
   CP_TRY_OR(done, copy_renamed(stored, out, error));
+  CP_TRY_OR(done, copy_renamed(given, &renamed, error));
+  CP_TRY_OR(done, check_fixed(out, &renamed, error));
   /* A table stores this to be written with descriptors. Only a caller asks to read them. */
   cp_options_remove(out, "blob-as-descriptor");
-  CP_TRY_OR(done, copy_renamed(given, &renamed, error));
   cp_selector_give_way(out, &renamed);
   status = cp_options_set_all(out, renamed.items, renamed.count, error);
 

@@ -6,7 +6,7 @@
 #include "base/options.h"
 
 /* Copies the caller's options to the zeroed `out`. Warns of each that has no effect, and fails for
- * a near miss of a known name. */
+ * a near miss of a known name, or a flag that is neither true nor false. */
 CP_STATUS cp_table_options_accept(const cpaimon_option *items, size_t count, bool is_stream,
                                   cpaimon_monitor *monitor, cp_options *out, cpaimon_error *error);
 

@@ -19,13 +19,21 @@ def test_an_option_without_effect_draws_a_warning(name):
     assert rows(TABLE, options={name: "1"}, warning=f"'{name}' has no effect") == rows(TABLE)
 
 
+@pytest.mark.parametrize("name", ["deletion-vectors.merge-on-read", "case-sensitive", "batch-scan-mode"])
+def test_a_malformed_value_is_not_taken_for_the_default(name):
+    assert f"option '{name}'" in refusal(TABLE, options={name: "yes"})
+
+
 def test_stored_options_draw_nothing(tmp_path):
     table = copy(TABLE, tmp_path)
     store_options(table, {"scan.snapshot_id": "1", "our.own.label": "x"})
     assert rows(table) == rows(TABLE)
 
 
-@pytest.mark.parametrize("option", [{"merge-engine": "first-row"}, {"deletion-vectors.enabled": "true"}])
+@pytest.mark.parametrize(
+    "option",
+    [{"merge-engine": "first-row"}, {"deletion-vectors.enabled": "true"}, {"blob.stored-descriptor-fields": "v"}],
+)
 def test_how_a_table_was_written_cannot_be_overridden(option):
     assert "cannot change" in refusal(TABLE, options=option)
 
