@@ -3,7 +3,15 @@
 #include <inttypes.h>
 
 /* What decides which files a stream reads, or what it may show of them. */
-static const char *const DECISIVE_OPTIONS[] = {"changelog-producer", "query-auth.enabled"};
+static const struct {
+  const char *key;
+  const char *unset; /* What it comes to then. */
+} DECISIVE_OPTIONS[] = {{"changelog-producer", "none"}, {"query-auth.enabled", "false"}};
+
+static const char *decisive_value(const cp_schema *schema, size_t index) {
+  const char *value = cp_options_get(&schema->options, DECISIVE_OPTIONS[index].key);
+  return value != NULL ? value : DECISIVE_OPTIONS[index].unset;
+}
 
 static bool holds_field(const cp_field *old, const cp_type *newer_row);
 
@@ -44,12 +52,8 @@ cpaimon_status cp_schema_drift_check(const cp_scan *scan, const cp_snapshot *sna
   cp_schema *newer;
   CP_TRY(cp_table_schema(scan->table, snapshot->schema_id, monitor, &newer, error));
   for (size_t i = 0; i < CP_COUNT_OF(DECISIVE_OPTIONS); i++) {
-    const char *key = DECISIVE_OPTIONS[i];
-    const char *was = cp_options_get(&old->options, key);
-    if (was != NULL ? !cp_options_is(&newer->options, key, was)
-                    : cp_options_get(&newer->options, key) != NULL) {
-      return fail_changed(scan, snapshot, "option", key, error);
-    }
+    if (cp_equal_ignoring_case(decisive_value(old, i), decisive_value(newer, i))) continue;
+    return fail_changed(scan, snapshot, "option", DECISIVE_OPTIONS[i].key, error);
   }
   for (size_t i = 0; i < scan->row->child_count; i++) {
     const cp_field *field = &scan->row->children[i];

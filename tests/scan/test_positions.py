@@ -5,10 +5,12 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import cpaimon
 import pytest
 from support.command import environment
+from support.growing import GrowingOrders
 from support.paths import COMMAND, EXAMPLE_WAREHOUSE
-from support.tables import column, copy, refusal, rows
+from support.tables import column, copy, edit_json, refusal, rows
 
 ORDERS = EXAMPLE_WAREHOUSE / "shop.db/orders"
 SAVED = Path(__file__).parent / "positions"
@@ -107,3 +109,21 @@ def test_a_running_stream_stops_only_for_a_column_that_no_longer_fits(tmp_path, 
         written, said = running.communicate(timeout=60)
     assert (running.returncode, len(written.splitlines())) == (status, 1 - status)
     assert words in said
+
+
+@pytest.mark.parametrize("producer", ["none", "input"])
+def test_a_running_stream_stops_only_for_another_producer(tmp_path, producer):
+    orders = GrowingOrders(tmp_path)
+    with cpaimon.open_table(orders.directory).stream(start="latest", until=2) as stream:
+        schema = Path(shutil.copy(orders.directory / "schema/schema-0", orders.directory / "schema/schema-1"))
+        edit_json(schema, lambda content: content.update(id=1))
+        edit_json(schema, lambda content: content["options"].update({"changelog-producer": producer}))
+        orders.commit()
+        edit_json(orders.directory / "snapshot/snapshot-2", lambda content: content.update(schemaId=1))
+        if producer == "none":
+            assert sum(batch.num_rows for batch in stream) == len(
+                tail(ORDERS, "--from", 2, "--where", "_snapshot_id = 2")
+            )
+        else:
+            with pytest.raises(cpaimon.UnsupportedError, match="changelog-producer"):
+                list(stream)
