@@ -142,7 +142,7 @@ static cpaimon_status describe_partitions(cp_system_read *read, cp_table *table,
   cp_scan *scan;
   cp_totals totals = {0};
   CP_TRY(cp_scan_open(table, &(cp_options){0}, true, read->monitor, &scan, error));
-  cpaimon_status status = cp_totals_of_partitions(scan, read->monitor, &totals, error);
+  cpaimon_status status = cp_totals_of_partitions(scan, NULL, read->monitor, &totals, error);
   for (size_t i = 0; i < totals.count && status == CPAIMON_OK; i++) {
     const cp_partition_info *sums = &totals.items[i].sums;
     put_names(read);

@@ -5,6 +5,8 @@
 #include "query/access.h"
 #include "scan/timeline.h"
 
+#define FALLBACK_BRANCH_KEY "scan.fallback-branch"
+#define PRIMARY_BRANCH_KEY "scan.primary-branch"
 #define SNAPSHOT_BRANCH_KEY "scan.fallback-snapshot-branch"
 #define DELTA_BRANCH_KEY "scan.fallback-delta-branch"
 
@@ -41,26 +43,28 @@ done:
 static cpaimon_status open_branch_scan(const cp_query *query, cp_table *branch,
                                        cpaimon_monitor *monitor, cp_scan **out,
                                        cpaimon_error *error) {
+  const char *name = branch->branch != NULL ? branch->branch : "main";
   cpaimon_status status;
   cp_options given = {0};
   CP_TRY_OR(done, cp_options_set_all(&given, query->given.items, query->given.count, error));
-  cp_options_remove(&given, "branch");
+  CP_TRY_OR(done, cp_options_set(&given, "branch", name, error));
   cp_options_remove(&given, "bucket");
   if (cp_options_get(&given, "scan.snapshot-id") != NULL) {
-    CP_TRY_OR(done, translate_snapshot_id(query->stored, branch, monitor, &given, error));
+    CP_TRY_OR(done, translate_snapshot_id(query->result, branch, monitor, &given, error));
   }
   CP_TRY_OR(done, cp_scan_open(branch, &given, true, monitor, out, error));
   CP_TRY_OR(done, cp_scan_check_readable(*out, error));
+  /* Its own fallback does not count, even for telling the branch of a split of Java's. */
+  cp_options_remove(&(*out)->options, FALLBACK_BRANCH_KEY);
+  cp_options_remove(&(*out)->options, PRIMARY_BRANCH_KEY);
   /* The rules that were fetched are those of the branch that was asked for. */
-  if (!cp_options_is(&query->stored->options, "query-auth.enabled", "true")) {
+  if (!cp_options_is(&query->result->options, "query-auth.enabled", "true")) {
     CP_TRY_OR(done, cp_access_check_unrestricted(*out, query->relation->name, error));
   }
-  status = cp_scan_bind_like(*out, query->stored, error);
+  if (query->stored != NULL) status = cp_scan_bind_like(*out, query->stored, error);
 
 done:
-  if (status != CPAIMON_OK) {
-    cp_error_prefix(error, "branch '%s'", branch->branch != NULL ? branch->branch : "main");
-  }
+  if (status != CPAIMON_OK) cp_error_prefix(error, "branch '%s'", name);
   cp_options_destroy(&given);
   return status;
 }
@@ -76,7 +80,7 @@ bool cp_is_chain_table(const cp_scan *scan) {
 static cpaimon_status open_chain_branch(const cp_query *query, const char *key,
                                         cpaimon_monitor *monitor, cp_scan **out,
                                         cpaimon_error *error) {
-  const cp_scan *scan = query->stored;
+  const cp_scan *scan = query->result;
   cp_table *branch;
   CP_TRY(
       cp_table_branch(scan->table, cp_options_get(&scan->options, key), monitor, &branch, error));
@@ -102,11 +106,11 @@ static cpaimon_status open_chain(cp_query *query, cpaimon_monitor *monitor, cpai
 }
 
 cpaimon_status cp_fallback_open(cp_query *query, cpaimon_monitor *monitor, cpaimon_error *error) {
-  const cp_scan *scan = query->stored;
+  const cp_scan *scan = query->result;
   if (cp_is_chain_table(scan)) return open_chain(query, monitor, error);
-  const char *name = branch_option(&scan->options, "scan.fallback-branch");
+  const char *name = branch_option(&scan->options, FALLBACK_BRANCH_KEY);
   if (name == NULL) {
-    name = branch_option(&scan->options, "scan.primary-branch");
+    name = branch_option(&scan->options, PRIMARY_BRANCH_KEY);
     query->prefers_fallback = true;
   }
   if (name == NULL || cp_table_is_branch(scan->table, name)) return CPAIMON_OK;
@@ -121,4 +125,11 @@ cpaimon_status cp_fallback_open(cp_query *query, cpaimon_monitor *monitor, cpaim
   }
   if (status != CPAIMON_OK) return cp_fail_from(error, &failure);
   return open_branch_scan(query, branch, monitor, &query->fallback, error);
+}
+
+cp_branch_scans cp_fallback_order(const cp_query *query) {
+  cp_scan *own = query->stored != NULL ? query->stored : query->result;
+  if (query->fallback == NULL) return (cp_branch_scans){{own}, 1};
+  if (query->prefers_fallback) return (cp_branch_scans){{query->fallback, own}, 2};
+  return (cp_branch_scans){{own, query->fallback, query->deltas}, query->deltas != NULL ? 3 : 2};
 }

@@ -4,7 +4,7 @@
 #include "base/array.h"
 #include "base/thread.h"
 #include "meta/history.h"
-#include "query/query.h"
+#include "query/fallback.h"
 #include "scan/chain.h"
 #include "scan/table_options.h"
 
@@ -147,20 +147,16 @@ done:
 }
 
 static cpaimon_status plan_branches(planning *p, cp_plan **out) {
-  const cp_query *query = p->query;
-  bool is_swapped = query->fallback != NULL && query->prefers_fallback;
-  cp_scan *first = is_swapped ? query->fallback : query->stored;
-  cp_scan *second = is_swapped ? query->stored : query->fallback;
-
+  cp_branch_scans branches = cp_fallback_order(p->query);
   cpaimon_status status;
   plan_list plans = {0};
   plan_list listed = {0};
-  CP_TRY_OR(done, add_range(p, first, &plans));
-  if (second != NULL) {
-    CP_TRY_OR(done, take_partitions(p, first, &listed));
-    CP_TRY_OR(done, add_range(p, second, &plans));
+  CP_TRY_OR(done, add_range(p, branches.items[0], &plans));
+  if (branches.count > 1) {
+    CP_TRY_OR(done, take_partitions(p, branches.items[0], &listed));
+    CP_TRY_OR(done, add_range(p, branches.items[1], &plans));
   }
-  if (query->deltas != NULL) CP_TRY_OR(done, add_chains(p, &plans));
+  if (p->query->deltas != NULL) CP_TRY_OR(done, add_chains(p, &plans));
   if (plans.count == 1) {
     *out = cp_plan_retain(plans.items[0]);
   } else {

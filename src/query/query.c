@@ -81,11 +81,13 @@ static cpaimon_status check_streamable(const cp_query *query, cpaimon_error *err
 }
 
 static cpaimon_status prepare_listing(cp_query *query, const cpaimon_scan_options *request,
-                                      cpaimon_error *error) {
-  if (query->relation->system->reveals_data) {
+                                      cpaimon_monitor *monitor, cpaimon_error *error) {
+  const cp_system_table *system = query->relation->system;
+  if (system->reveals_data) {
     CP_TRY(cp_access_check_unrestricted(query->result, query->relation->name, error));
   }
-  return bind_result(query, request, error);
+  CP_TRY(bind_result(query, request, error));
+  return system->spans_branches ? cp_fallback_open(query, monitor, error) : CPAIMON_OK;
 }
 
 static cpaimon_status prepare(cp_query *query, const cpaimon_scan_options *request,
@@ -98,7 +100,7 @@ static cpaimon_status prepare(cp_query *query, const cpaimon_scan_options *reque
   CP_TRY(
       cp_scan_open(relation->table, &query->given, has_snapshot, monitor, &query->result, error));
   if (query->is_stream) CP_TRY(check_streamable(query, error));
-  if (is_listing) return prepare_listing(query, request, error);
+  if (is_listing) return prepare_listing(query, request, monitor, error);
 
   CP_TRY(cp_scan_check_readable(query->result, error));
   CP_TRY(bind_result(query, request, error));

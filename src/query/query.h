@@ -17,7 +17,7 @@ typedef struct cpaimon_scan {
   /* Reads the data files; NULL for a listing. It is `result` itself, unless rows are reshaped or
    * masked before the caller's filter may see them: then it reads them whole. */
   cp_scan *stored;
-  /* Each is like `stored`, or NULL. */
+  /* Each is like `stored`, or NULL. For a listing they are not bound. */
   cp_scan *state;    /* For a stream's first, full read, which drops retractions. */
   cp_scan *fallback; /* Of the branch that has the partitions that this one lacks. */
   cp_scan *deltas;   /* Of a chain table's delta branch; `fallback` is of its snapshot branch. */

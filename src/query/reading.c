@@ -3,19 +3,20 @@
 
 #include "base/thread.h"
 #include "query/access.h"
-#include "query/query.h"
+#include "query/fallback.h"
 #include "read/read.h"
 #include "system/change_view.h"
 
 static cp_scan *scan_for(const cp_query *query, const cp_split *split) {
-  cp_split_view view = cp_split_describe(split);
-  if (query->chains != NULL && cp_table_is_branch(query->chains->table, view.branch)) {
-    return query->chains;
+  if (query->fallback != NULL) {
+    const char *branch = cp_split_branch(split, query->stored);
+    if (cp_table_is_branch(query->fallback->table, branch)) return query->fallback;
+    if (query->chains != NULL && cp_table_is_branch(query->chains->table, branch)) {
+      return query->chains;
+    }
   }
-  if (query->fallback != NULL && cp_table_is_branch(query->fallback->table, view.branch)) {
-    return query->fallback;
-  }
-  return query->state != NULL && view.kind == CP_SPLIT_MERGE ? query->state : query->stored;
+  bool is_state = query->state != NULL && cp_split_describe(split).kind == CP_SPLIT_MERGE;
+  return is_state ? query->state : query->stored;
 }
 
 /* Whether whole rows are made first, and the caller's filter and projection applied to those. */
@@ -42,7 +43,8 @@ static cpaimon_status open_run(const cp_query *query, const cp_split *const *spl
                                cpaimon_monitor *monitor, cp_batches **out, cpaimon_error *error) {
   const cp_relation *relation = query->relation;
   if (query->stored == NULL) {
-    return cp_system_open(relation->system, query->result, relation->context, monitor, out, error);
+    return cp_system_open(relation->system, query->result, cp_fallback_order(query),
+                          relation->context, monitor, out, error);
   }
   cp_batches *batches;
   CP_TRY(cp_read_splits(scan_for(query, splits[0]), splits, count, monitor, &batches, error));

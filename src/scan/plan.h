@@ -29,7 +29,6 @@ typedef enum cp_split_kind {
 /* A split spelled out. All of it is borrowed from the plan. */
 typedef struct cp_split_view {
   cp_split_kind kind;
-  const char *branch; /* Whose schemas its files name; NULL for main. */
   cp_bytes partition; /* A serialized BinaryRow. */
   int32_t bucket;
   int64_t snapshot_id;
@@ -45,8 +44,11 @@ void cp_split_file_location(const cp_split *split, size_t index, const cp_bytes 
 /* The rows that an unfiltered read gives, or -1 if only reading can tell. */
 int64_t cp_split_exact_rows(const cp_split *split);
 
-/* The branch whose schemas the split's files name, borrowed from the scan's table. Fails for a
- * split of another table, or one with an external path that the scan forbids. May block. */
+/* The branch whose schemas the split's files name; NULL for main. A split of Java's leaves it to
+ * the scan that reads it. */
+const char *cp_split_branch(const cp_split *split, const cp_scan *scan);
+/* That branch, borrowed from the scan's table. Fails for a split of another table, or one with an
+ * external path that the scan forbids. May block. */
 CP_STATUS cp_split_table(const cp_split *split, const cp_scan *scan, cpaimon_monitor *monitor,
                          cp_table **out, cpaimon_error *error);
 

@@ -54,6 +54,10 @@ static cpaimon_status hand_over(cp_scan *scan, cpaimon_status status, cp_scan **
 cpaimon_status cp_scan_open(cp_table *table, const cp_options *given, bool chooses_snapshot,
                             cpaimon_monitor *monitor, cp_scan **out, cpaimon_error *error) {
   const char *branch = cp_options_get(given, "branch");
+  /* As in Java, main may store the option, and then stands for that branch. */
+  if (branch == NULL && table->branch == NULL) {
+    branch = cp_options_get(&table->schema->options, "branch");
+  }
   if (branch != NULL) CP_TRY(cp_table_branch(table, branch, monitor, &table, error));
   cp_scan *scan = calloc(1, sizeof *scan);
   if (scan == NULL) return cp_fail_no_memory(error);

@@ -50,6 +50,12 @@ typedef struct cp_scan {
   bool keeps_retractions; /* Records of kind -U and -D come back, as in streams and `$audit_log`. */
 } cp_scan;
 
+/* The scans that answer one batch read. Each partition comes from the first that has it. */
+typedef struct cp_branch_scans {
+  cp_scan *items[3];
+  size_t count;
+} cp_branch_scans;
+
 /* A scan is made in steps, and shared only after the last: open or derive it, then bind it. */
 
 /* `given` are the caller's options. With `chooses_snapshot` they select a snapshot, and with it the

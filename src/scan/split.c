@@ -5,7 +5,6 @@ cp_plan *cp_split_plan(const cp_split *split) { return split->home->plan; }
 cp_split_view cp_split_describe(const cp_split *split) {
   const cp_plan *plan = split->home->plan;
   return (cp_split_view){.kind = split->kind,
-                         .branch = plan->branch,
                          .partition = split->home->partition,
                          .bucket = split->bucket,
                          .snapshot_id = plan->snapshot_id,

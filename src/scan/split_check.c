@@ -51,16 +51,21 @@ static CP_STATUS check_locations(const cp_split *split, const cp_scan *scan, cpa
   return CPAIMON_OK;
 }
 
+const char *cp_split_branch(const cp_split *split, const cp_scan *scan) {
+  const cp_plan *plan = split->home->plan;
+  if (plan->branch_choice == CP_BRANCH_NAMED) return plan->branch;
+  /* Java flags the splits of the branch that comes second. */
+  const char *other = cp_options_get(&scan->options, "scan.fallback-branch");
+  bool is_other = plan->branch_choice == CP_BRANCH_FALLBACK;
+  if (other == NULL) {
+    other = cp_options_get(&scan->options, "scan.primary-branch");
+    is_other = !is_other;
+  }
+  return is_other && other != NULL ? other : scan->table->branch;
+}
+
 cpaimon_status cp_split_table(const cp_split *split, const cp_scan *scan, cpaimon_monitor *monitor,
                               cp_table **out, cpaimon_error *error) {
   CP_TRY(check_locations(split, scan, error));
-  const cp_plan *plan = split->home->plan;
-  const char *branch = plan->branch_choice == CP_BRANCH_NAMED ? plan->branch : scan->table->branch;
-  const char *fallback = cp_options_get(&scan->options, "scan.fallback-branch");
-  if (plan->branch_choice == CP_BRANCH_FALLBACK && fallback != NULL) branch = fallback;
-  if (plan->branch_choice == CP_BRANCH_OF_SCAN && fallback == NULL) {
-    const char *primary = cp_options_get(&scan->options, "scan.primary-branch");
-    if (primary != NULL) branch = primary;
-  }
-  return cp_table_branch(scan->table, branch, monitor, out, error);
+  return cp_table_branch(scan->table, cp_split_branch(split, scan), monitor, out, error);
 }

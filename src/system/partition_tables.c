@@ -86,7 +86,7 @@ static const cp_total *take_total(cp_system_read *read) {
 
 static cpaimon_status start_partitions(cp_system_read *read, cpaimon_error *error) {
   total_list *list = read->state;
-  CP_TRY(cp_totals_of_partitions(read->scan, read->monitor, &list->totals, error));
+  CP_TRY(cp_totals_of_partitions(read->scan, &read->branches, read->monitor, &list->totals, error));
   return count_deletions(read, error);
 }
 
@@ -133,6 +133,7 @@ const cp_system_table cp_partitions_table = {.name = "partitions",
                                              .columns = PARTITION_COLUMNS,
                                              .follows_snapshot = true,
                                              .reveals_data = true,
+                                             .spans_branches = true,
                                              .state_size = sizeof(total_list),
                                              .start = start_partitions,
                                              .next = next_partition,

@@ -10,6 +10,7 @@ struct cp_system_read {
   cp_batches batches;
   const cp_system_table *system;
   cp_scan *scan; /* Its schema and snapshot are those of the table that is described. */
+  cp_branch_scans branches;
   cp_table *table;
   cp_shared *context;
   cpaimon_monitor *monitor;

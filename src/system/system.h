@@ -27,7 +27,8 @@ typedef struct cp_system_table {
   const cp_system_column *columns; /* Ends with a NULL name. */
   bool follows_snapshot;           /* The scan's options choose the snapshot that it describes. */
   bool reveals_data;               /* It shows values or counts, which access rules would hide. */
-  size_t state_size;               /* Of `read->state`, which starts zeroed. */
+  bool spans_branches; /* It also describes the branches that a batch read falls back to. */
+  size_t state_size;   /* Of `read->state`, which starts zeroed. */
   /* Adds every row, unless there is a `next`. */
   cpaimon_status (*start)(cp_system_read *read, cpaimon_error *error);
   /* Adds some more rows, or none, and in the end sets `read->is_done`. May be NULL. */
@@ -44,8 +45,10 @@ CP_STATUS cp_system_find(const char *name, const cp_system_table **out, cpaimon_
 CP_STATUS cp_system_schema(const cp_system_table *system, cp_schema *stored,
                            const cp_options *options, cp_schema **out, cpaimon_error *error);
 
-/* Lists metadata, as batches of `scan->row`. Keeps `scan`, `context` and `monitor` alive. */
-CP_STATUS cp_system_open(const cp_system_table *system, cp_scan *scan, cp_shared *context,
-                         cpaimon_monitor *monitor, cp_batches **out, cpaimon_error *error);
+/* Lists metadata, as batches of `scan->row`. Keeps `scan`, `context` and `monitor` alive, and
+ * borrows `branches`, which has `scan` among them. */
+CP_STATUS cp_system_open(const cp_system_table *system, cp_scan *scan, cp_branch_scans branches,
+                         cp_shared *context, cpaimon_monitor *monitor, cp_batches **out,
+                         cpaimon_error *error);
 
 #endif

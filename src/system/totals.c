@@ -138,8 +138,41 @@ cpaimon_status cp_totals_collect(const cp_scan *scan, bool by_bucket, cpaimon_mo
   return CPAIMON_OK;
 }
 
-cpaimon_status cp_totals_of_partitions(const cp_scan *scan, cpaimon_monitor *monitor,
-                                       cp_totals *out, cpaimon_error *error) {
+/* Adds the partitions of one more branch, but for those that `totals` has. */
+static cpaimon_status add_branch(const cp_scan *scan, cpaimon_monitor *monitor, cp_totals *totals,
+                                 cpaimon_error *error) {
+  cpaimon_status status;
+  cp_totals more = {0};
+  size_t known = totals->count;
+  CP_TRY_OR(done, cp_totals_collect(scan, false, monitor, &more, error));
+  for (size_t i = 0; i < more.count; i++) {
+    const cp_total *total = &more.items[i];
+    if (known > 0 && bsearch(total, totals->items, known, sizeof *total, compare_names)) continue;
+    CP_TRY_OR(done, CP_LIST_MAKE_ROOM(totals, error));
+    totals->items[totals->count++] = *total;
+  }
+  sort_by_name(totals);
+
+done:
+  cp_arena_adopt(&totals->arena, &more.arena);
+  cp_totals_destroy(&more);
+  return status;
+}
+
+static cpaimon_status sum_partitions(const cp_scan *scan, const cp_branch_scans *branches,
+                                     cpaimon_monitor *monitor, cp_totals *out,
+                                     cpaimon_error *error) {
+  CP_TRY(
+      cp_totals_collect(branches != NULL ? branches->items[0] : scan, false, monitor, out, error));
+  for (size_t i = 1; branches != NULL && i < branches->count; i++) {
+    CP_TRY(add_branch(branches->items[i], monitor, out, error));
+  }
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_totals_of_partitions(const cp_scan *scan, const cp_branch_scans *branches,
+                                       cpaimon_monitor *monitor, cp_totals *out,
+                                       cpaimon_error *error) {
   cp_selector selector;
   CP_TRY(cp_selector_parse(&scan->options, &selector, error));
   const cp_partition_info *listed = NULL;
@@ -149,7 +182,7 @@ cpaimon_status cp_totals_of_partitions(const cp_scan *scan, cpaimon_monitor *mon
     status = CP_SERVICE_CALL(scan->table->service, list_partitions, scan->table->branch,
                              scan->schema, monitor, &out->arena, &listed, &count, error);
   }
-  if (status == CPAIMON_UNSUPPORTED) return cp_totals_collect(scan, false, monitor, out, error);
+  if (status == CPAIMON_UNSUPPORTED) return sum_partitions(scan, branches, monitor, out, error);
   CP_TRY(status);
   for (size_t i = 0; i < count; i++) {
     CP_TRY(CP_LIST_MAKE_ROOM(out, error));

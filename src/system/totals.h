@@ -26,9 +26,9 @@ typedef struct cp_totals {
 CP_STATUS cp_totals_collect(const cp_scan *scan, bool by_bucket, cpaimon_monitor *monitor,
                             cp_totals *out, cpaimon_error *error);
 /* The same for partitions, from the table's catalog if it keeps them and the scan is of the
- * present. Then only `sums` is set. */
-CP_STATUS cp_totals_of_partitions(const cp_scan *scan, cpaimon_monitor *monitor, cp_totals *out,
-                                  cpaimon_error *error);
+ * present. Then only `sums` is set. Else they are those of `branches`, or with NULL of `scan`. */
+CP_STATUS cp_totals_of_partitions(const cp_scan *scan, const cp_branch_scans *branches,
+                                  cpaimon_monitor *monitor, cp_totals *out, cpaimon_error *error);
 void cp_totals_destroy(cp_totals *totals);
 
 #endif

@@ -1,5 +1,6 @@
 """Splits as bytes."""
 
+import re
 import struct
 import zlib
 from pathlib import Path
@@ -8,6 +9,7 @@ import cpaimon
 import pytest
 from cpaimon import DataFile, Split
 from support.paths import WAREHOUSE
+from support.tables import copy, edit_json
 
 SAMPLES = Path(__file__).parent / "splits"
 
@@ -35,8 +37,8 @@ def test_every_split_reads_the_same_after_a_round_trip():
         except (cpaimon.UnsupportedError, cpaimon.BadValueError):
             continue
         copies = [Split.from_bytes(split.to_bytes()) for split in plan]
-        assert [copy.files for copy in copies] == [split.files for split in plan]
-        assert [copy.to_bytes() for copy in copies] == [split.to_bytes() for split in plan]
+        assert [twin.files for twin in copies] == [split.files for split in plan]
+        assert [twin.to_bytes() for twin in copies] == [split.to_bytes() for split in plan]
         assert as_text(cpaimon.open_table(location).scan().to_arrow(copies)) == as_text(expected), location
         count += len(copies)
     assert count > 100
@@ -91,3 +93,19 @@ def test_java_s_splits_read_as_our_own(sample, monkeypatch):
     for size in range(len(data)):
         with pytest.raises(cpaimon.CorruptError):
             Split.from_bytes(data[:size])
+
+
+@pytest.mark.parametrize(("name", "is_flagged"), [("fallback_branch", True), ("primary_branch", False)])
+def test_a_split_that_leaves_its_branch_to_the_reader_has_that_branch_s_field_ids(tmp_path, name, is_flagged):
+    table = copy(f"history.{name}", tmp_path)
+    for schema in (table / "branch/branch-other/schema").iterdir():
+        edit_json(schema, lambda content: (content["fields"][2].update(id=7), content.update(highestFieldId=7)))
+    scan = cpaimon.open_table(table).scan()
+    (split,) = (split for split in scan.plan() if split.partition == "p=b")
+    # As one that came from Java: no branch is named, and the number after the kind says whose schemas apply.
+    body = split.to_bytes()[:-4].replace(b"\x0aother", b"\x00", 1)
+    body, count = re.subn(rb"(?<=bucket-0\x00)\x00", b"\x04" if is_flagged else b"\x02", body)
+    assert count == 1
+    rows = scan.to_arrow([Split.from_bytes(with_checksum(body))]).to_pylist()
+    assert rows == scan.to_arrow([split]).to_pylist()
+    assert rows[0]["v"] is not None

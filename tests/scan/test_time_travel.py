@@ -86,6 +86,14 @@ def test_a_range_of_times_says_when_its_start_has_expired():
     assert column("id", "streaming.expired", options=options, warning="follows snapshot 2") == [3, 4]
 
 
+def test_a_stored_branch_option_chooses_the_branch(tmp_path):
+    table = copy("history.branched", tmp_path)
+    main, dev = rows(table), rows(table, "--branch", "dev")
+    store_options(table, {"branch": "dev"})
+    assert rows(table) == dev != main
+    assert rows(table, "--branch", "main") == main
+
+
 def test_a_missing_fallback_branch_draws_a_warning():
     assert rows("history.fallback_missing", warning="does not exist")
 

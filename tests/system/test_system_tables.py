@@ -5,7 +5,10 @@ import os
 import shutil
 from pathlib import Path
 
+import cpaimon
 import pytest
+from support.made_table import File, MadeTable
+from support.paths import WAREHOUSE
 from support.tables import column, copy, directory, edit_json, refusal, rows, store_options
 
 STATISTICS = ("null_value_counts", "min_value_stats", "max_value_stats")
@@ -32,6 +35,43 @@ def test_files_gives_keys_as_json_lists():
 @pytest.mark.parametrize("table", ["system.partitioned", "combinations.odd_partitions"])
 def test_files_spells_partitions_as_partitions_does(table):
     assert set(column("partition", f"{table}$files")) == set(column("partition", f"{table}$partitions"))
+
+
+@pytest.mark.parametrize(
+    ("table", "owners"),
+    [
+        ("history.fallback_branch", {"p=a": "main", "p=b": "other", "p=both": "main"}),
+        ("history.primary_branch", {"p=a": "main", "p=b": "other", "p=both": "other"}),
+        ("modern.chain", {"day=20240101": "snapshot", "day=20240102": "delta"}),
+    ],
+)
+def test_partitions_has_each_partition_of_the_branch_that_it_is_read_from(table, owners):
+    listed = rows(f"{table}$partitions")
+    assert [row["partition"] for row in listed] == list(owners)
+    for row in listed:
+        name = row["partition"]
+        (file,) = rows(f"{table}$files", "--branch", owners[name], "--filter", f"partition = '{name}'")
+        assert (row["file_size_in_bytes"], row["last_update_time"]) == (
+            file["file_size_in_bytes"],
+            file["creation_time"],
+        )
+
+
+def test_files_gives_its_first_rows_before_it_reads_its_last_manifests(tmp_path):
+    table = MadeTable(tmp_path, keyed=False)
+    table.commit([File() for _ in range(4200)])
+    table.commit([File()])
+    table.path(table.latest.manifests[-1]).write_bytes(b"")
+    assert len(rows(f"{table.root}$files", "--limit", 1)) == 1
+    assert table.latest.manifests[-1]["_FILE_NAME"] in refusal(f"{table.root}$files")
+
+
+@pytest.mark.parametrize(
+    ("name", "keys"),
+    [("snapshots", ["snapshot_id"]), ("buckets", ["partition", "bucket"]), ("files", ["file_path"]), ("audit_log", [])],
+)
+def test_a_system_table_declares_java_s_primary_key(name, keys):
+    assert list(cpaimon.connect(WAREHOUSE).table(f"system.keyed${name}").primary_keys) == keys
 
 
 def test_files_gives_paths_that_exist():
