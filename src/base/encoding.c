@@ -58,3 +58,35 @@ void cp_json_quote(cp_bytes text, cp_text *out) {
   if (copied < text.size) cp_text_append(out, text.data + copied, text.size - copied);
   cp_text_add_char(out, '"');
 }
+
+/* Bytes that may start something to escape. 0xc2 leads the controls from U+0080 to U+009F. */
+static bool needs_a_look(uint8_t byte) {
+  return byte < ' ' || byte == '"' || byte == '\\' || byte == 0x7f || byte == 0xc2;
+}
+
+static void add_json_escape(uint8_t character, cp_text *out) {
+  switch (character) {
+    case '"': cp_text_add(out, "\\\""); break;
+    case '\\': cp_text_add(out, "\\\\"); break;
+    case '\n': cp_text_add(out, "\\n"); break;
+    case '\r': cp_text_add(out, "\\r"); break;
+    case '\t': cp_text_add(out, "\\t"); break;
+    default: cp_text_format(out, "\\u%04x", character); break;
+  }
+}
+
+void cp_json_quote_printable(cp_bytes text, cp_text *out) {
+  cp_text_add_char(out, '"');
+  size_t plain = 0;
+  for (size_t at = 0; at < text.size; at++) {
+    if (!needs_a_look(text.data[at])) continue;
+    bool is_lead = text.data[at] == 0xc2;
+    if (is_lead && (at + 1 == text.size || (text.data[at + 1] & 0xe0) != 0x80)) continue;
+    cp_text_append(out, text.data + plain, at - plain);
+    at += is_lead;
+    add_json_escape(text.data[at], out);
+    plain = at + 1;
+  }
+  cp_text_append(out, text.data + plain, text.size - plain);
+  cp_text_add_char(out, '"');
+}

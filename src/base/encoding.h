@@ -10,7 +10,9 @@ void cp_add_base64url(cp_text *out, cp_bytes bytes);
 /* False if `text` is not base64. */
 bool cp_add_from_base64(cp_text *out, cp_bytes text);
 
-/* Appends a JSON string, escaped as Java's Jackson does. */
+/* A JSON string, escaped as Java's Jackson does. */
 void cp_json_quote(cp_bytes text, cp_text *out);
+/* One in which the controls that JSON allows are escaped too, so that it is safe on a terminal. */
+void cp_json_quote_printable(cp_bytes text, cp_text *out);
 
 #endif

@@ -15,7 +15,7 @@ enum { COUNTER_COUNT = CPAIMON_COUNTER_PROGRESS_TOTAL + 1, LONGEST_WARNING = 204
 enum { NAP_MILLIS = 10 };
 
 typedef struct warning {
-  struct warning *earlier;
+  struct warning *next;
   char text[LONGEST_WARNING];
 } warning;
 
@@ -48,10 +48,10 @@ cpaimon_monitor *cp_monitor_retain(cpaimon_monitor *monitor) {
 static warning *take_warnings(cpaimon_monitor *monitor) {
   warning *reversed = NULL;
   for (warning *at = atomic_exchange(&monitor->waiting, NULL); at != NULL;) {
-    warning *earlier = at->earlier;
-    at->earlier = reversed;
+    warning *next = at->next;
+    at->next = reversed;
     reversed = at;
-    at = earlier;
+    at = next;
   }
   return reversed;
 }
@@ -59,7 +59,7 @@ static warning *take_warnings(cpaimon_monitor *monitor) {
 static void flush_warnings(cpaimon_monitor *monitor, bool delivers) {
   if (atomic_load_explicit(&monitor->waiting, memory_order_relaxed) == NULL) return;
   for (warning *at = take_warnings(monitor); at != NULL;) {
-    warning *next = at->earlier;
+    warning *next = at->next;
     if (delivers) monitor->options.on_warning(monitor->options.context, at->text);
     free(at);
     at = next;
@@ -87,6 +87,7 @@ static void poll_caller(cpaimon_monitor *monitor) {
   int64_t now = cp_monotonic_nanos();
   int64_t due = atomic_load(&monitor->next_poll_nanos);
   if (now < due) return;
+  /* A little early, so that a thread that slept for the whole interval finds it due. */
   atomic_store(&monitor->next_poll_nanos, now + CP_POLL_MILLIS * INT64_C(900000));
   if (monitor->options.should_cancel(monitor->options.context)) cpaimon_monitor_cancel(monitor);
 }
@@ -132,7 +133,7 @@ void cp_monitor_warn(cpaimon_monitor *monitor, const char *format, ...) {
   va_start(arguments, format);
   vsnprintf(added->text, sizeof added->text, format, arguments);
   va_end(arguments);
-  added->earlier = atomic_load(&monitor->waiting);
-  while (!atomic_compare_exchange_weak(&monitor->waiting, &added->earlier, added)) continue;
+  added->next = atomic_load(&monitor->waiting);
+  while (!atomic_compare_exchange_weak(&monitor->waiting, &added->next, added)) continue;
   if (!cp_thread_is_ours()) flush_warnings(monitor, true);
 }

@@ -107,7 +107,7 @@ cpaimon_status cp_options_duration(const cp_options *options, const char *key, i
 }
 
 typedef struct unit {
-  const char *spellings; /* Each between spaces. */
+  const char *spellings; /* Each between spaces, so two spaces stand for no unit. */
   int64_t multiplier;
   int64_t divisor;
 } unit;

@@ -86,16 +86,20 @@ bool cp_starts_with(const char *text, const char *prefix) {
 }
 
 bool cp_ends_with(const char *text, const char *suffix) {
-  size_t size = strlen(text);
-  size_t suffix_size = strlen(suffix);
-  return size >= suffix_size && strcmp(text + size - suffix_size, suffix) == 0;
+  return cp_bytes_end_with(cp_bytes_of_text(text), suffix);
 }
 
 bool cp_equal_ignoring_case(const char *a, const char *b) {
-  for (; cp_ascii_lower(*a) == cp_ascii_lower(*b); a++, b++) {
-    if (*a == '\0') return true;
+  return cp_bytes_equal_ignoring_case(cp_bytes_of_text(a), b);
+}
+
+bool cp_bytes_equal_ignoring_case(cp_bytes text, const char *word) {
+  for (size_t i = 0; i < text.size; i++) {
+    if (word[i] == '\0' || cp_ascii_lower((char)text.data[i]) != cp_ascii_lower(word[i])) {
+      return false;
+    }
   }
-  return false;
+  return word[text.size] == '\0';
 }
 
 bool cp_parse_int64(cp_bytes text, int64_t *out) {

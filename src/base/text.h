@@ -39,8 +39,9 @@ static inline char cp_ascii_lower(char letter) {
 }
 bool cp_starts_with(const char *text, const char *prefix);
 bool cp_ends_with(const char *text, const char *suffix);
-/* For ASCII letters. */
+/* Both know only the ASCII letters. */
 bool cp_equal_ignoring_case(const char *a, const char *b);
+bool cp_bytes_equal_ignoring_case(cp_bytes text, const char *word);
 /* An optional sign and digits, with nothing around them. */
 bool cp_parse_int64(cp_bytes text, int64_t *out);
 

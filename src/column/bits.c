@@ -62,10 +62,6 @@ void cp_bits_or(uint64_t *bits, const uint64_t *other, size_t count) {
   for (size_t i = 0; i < cp_bits_words(count); i++) bits[i] |= other[i];
 }
 
-void cp_bits_and_not(uint64_t *bits, const uint64_t *other, size_t count) {
-  for (size_t i = 0; i < cp_bits_words(count); i++) bits[i] &= ~other[i];
-}
-
 void cp_bits_from_flags(uint64_t *bits, const uint8_t *flags, size_t count) {
   for (size_t word = 0; word < cp_bits_words(count); word++, flags += 64) {
     uint64_t packed = 0;

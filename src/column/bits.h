@@ -55,9 +55,8 @@ size_t cp_bits_trim(const uint64_t *bits, size_t end);
 
 void cp_bits_and(uint64_t *bits, const uint64_t *other, size_t count);
 void cp_bits_or(uint64_t *bits, const uint64_t *other, size_t count);
-void cp_bits_and_not(uint64_t *bits, const uint64_t *other, size_t count);
 
-/* Packs `count` bytes that are each 0 or 1. They lie in a block. */
+/* Packs `count` bytes that are each 0 or 1. It reads whole groups of 64, as a block allows. */
 void cp_bits_from_flags(uint64_t *bits, const uint8_t *flags, size_t count);
 
 /* Writes the positions of the set bits in [at, at + count), less `at`, and returns how many. `out`

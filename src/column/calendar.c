@@ -150,11 +150,6 @@ static bool take_offset(cp_cursor *text, int *seconds) {
   return hours < 24 && minutes < 60 && cp_cursor_left(text) == 0;
 }
 
-bool cp_parse_date(cp_bytes text, int64_t *days) {
-  cp_cursor cursor = cp_cursor_over(text);
-  return take_date(&cursor, days) && cp_cursor_left(&cursor) == 0;
-}
-
 bool cp_parse_time(cp_bytes text, cp_instant *out) {
   cp_cursor cursor = cp_cursor_over(text);
   return take_time(&cursor, out) && cp_cursor_left(&cursor) == 0;

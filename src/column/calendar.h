@@ -8,9 +8,14 @@
 enum {
   CP_SECONDS_PER_DAY = 86400,
   CP_MILLIS_PER_DAY = 86400000,
+  CP_MICROS_PER_SECOND = 1000000,
   CP_NANOS_PER_MILLI = 1000000,
   CP_NANOS_PER_SECOND = 1000000000
 };
+
+static inline bool cp_is_time_of_day(int64_t millis) {
+  return millis >= 0 && millis < CP_MILLIS_PER_DAY;
+}
 
 /* Both for a positive divisor. */
 static inline int64_t cp_floor_div(int64_t value, int64_t divisor) {
@@ -63,12 +68,11 @@ size_t cp_format_timestamp(cp_instant instant, char separator, int digits, char 
 
 /* Each takes the whole text, and only a day and time that exist. */
 
-/* YYYY-MM-DD. Month and day may have one digit; the year may have a sign, and up to nine. */
-bool cp_parse_date(cp_bytes text, int64_t *days);
 /* HH:MM[:SS[.FRACTION]], as a time on 1970-01-01. Digits past the ninth must be zeros. */
 bool cp_parse_time(cp_bytes text, cp_instant *out);
-/* A date; then perhaps `T` or a space and a time; then perhaps `Z`, `UTC` or an offset (+HH,
- * +HHMM, +HH:MM), which is applied. */
+/* YYYY-MM-DD; then perhaps `T` or a space and a time; then perhaps `Z`, `UTC` or an offset (+HH,
+ * +HHMM, +HH:MM), which is applied. Month and day may have one digit; the year may have a sign, and
+ * up to nine. */
 bool cp_parse_timestamp(cp_bytes text, cp_instant *out);
 
 /* Pieces for parsers of other spellings. */

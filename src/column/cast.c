@@ -69,9 +69,9 @@ static cpaimon_status cast_to_bytes(const cp_cast_types *types, const cp_vector 
       value = cp_vector_bytes(input, row);
     } else {
       cp_text_truncate(scratch, 0);
-      cp_vector_cast_text_as(input, types->from, row, scratch);
+      cp_vector_cast_text(input, types->from, row, scratch);
       CP_TRY(cp_text_check(scratch, error));
-      value = cp_bytes_of(scratch->data, scratch->size);
+      value = cp_text_bytes(scratch);
     }
     size_t padding = needs_fitting ? fit(types->to, &value) : 0;
     if (value.size + padding == 0) continue;
@@ -134,10 +134,10 @@ static cpaimon_status fail_on_row(const cp_cast_types *types, const cp_vector *i
                                   cpaimon_error *error) {
   cp_text value = {0};
   cp_text message = {0};
-  cp_vector_cast_text_as(input, types->from, row, &value);
+  cp_vector_cast_text(input, types->from, row, &value);
   char excerpt[CP_EXCERPT_MAX];
   cp_text_format(&message, "cannot cast %s from ",
-                 cp_excerpt(cp_bytes_of(value.data, value.size), '\'', excerpt));
+                 cp_excerpt(cp_text_bytes(&value), '\'', excerpt));
   cp_type_format(types->from, &message);
   cp_text_add(&message, " to ");
   cp_type_format(types->to, &message);
@@ -161,8 +161,9 @@ static cpaimon_status cast_by_rule(const cp_cast_types *types, const cp_vector *
     cp_cast_faults faults = rule(types, &in, &out);
     uint64_t failed =
         present & (faults.invalid | (types->to->nullable ? 0 : faults.too_many_digits));
-    if (failed != 0)
+    if (failed != 0) {
       return fail_on_row(types, input, first + (size_t)__builtin_ctzll(failed), error);
+    }
     narrow(&out, count, output);
     present &= ~faults.too_many_digits;
     CP_TRY(

@@ -164,7 +164,7 @@ RULE(text_to_date, cp_bytes, texts, int64_t, integers) {
 
 /* Java lets a time leave its day, but Arrow does not. */
 RULE(text_to_time, cp_bytes, texts, int64_t, integers) {
-  return valid_if(cp_java_parse_time(value, out) && *out >= 0 && *out < CP_MILLIS_PER_DAY);
+  return valid_if(cp_java_parse_time(value, out) && cp_is_time_of_day(*out));
 }
 
 RULE(text_to_timestamp, cp_bytes, texts, int64_t, integers) {

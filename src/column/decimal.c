@@ -14,9 +14,8 @@ const cp_int128 cp_powers_of_ten[CP_MAX_DECIMAL_PRECISION + 1] = {
     E9 * E9 * E9 * E9 * 100};
 /* clang-format on */
 
-/* The most digits that always fit 64 bits, and an exponent beyond any text's length. */
-enum { WORD_DIGITS = 19 };
-static const int64_t HUGE_EXPONENT = INT64_C(1) << 50;
+enum { WORD_DIGITS = 19 };                             /* The most that always fit 64 bits. */
+static const int64_t HUGE_EXPONENT = INT64_C(1) << 50; /* Beyond any text's length. */
 
 static cp_uint128 magnitude_of(cp_int128 value) {
   return value < 0 ? 0 - (cp_uint128)value : (cp_uint128)value;

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "base/encoding.h"
 #include "column/export.h"
 #include "column/string_forms.h"
 
@@ -27,10 +28,6 @@ static void release_schema(struct ArrowSchema *schema) {
   schema->release = NULL;
 }
 
-static bool is_map(const cp_type *type) {
-  return type->kind == CPAIMON_MAP || type->kind == CPAIMON_MULTISET;
-}
-
 static void add_format(const cp_type *type, cp_string_form form, cp_text *out) {
   static const char *const plain[] = {
       [CPAIMON_BOOLEAN] = "b",   [CPAIMON_TINYINT] = "c",   [CPAIMON_SMALLINT] = "s",
@@ -56,18 +53,6 @@ static void add_format(const cp_type *type, cp_string_form form, cp_text *out) {
   }
 }
 
-static void add_json_string(const char *text, cp_text *out) {
-  cp_text_add_char(out, '"');
-  for (; *text != '\0'; text++) {
-    if (*text == '"' || *text == '\\' || (unsigned char)*text < 0x20) {
-      cp_text_format(out, "\\u%04x", *text);
-    } else {
-      cp_text_add_char(out, *text);
-    }
-  }
-  cp_text_add_char(out, '"');
-}
-
 static void add_sized(const char *text, cp_text *out) {
   int32_t size = (int32_t)strlen(text);
   cp_text_append(out, &size, sizeof size);
@@ -80,10 +65,10 @@ static void add_extension(const cp_type *type, cp_text *out) {
   cp_text parameters = {0};
   if (is_spatial) {
     cp_text_add(&parameters, "{\"crs\":");
-    add_json_string(type->crs, &parameters);
+    cp_json_quote(cp_bytes_of_text(type->crs), &parameters);
     if (type->kind == CPAIMON_GEOGRAPHY) {
       cp_text_add(&parameters, ",\"edges\":");
-      add_json_string(type->algorithm, &parameters);
+      cp_json_quote(cp_bytes_of_text(type->algorithm), &parameters);
     }
     cp_text_add_char(&parameters, '}');
   }
@@ -111,7 +96,7 @@ static bool export_entries(const cp_type *map, cp_string_form form, struct Arrow
 /* False when out of memory. */
 static bool export_field(const char *name, const cp_type *type, cp_string_form form,
                          struct ArrowSchema *out) {
-  size_t count = is_map(type) ? 1 : type->child_count;
+  size_t count = cp_type_is_map(type) ? 1 : type->child_count;
   node *owned = calloc(1, sizeof *owned + count * sizeof owned->pointers[0]);
   if (owned == NULL) return false;
   form = cp_string_form_of(type, form);
@@ -136,7 +121,7 @@ static bool export_field(const char *name, const cp_type *type, cp_string_form f
     const cp_field *child = &type->children[i];
     owned->pointers[schema.n_children++] = &owned->children[i];
     cp_string_form child_form = form == CP_STRINGS_PLAIN ? child->form : form;
-    is_whole = is_map(type)
+    is_whole = cp_type_is_map(type)
                    ? export_entries(type, form, &owned->children[i])
                    : export_field(child->name, child->type, child_form, &owned->children[i]);
   }

@@ -40,12 +40,9 @@ static cp_bytes without_sign(cp_bytes text) {
 
 bool cp_java_parse_boolean(cp_bytes text, bool *out) {
   static const char *const words[] = {"f", "t", "false", "true", "n", "y", "no", "yes", "0", "1"};
-  char word[sizeof "false"] = {0};
-  if (text.size >= sizeof word) return false;
-  cp_copy(word, text.data, text.size);
   for (size_t i = 0; i < CP_COUNT_OF(words); i++) {
     *out = i % 2 == 1;
-    if (strlen(words[i]) == text.size && cp_equal_ignoring_case(word, words[i])) return true;
+    if (cp_bytes_equal_ignoring_case(text, words[i])) return true;
   }
   return false;
 }
@@ -93,11 +90,7 @@ static bool parse_magnitude(cp_bytes text, cpaimon_kind kind, double *out) {
   if (text.size > 2 && text.data[0] == '0' && (text.data[1] == 'x' || text.data[1] == 'X')) {
     return parse_hexadecimal(slice(text, 2, text.size), kind, out);
   }
-  if (kind != CPAIMON_FLOAT) return cp_parse_double(text, out);
-  float narrow;
-  if (!cp_parse_float(text, &narrow)) return false;
-  *out = narrow;
-  return true;
+  return cp_parse_real(text, kind == CPAIMON_FLOAT, out);
 }
 
 bool cp_java_parse_real(cp_bytes text, cpaimon_kind kind, double *out) {

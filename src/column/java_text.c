@@ -95,12 +95,12 @@ static void add_children(const cp_vector *vector, const cp_type *declared, size_
                          const char *separator, cp_text *out) {
   for (size_t i = 0; i < declared->child_count; i++) {
     if (i > 0) cp_text_add(out, separator);
-    cp_vector_cast_text_as(&vector->children[i], declared->children[i].type, row, out);
+    cp_vector_cast_text(&vector->children[i], declared->children[i].type, row, out);
   }
 }
 
 static void add_list(const cp_vector *vector, const cp_type *declared, size_t row, cp_text *out) {
-  bool is_map = declared->child_count == 2;
+  bool is_map = cp_type_is_map(declared);
   cp_text_add_char(out, is_map ? '{' : '[');
   for (int32_t at = vector->offsets[row]; at < vector->offsets[row + 1]; at++) {
     if (at > vector->offsets[row]) cp_text_add(out, ", ");
@@ -109,8 +109,8 @@ static void add_list(const cp_vector *vector, const cp_type *declared, size_t ro
   cp_text_add_char(out, is_map ? '}' : ']');
 }
 
-void cp_vector_cast_text_as(const cp_vector *vector, const cp_type *declared, size_t row,
-                            cp_text *out) {
+void cp_vector_cast_text(const cp_vector *vector, const cp_type *declared, size_t row,
+                         cp_text *out) {
   if (cp_vector_is_null(vector, row)) {
     cp_text_add(out, "null");
   } else if (cp_type_layout(declared) == CP_LAYOUT_LIST) {
@@ -127,8 +127,4 @@ void cp_vector_cast_text_as(const cp_vector *vector, const cp_type *declared, si
       cp_value_cast_text(declared, &value, out);
     }
   }
-}
-
-void cp_vector_cast_text(const cp_vector *vector, size_t row, cp_text *out) {
-  cp_vector_cast_text_as(vector, vector->type, row, out);
 }

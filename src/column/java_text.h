@@ -10,11 +10,10 @@
 
 /* Paimon's cast of a value that is not null to STRING, in UTC. */
 void cp_value_cast_text(const cp_type *type, const cp_value *value, cp_text *out);
-/* The same for any row of a vector, nested ones too. */
-void cp_vector_cast_text(const cp_vector *vector, size_t row, cp_text *out);
-/* The same for a vector whose timestamps are held more finely than `declared` says. */
-void cp_vector_cast_text_as(const cp_vector *vector, const cp_type *declared, size_t row,
-                            cp_text *out);
+/* The same for any row of a vector, nested ones too. The vector may hold timestamps more finely
+ * than `declared` says. */
+void cp_vector_cast_text(const cp_vector *vector, const cp_type *declared, size_t row,
+                         cp_text *out);
 /* A timestamp's cast: at least `precision` digits of a second, and more if they are not zeros. */
 void cp_instant_cast_text(cp_instant instant, int precision, cp_text *out);
 

@@ -1,4 +1,4 @@
-/* The text of floats and doubles, in any locale. Java's spelling is in column/java_text.h. */
+/* The text of floats and doubles, in any locale. Java's spelling is in column/java_real.h. */
 #ifndef CP_COLUMN_REAL_H
 #define CP_COLUMN_REAL_H
 
@@ -41,5 +41,7 @@ size_t cp_format_not_finite(double value, char *out);
  * `infinity`, in any letter case and with any sign. */
 bool cp_parse_double(cp_bytes text, double *out);
 bool cp_parse_float(cp_bytes text, float *out);
+/* Either, held as a double. Narrowing the result of cp_parse_double would round it twice. */
+bool cp_parse_real(cp_bytes text, bool is_float, double *out);
 
 #endif

@@ -11,17 +11,17 @@
 enum { DECIDING_DIGITS = 800, POINTLESS_TEXT_MAX = DECIDING_DIGITS + 32 };
 
 static bool parse_name(cp_bytes text, double *out) {
-  char name[sizeof "+infinity"] = {0};
-  if (text.size == 0 || text.size >= sizeof name) return false;
-  memcpy(name, text.data, text.size);
-  if (strlen(name) != text.size) return false;
-  const char *word = name + (name[0] == '-' || name[0] == '+');
-  if (cp_equal_ignoring_case(word, "nan")) {
+  if (text.size == 0) return false;
+  bool is_negative = text.data[0] == '-';
+  size_t sign_size = is_negative || text.data[0] == '+';
+  cp_bytes word = cp_bytes_of(text.data + sign_size, text.size - sign_size);
+  if (cp_bytes_equal_ignoring_case(word, "nan")) {
     *out = NAN;
     return true;
   }
-  *out = name[0] == '-' ? -INFINITY : INFINITY;
-  return cp_equal_ignoring_case(word, "inf") || cp_equal_ignoring_case(word, "infinity");
+  *out = is_negative ? -INFINITY : INFINITY;
+  return cp_bytes_equal_ignoring_case(word, "inf") ||
+         cp_bytes_equal_ignoring_case(word, "infinity");
 }
 
 /* Whether the numeral is an integer of at most `bits`, times or over a power of at most `power`. */
@@ -90,5 +90,13 @@ bool cp_parse_float(cp_bytes text, float *out) {
     *out = strtof(pointless_text(&numeral, buffer), NULL);
   }
   if (numeral.is_negative) *out = -*out;
+  return true;
+}
+
+bool cp_parse_real(cp_bytes text, bool is_float, double *out) {
+  if (!is_float) return cp_parse_double(text, out);
+  float narrow;
+  if (!cp_parse_float(text, &narrow)) return false;
+  *out = narrow;
   return true;
 }

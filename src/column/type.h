@@ -68,6 +68,10 @@ static inline bool cp_type_is_float(const cp_type *type) {
 static inline bool cp_type_is_timestamp(const cp_type *type) {
   return type->kind == CPAIMON_TIMESTAMP || type->kind == CPAIMON_TIMESTAMP_LTZ;
 }
+/* A MULTISET is a map from its elements to their counts. */
+static inline bool cp_type_is_map(const cp_type *type) {
+  return type->kind == CPAIMON_MAP || type->kind == CPAIMON_MULTISET;
+}
 static inline bool cp_type_is_nested(const cp_type *type) {
   return cp_type_layout(type) >= CP_LAYOUT_LIST;
 }
@@ -76,8 +80,8 @@ static inline bool cp_type_is_nested(const cp_type *type) {
 int64_t cp_type_ticks_per_second(const cp_type *type);
 
 /* A static type with the kind's usual parameters: strings and binaries of any length,
- * DECIMAL(10, 0), TIME(0), timestamps of precision 6. Not for a kind that needs children, but for
- * VARIANT. */
+ * DECIMAL(10, 0), TIME(0), timestamps of precision 6. Not for ARRAY, MAP, MULTISET or VECTOR.
+ * A ROW has no fields. */
 const cp_type *cp_type_of(cpaimon_kind kind, bool nullable);
 /* A static TIMESTAMP or TIMESTAMP_LTZ. */
 const cp_type *cp_type_timestamp(cpaimon_kind kind, int32_t precision, bool nullable);

@@ -6,7 +6,7 @@
 #include "column/calendar.h"
 #include "column/decimal.h"
 
-enum { LONGEST_SHORT_STRING = 63, MOST_SMALL_MEMBERS = 255, MICROS_PER_SECOND = 1000000 };
+enum { LONGEST_SHORT_STRING = 63, MOST_SMALL_MEMBERS = 255 };
 
 void cp_variant_builder_destroy(cp_variant_builder *builder) {
   cp_text_destroy(&builder->value);
@@ -49,7 +49,7 @@ static void add_bytes(cp_text *out, cp_variant_type type, cp_bytes bytes) {
 static bool add_timestamp(cp_text *out, const cp_type *type, int64_t ticks) {
   int64_t micros;
   cp_instant instant = cp_instant_from_ticks(ticks, cp_type_ticks_per_second(type));
-  if (!cp_instant_to_ticks(instant, MICROS_PER_SECOND, &micros)) return false;
+  if (!cp_instant_to_ticks(instant, CP_MICROS_PER_SECOND, &micros)) return false;
   bool is_instant = type->kind == CPAIMON_TIMESTAMP_LTZ;
   add_primitive(out, is_instant ? CP_VARIANT_INSTANT_MICROS : CP_VARIANT_TIMESTAMP_MICROS, &micros,
                 sizeof micros);
@@ -141,8 +141,9 @@ cpaimon_status cp_variant_end(cp_variant_builder *builder, cp_variant_mark mark,
   *to++ = (uint8_t)(flags << 2 | shape);
   to = put_number(to, count, count_width);
   for (size_t i = 0; i < count; i++) to = put_number(to, members[i].key_id, id_width);
-  for (size_t i = 0; i < count; i++)
+  for (size_t i = 0; i < count; i++) {
     to = put_number(to, members[i].start - mark.start, offset_width);
+  }
   put_number(to, size, offset_width);
   return CPAIMON_OK;
 }

@@ -66,18 +66,21 @@ void cp_vector_move(cp_vector *to, cp_vector *from) {
 
 void cp_vector_limit_bytes(cp_vector *vector, size_t limit) {
   vector->byte_limit = limit;
-  for (size_t i = 0; i < vector->type->child_count; i++)
+  for (size_t i = 0; i < vector->type->child_count; i++) {
     cp_vector_limit_bytes(&vector->children[i], limit);
+  }
 }
 
 size_t cp_vector_size(const cp_vector *vector) {
   if (vector->type == NULL) return 0;
   size_t size = vector->length * cp_type_width(vector->type) + vector->length / 8;
   if (vector->offsets != NULL) size += vector->length * sizeof *vector->offsets;
-  if (cp_type_layout(vector->type) == CP_LAYOUT_BYTES)
+  if (cp_type_layout(vector->type) == CP_LAYOUT_BYTES) {
     size += (size_t)vector->offsets[vector->length];
-  for (size_t i = 0; i < vector->type->child_count; i++)
+  }
+  for (size_t i = 0; i < vector->type->child_count; i++) {
     size += cp_vector_size(&vector->children[i]);
+  }
   return size;
 }
 

@@ -85,8 +85,9 @@ cpaimon_status cp_column_name_resolve(cp_arena *arena, cp_column_name name, cons
     const char *dotted = respell(arena, name.parts, '\0', '.');
     if (dotted == NULL) return cp_fail_no_memory(error);
     found.depth = 0;
-    if (!follow_dots(dotted, row, &found))
+    if (!follow_dots(dotted, row, &found)) {
       return fail_missing(arena, name, dotted, row, use, error);
+    }
   }
   const cp_field **fields = CP_ARENA_NEW(arena, const cp_field *, found.depth);
   if (fields == NULL) return cp_fail_no_memory(error);

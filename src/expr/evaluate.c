@@ -180,8 +180,9 @@ static const cp_vector *keep_present(stretch *s, const cp_filter *leaf, row_set 
       }
       column = &column->children[position];
     }
-    if (column->null_count > 0)
+    if (column->null_count > 0) {
       cp_bits_and(rows->words, column->validity + s->first / 64, s->count);
+    }
   }
   return column;
 }

@@ -81,11 +81,8 @@ static uint64_t test_word(cp_interval_test test, const uint8_t *values, size_t w
     case 4: test_32(test, values, count, passes); break;
     default: test_64(test, values, count, passes);
   }
-  uint64_t word = 0;
-  for (size_t i = 0; i < 64; i += 8) {
-    /* The product gathers the low bit of each byte in its top byte. */
-    word |= (cp_load_u64le(passes + i) * UINT64_C(0x0102040810204080) >> 56) << i;
-  }
+  uint64_t word;
+  cp_bits_from_flags(&word, passes, count);
   return word;
 }
 

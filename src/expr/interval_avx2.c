@@ -37,7 +37,8 @@ static uint64_t outside_64(cp_interval_test test, const uint8_t *values) {
 void cp_interval_keep_avx2(cp_interval_test test, const uint8_t *values, size_t width, size_t words,
                            uint64_t *rows) {
   for (size_t i = 0; i < words; i++, values += 64 * width) {
-    if (rows[i] != 0)
+    if (rows[i] != 0) {
       rows[i] &= ~(width == 4 ? outside_32(test, values) : outside_64(test, values));
+    }
   }
 }

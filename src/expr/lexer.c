@@ -2,10 +2,9 @@
 
 #include "column/decimal.h"
 
-static char upper(char c) { return c >= 'a' && c <= 'z' ? (char)(c - 'a' + 'A') : c; }
-
 static bool is_word_part(char c) {
-  return (upper(c) >= 'A' && upper(c) <= 'Z') || cp_is_digit((uint8_t)c) || c == '_' || c == '$' ||
+  char lower = cp_ascii_lower(c);
+  return (lower >= 'a' && lower <= 'z') || cp_is_digit((uint8_t)c) || c == '_' || c == '$' ||
          (uint8_t)c >= 0x80;
 }
 
@@ -20,7 +19,7 @@ static cp_token quoted(cp_token_kind kind, const char *start, const char *quote)
 /* Letters are taken too, so that `12abc` is one malformed number. */
 static const char *end_of_number(const char *at) {
   for (; is_word_part(*at) || *at == '.'; at++) {
-    if (upper(*at) == 'E' && (at[1] == '-' || at[1] == '+')) at++;
+    if (cp_ascii_lower(*at) == 'e' && (at[1] == '-' || at[1] == '+')) at++;
   }
   return at;
 }
@@ -40,7 +39,7 @@ cp_token cp_token_at(const char *at) {
   if (*at == '\0') return (cp_token){CP_TOKEN_END, at, at};
   if (*at == '\'') return quoted(CP_TOKEN_STRING, at, at);
   if (*at == '"' || *at == '`') return quoted(CP_TOKEN_QUOTED_NAME, at, at);
-  if (upper(*at) == 'X' && at[1] == '\'') return quoted(CP_TOKEN_HEX, at, at + 1);
+  if (cp_ascii_lower(*at) == 'x' && at[1] == '\'') return quoted(CP_TOKEN_HEX, at, at + 1);
   if (cp_is_digit((uint8_t)at[*at == '.'])) {
     return (cp_token){CP_TOKEN_NUMBER, at, end_of_number(at)};
   }
@@ -52,14 +51,13 @@ cp_token cp_token_at(const char *at) {
 
 bool cp_token_is(cp_token token, const char *spelling) {
   if (token.kind != CP_TOKEN_WORD && token.kind != CP_TOKEN_SYMBOL) return false;
-  const char *at = token.start;
-  for (; at < token.end && upper(*at) == *spelling; at++) spelling++;
-  return at == token.end && *spelling == '\0';
+  return cp_bytes_equal_ignoring_case(cp_token_text(token), spelling);
 }
 
 static int hex_value(char c) {
   if (cp_is_digit((uint8_t)c)) return c - '0';
-  return upper(c) >= 'A' && upper(c) <= 'F' ? upper(c) - 'A' + 10 : -1;
+  char lower = cp_ascii_lower(c);
+  return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
 }
 
 bool cp_token_decode(cp_token token, cp_text *out) {

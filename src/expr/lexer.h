@@ -24,7 +24,7 @@ typedef struct cp_token {
 /* The first token from `at` on, in text that ends in NUL. */
 cp_token cp_token_at(const char *at);
 
-/* Whether it is that symbol, or that keyword in any case. `spelling` has no lower case. */
+/* Whether it is that symbol, or that keyword in any case. */
 bool cp_token_is(cp_token token, const char *spelling);
 
 static inline cp_bytes cp_token_text(cp_token token) {

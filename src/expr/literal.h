@@ -23,8 +23,7 @@ bool cp_type_takes_literals(const cp_type *type);
 
 /* For a literal that is not null. False if it spells no value of the type's kind. */
 bool cp_literal_place(cp_literal literal, const cp_type *type, cp_placement *out);
-/* Places a number, which is `floor` or just above it, in the unit of an integer, decimal or time.
- */
+/* Places `floor`, or a number just above it, in the unit of an integer, decimal or time. */
 cp_placement cp_place_number(cp_int128 floor, bool is_exact, const cp_type *type);
 
 /* The leaf that compares the column of `model` with a literal. `op` is an inequality, or else the

@@ -74,7 +74,7 @@ static bool is_name(cp_token token) {
 
 static cp_bytes contents(parser *p, const cp_text *text) {
   if (text->failed) stop(p, cp_predicate_no_memory());
-  return cp_bytes_of(cp_text_string(text), text->size);
+  return cp_text_bytes(text);
 }
 
 /* The kind that a keyword gives to the string after it, as in DATE '2024-02-29'. Without the string

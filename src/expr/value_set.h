@@ -20,8 +20,7 @@ bool cp_value_set_pays(const cp_type *type, size_t count);
 CP_STATUS cp_value_set_build(cp_arena *arena, const cp_type *type, const cp_value *values,
                              size_t count, cp_value_set *out, cpaimon_error *error);
 
-/* Of the rows whose bit in `rows` is set, counting from `first`, gives those that are in the set.
- */
+/* Of the rows whose bit in `rows` is set, counting from `first`, those that are in the set. */
 uint64_t cp_value_set_find(const cp_value_set *set, const cp_vector *column, size_t first,
                            uint64_t rows);
 

@@ -26,7 +26,7 @@ static CP_STATUS send_bytes(cp_writer *writer, cp_bytes bytes, cpaimon_error *er
 
 cpaimon_status cp_writer_send(cp_writer *writer, cpaimon_error *error) {
   CP_TRY(cp_text_check(&writer->pending, error));
-  CP_TRY(send_bytes(writer, cp_bytes_of(writer->pending.data, writer->pending.size), error));
+  CP_TRY(send_bytes(writer, cp_text_bytes(&writer->pending), error));
   cp_text_truncate(&writer->pending, 0);
   return CPAIMON_OK;
 }

@@ -24,9 +24,9 @@ TEST(the_calendar_agrees_with_the_c_library) {
     cp_date date = cp_date_from_days(days);
     assert_true(date.year == expected.tm_year + 1900 && date.month == expected.tm_mon + 1 &&
                 date.day == expected.tm_mday);
-    int64_t parsed;
-    assert_true(cp_parse_date(cp_bytes_of(text, cp_format_date(days, text)), &parsed));
-    assert_int_equal(parsed, days);
+    cp_instant parsed;
+    assert_true(cp_parse_timestamp(cp_bytes_of(text, cp_format_date(days, text)), &parsed));
+    assert_int_equal(parsed.seconds, days * CP_SECONDS_PER_DAY);
   }
 }
 

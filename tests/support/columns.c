@@ -91,7 +91,7 @@ void check_rows(const cp_vector *vector, const char *expected, const char *file,
   cp_text text = {0};
   for (size_t row = 0; row < vector->length; row++) {
     if (row > 0) cp_text_add(&text, "; ");
-    cp_vector_cast_text(vector, row, &text);
+    cp_vector_cast_text(vector, vector->type, row, &text);
   }
   _assert_string_equal(cp_text_string(&text), expected, file, line);
   cp_text_destroy(&text);

@@ -1,9 +1,9 @@
 /* Arrow's IPC stream format. A batch's buffers go out uncopied, unless it is a slice. */
+#include <stdlib.h>
+
 #include "base/array.h"
 #include "output/arrow/message.h"
 #include "output/writer.h"
-
-#include <stdlib.h>
 
 /* One batch's body, while it is laid out. */
 typedef struct ipc_state {
@@ -110,18 +110,16 @@ static CP_STATUS write_batch(cp_writer *writer, cp_cell first, size_t rows, cpai
   cp_text_truncate(&state->nodes, 0);
   cp_text_truncate(&state->buffers, 0);
   cp_arena_destroy(&state->copies);
-  state->copies = (cp_arena){0};
 
   CP_TRY(add_fields(state, first, rows, error));
   CP_TRY(cp_text_check(&state->nodes, error));
   CP_TRY(cp_text_check(&state->buffers, error));
   cp_text_truncate(&state->message, 0);
-  cp_ipc_batch_message(rows, cp_bytes_of(state->nodes.data, state->nodes.size),
-                       cp_bytes_of(state->buffers.data, state->buffers.size), state->body_size,
-                       &state->message);
+  cp_ipc_batch_message(rows, cp_text_bytes(&state->nodes), cp_text_bytes(&state->buffers),
+                       state->body_size, &state->message);
   CP_TRY(cp_text_check(&state->message, error));
 
-  CP_TRY(cp_writer_put(writer, cp_bytes_of(state->message.data, state->message.size), error));
+  CP_TRY(cp_writer_put(writer, cp_text_bytes(&state->message), error));
   for (size_t i = 0; i < state->pieces.count; i++) {
     cp_bytes piece = state->pieces.items[i];
     CP_TRY(cp_writer_put(writer, piece, error));
@@ -131,7 +129,7 @@ static CP_STATUS write_batch(cp_writer *writer, cp_cell first, size_t rows, cpai
 }
 
 static CP_STATUS finish_stream(cp_writer *writer, cpaimon_error *error) {
-  cp_ipc_end_message(&writer->pending);
+  cp_ipc_end_of_stream(&writer->pending);
   return cp_text_check(&writer->pending, error);
 }
 

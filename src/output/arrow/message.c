@@ -96,15 +96,17 @@ static size_t add_children(const cp_shape *shape, cp_text *out) {
   return vector;
 }
 
-/* A prefix is a marker and the size of what follows it. That of size 0 ends a stream. */
-void cp_ipc_end_message(cp_text *out) {
+/* A marker, and 0 for the size of what follows it. */
+static void add_prefix(cp_text *out) {
   const int32_t prefix[] = {-1, 0};
   cp_text_append(out, prefix, sizeof prefix);
 }
 
+void cp_ipc_end_of_stream(cp_text *out) { add_prefix(out); }
+
 /* Returns the position of the reference to the message's header. */
 static size_t begin_message(int header_code, size_t body_size, cp_text *out) {
-  cp_ipc_end_message(out);
+  add_prefix(out);
   size_t root = out->size;
   cp_text_append(out, &(uint32_t){0}, sizeof(uint32_t));
   cp_flat_field fields[] = {

@@ -14,6 +14,6 @@ void cp_ipc_schema_message(const cp_shape *row, cp_text *out);
 void cp_ipc_batch_message(size_t rows, cp_bytes nodes, cp_bytes buffers, size_t body_size,
                           cp_text *out);
 
-void cp_ipc_end_message(cp_text *out);
+void cp_ipc_end_of_stream(cp_text *out);
 
 #endif

@@ -193,8 +193,9 @@ static void put_values(const cp_written_chunk *chunk, cp_text *out) {
   }
   for (size_t at = 0; at < values->size; at += 8) {
     unsigned bits = 0;
-    for (size_t i = 0; i < 8 && at + i < values->size; i++)
+    for (size_t i = 0; i < 8 && at + i < values->size; i++) {
       bits |= (unsigned)values->data[at + i] << i;
+    }
     cp_text_add_char(out, (char)bits);
   }
 }

@@ -1,5 +1,5 @@
 /* A Parquet file. One row group at a time is held in memory, compressed. */
-#include "io/http/encoding.h"
+#include "base/encoding.h"
 #include "output/arrow/message.h"
 #include "output/parquet/chunk.h"
 #include "output/parquet/thrift.h"
@@ -38,7 +38,7 @@ static CP_STATUS write_group(cp_writer *writer, cpaimon_error *error) {
     cp_written_chunk *chunk = &state->chunks[i];
     uint64_t offset = cp_writer_position(writer);
     CP_TRY(cp_written_chunk_close_page(chunk, &state->packer, error));
-    CP_TRY(cp_writer_put(writer, cp_bytes_of(chunk->pages.data, chunk->pages.size), error));
+    CP_TRY(cp_writer_put(writer, cp_text_bytes(&chunk->pages), error));
     plain_bytes += chunk->totals.plain_bytes;
     cp_written_chunk_finish(chunk, offset, &state->groups);
   }
@@ -67,9 +67,9 @@ static CP_STATUS add_rows(cp_writer *writer, cp_cell first, size_t rows, cpaimon
 static void put_arrow_schema(const cp_shape *row, cp_text *out) {
   cp_text message = {0}, encoded = {0};
   cp_ipc_schema_message(row, &message);
-  cp_add_base64(&encoded, cp_bytes_of(message.data, message.size));
+  cp_add_base64(&encoded, cp_text_bytes(&message));
   cp_put_bytes_field(out, 1, cp_bytes_of_text("ARROW:schema"));
-  cp_put_bytes_field(out, 2, cp_bytes_of(encoded.data, encoded.size));
+  cp_put_bytes_field(out, 2, cp_text_bytes(&encoded));
   cp_put_end(out);
   out->failed |= message.failed || encoded.failed;
   cp_text_destroy(&message);

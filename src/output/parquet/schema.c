@@ -141,7 +141,7 @@ static CP_STATUS add_leaf(schema_builder *builder, const cp_shape *shape, cp_wri
   CP_TRY(cp_text_check(&builder->path, error));
   CP_TRY(CP_LIST_MAKE_ROOM(&builder->schema->leaves, error));
   size_t *route = cp_arena_array(builder->arena, builder->route.size, 1);
-  char *path = cp_arena_copy(builder->arena, cp_bytes_of(builder->path.data, builder->path.size));
+  char *path = cp_arena_copy(builder->arena, cp_text_bytes(&builder->path));
   if (route == NULL || path == NULL) return cp_fail_no_memory(error);
   leaf.shape = shape;
   leaf.type = mappings[shape->kind].type;

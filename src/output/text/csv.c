@@ -41,17 +41,13 @@ static void add_quoted(cp_bytes text, bool is_guarded, cp_text *out) {
   cp_text_add_char(out, '"');
 }
 
-static cp_bytes contents(const cp_text *text) {
-  return cp_bytes_of(cp_text_string(text), text->size);
-}
-
 static CP_STATUS add_text(cp_writer *writer, cp_bytes text, cpaimon_error *error) {
   csv_state *state = writer->state;
   if (writer->options.for_terminal) {
     cp_text_truncate(&state->escaped, 0);
     cp_display_escape(text, &state->escaped);
     CP_TRY(cp_text_check(&state->escaped, error));
-    text = contents(&state->escaped);
+    text = cp_text_bytes(&state->escaped);
   }
   /* A spreadsheet may also split at semicolons or tabs, so there all text is quoted. */
   bool is_for_spreadsheet = writer->options.for_spreadsheet;
@@ -79,7 +75,7 @@ static CP_STATUS add_cell(cp_writer *writer, cp_cell cell, cpaimon_error *error)
   cp_text_truncate(&state->value, 0);
   CP_TRY(cp_cell_text(cell, &state->value, error));
   CP_TRY(cp_text_check(&state->value, error));
-  cp_bytes text = contents(&state->value);
+  cp_bytes text = cp_text_bytes(&state->value);
   if (!is_simple || is_signed_text(cell.shape, text)) return add_text(writer, text, error);
   cp_text_append(&writer->pending, text.data, text.size);
   return CPAIMON_OK;

@@ -1,4 +1,5 @@
 /* JSON Lines: an object for each row. */
+#include "base/encoding.h"
 #include "output/text/values.h"
 #include "output/writer.h"
 
@@ -13,7 +14,7 @@ static CP_STATUS make_labels(cp_writer *writer, cpaimon_error *error) {
   cp_text *label = &writer->pending;
   for (size_t i = 0; i < writer->row.child_count; i++) {
     cp_text_add_char(label, i == 0 ? '{' : ',');
-    cp_print_json_string(cp_bytes_of_text(writer->row.children[i].name), label);
+    cp_json_quote_printable(cp_bytes_of_text(writer->row.children[i].name), label);
     cp_text_add_char(label, ':');
     CP_TRY(cp_text_check(label, error));
     state->labels[i] = cp_bytes_of(cp_arena_text(&writer->arena, label->data), label->size);

@@ -66,7 +66,7 @@ static CP_STATUS add_value(table_state *state, cp_cell cell, cpaimon_error *erro
     cp_text_truncate(&state->value, 0);
     CP_TRY(cp_cell_text(cell, &state->value, error));
     CP_TRY(cp_text_check(&state->value, error));
-    cp_display_escape(cp_bytes_of(state->value.data, state->value.size), &state->text);
+    cp_display_escape(cp_text_bytes(&state->value), &state->text);
   }
   return CPAIMON_OK;
 }

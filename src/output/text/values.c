@@ -2,11 +2,11 @@
 
 #include <math.h>
 
+#include "base/encoding.h"
 #include "column/calendar.h"
 #include "column/decimal.h"
 #include "column/real.h"
 #include "column/variant_json.h"
-#include "io/http/encoding.h"
 
 /* With room for a zone and quotes. */
 enum { SIMPLE_TEXT_MAX = CP_CALENDAR_TEXT_MAX + 4 };
@@ -68,38 +68,6 @@ cpaimon_status cp_cell_text(cp_cell cell, cp_text *out, cpaimon_error *error) {
   return CPAIMON_OK;
 }
 
-/* Bytes that may start something to escape. 0xc2 leads the controls from U+0080 to U+009F. */
-static bool needs_a_look(uint8_t byte) {
-  return byte < ' ' || byte == '"' || byte == '\\' || byte == 0x7f || byte == 0xc2;
-}
-
-static void add_json_escape(uint8_t character, cp_text *out) {
-  switch (character) {
-    case '"': cp_text_add(out, "\\\""); break;
-    case '\\': cp_text_add(out, "\\\\"); break;
-    case '\n': cp_text_add(out, "\\n"); break;
-    case '\r': cp_text_add(out, "\\r"); break;
-    case '\t': cp_text_add(out, "\\t"); break;
-    default: cp_text_format(out, "\\u%04x", character); break;
-  }
-}
-
-void cp_print_json_string(cp_bytes text, cp_text *out) {
-  cp_text_add_char(out, '"');
-  size_t plain = 0;
-  for (size_t at = 0; at < text.size; at++) {
-    if (!needs_a_look(text.data[at])) continue;
-    bool is_lead = text.data[at] == 0xc2;
-    if (is_lead && (at + 1 == text.size || (text.data[at + 1] & 0xe0) != 0x80)) continue;
-    cp_text_append(out, text.data + plain, at - plain);
-    at += is_lead;
-    add_json_escape(text.data[at], out);
-    plain = at + 1;
-  }
-  cp_text_append(out, text.data + plain, text.size - plain);
-  cp_text_add_char(out, '"');
-}
-
 static bool is_bare_in_json(cp_cell cell) {
   cpaimon_kind kind = cell.shape->kind;
   if (kind == CPAIMON_FLOAT || kind == CPAIMON_DOUBLE) return isfinite(real_of(cell));
@@ -124,7 +92,7 @@ static CP_STATUS add_key(cp_cell key, cp_text *out, cpaimon_error *error) {
   cp_text json = {0};
   cpaimon_status status = cp_cell_json(key, &json, error);
   if (status == CPAIMON_OK) status = cp_text_check(&json, error);
-  if (status == CPAIMON_OK) cp_print_json_string(cp_bytes_of(json.data, json.size), out);
+  if (status == CPAIMON_OK) cp_json_quote_printable(cp_text_bytes(&json), out);
   cp_text_destroy(&json);
   return status;
 }
@@ -149,7 +117,7 @@ static CP_STATUS add_row(cp_cell row, cp_text *out, cpaimon_error *error) {
   cp_text_add_char(out, '{');
   for (size_t i = 0; i < row.shape->child_count; i++) {
     if (i > 0) cp_text_add_char(out, ',');
-    cp_print_json_string(cp_bytes_of_text(row.shape->children[i].name), out);
+    cp_json_quote_printable(cp_bytes_of_text(row.shape->children[i].name), out);
     cp_text_add_char(out, ':');
     CP_TRY(cp_cell_json(cp_cell_field(row, i), out, error));
   }
@@ -171,7 +139,7 @@ cpaimon_status cp_cell_json(cp_cell cell, cp_text *out, cpaimon_error *error) {
   } else if (cp_shape_is_simple(shape)) {
     add_simple_json(cell, !is_bare_in_json(cell), out);
   } else if (shape->kind == CPAIMON_VARCHAR) {
-    cp_print_json_string(cp_cell_bytes(cell), out);
+    cp_json_quote_printable(cp_cell_bytes(cell), out);
   } else if (cp_shape_is_bytes(shape)) {
     cp_text_add_char(out, '"');
     cp_add_base64(out, cp_cell_bytes(cell));

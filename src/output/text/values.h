@@ -20,7 +20,4 @@ CP_STATUS cp_cell_text(cp_cell cell, cp_text *out, cpaimon_error *error);
 
 CP_STATUS cp_cell_json(cp_cell cell, cp_text *out, cpaimon_error *error);
 
-/* Also escapes the controls that JSON allows, so that the text is safe on a terminal. */
-void cp_print_json_string(cp_bytes text, cp_text *out);
-
 #endif
