@@ -69,11 +69,8 @@ static cp_placement place_instant(cp_instant instant, const cp_type *type) {
 }
 
 static bool parse_boolean(cp_bytes text, int64_t *out) {
-  char word[sizeof "false"] = {0};
-  if (text.size >= sizeof word) return false;
-  cp_copy(word, text.data, text.size);
-  *out = text.size == strlen("true");
-  return cp_equal_ignoring_case(word, *out ? "true" : "false");
+  *out = cp_bytes_equal_ignoring_case(text, "true");
+  return *out || cp_bytes_equal_ignoring_case(text, "false");
 }
 
 bool cp_literal_place(cp_literal literal, const cp_type *type, cp_placement *out) {
@@ -86,11 +83,8 @@ bool cp_literal_place(cp_literal literal, const cp_type *type, cp_placement *out
     out->value.bytes = literal.text;
     return true;
   }
-  if (cp_type_is_float(type)) {
-    if (!cp_parse_double(literal.text, &out->value.real)) return false;
-    if (type->kind == CPAIMON_FLOAT) out->value.real = (float)out->value.real;
-    return true;
-  }
+  if (cp_type_is_float(type))
+    return cp_parse_real(literal.text, type->kind == CPAIMON_FLOAT, &out->value.real);
   if (cp_type_is_integer(type) || type->kind == CPAIMON_DECIMAL) {
     return place_numeral(literal.text, type, out);
   }

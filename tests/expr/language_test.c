@@ -91,6 +91,11 @@ TEST(literals_are_not_rounded) {
   assert_keeps("f IN (0.1, 0, 'nan')", "123");
 }
 
+TEST(a_float_literal_is_rounded_once) {
+  assert_ok(bind_both("f = 7.038531e-26", NULL));
+  assert_true(bound->values[0].real == 7.038531e-26F);
+}
+
 TEST(patterns_count_code_points_and_escape_only_when_asked) {
   assert_keeps("s LIKE '5__'", "23");
   assert_keeps("s LIKE '5\\%%'", "");
@@ -234,6 +239,7 @@ int main(void) {
       cmocka_unit_test(ordinary_spellings_work),
       cmocka_unit_test(unknown_is_not_false),
       cmocka_unit_test(literals_are_not_rounded),
+      cmocka_unit_test(a_float_literal_is_rounded_once),
       cmocka_unit_test(patterns_count_code_points_and_escape_only_when_asked),
       cmocka_unit_test(syntax_errors_point_at_their_place),
       cmocka_unit_test(binding_errors_name_the_column),
