@@ -10,8 +10,6 @@
 #include "column/utf8.h"
 #include "column/variant.h"
 
-enum { MICROS_PER_SECOND = 1000000 };
-
 typedef struct printer {
   cp_variant_keys keys;
   cp_text *out;
@@ -66,7 +64,7 @@ static void print_time(const cp_variant *value, cp_text *out) {
   int64_t number = (int64_t)load_signed(value->payload);
   bool has_nanos = type == CP_VARIANT_INSTANT_NANOS || type == CP_VARIANT_TIMESTAMP_NANOS;
   cp_instant instant =
-      cp_instant_from_ticks(number, has_nanos ? CP_NANOS_PER_SECOND : MICROS_PER_SECOND);
+      cp_instant_from_ticks(number, has_nanos ? CP_NANOS_PER_SECOND : CP_MICROS_PER_SECOND);
   int digits = has_nanos ? 9 : 6;
   char text[CP_CALENDAR_TEXT_MAX + 1];
   size_t size;
@@ -104,7 +102,7 @@ static bool print_scalar(const cp_variant *value, cp_text *out) {
     case CP_VARIANT_DECIMAL4:
     case CP_VARIANT_DECIMAL8:
     case CP_VARIANT_DECIMAL16: return print_decimal(value->payload, out);
-    case CP_VARIANT_STRING: cp_json_quote(value->payload, out); break;
+    case CP_VARIANT_STRING: cp_json_quote_printable(value->payload, out); break;
     case CP_VARIANT_BINARY:
       cp_text_add_char(out, '"');
       cp_add_base64(out, value->payload);
@@ -143,7 +141,7 @@ static CP_STATUS print_value(printer *state, const cp_variant *value, int depth,
     }
     if (i > 0) cp_text_add_char(state->out, ',');
     if (is_object) {
-      cp_json_quote(key, state->out);
+      cp_json_quote_printable(key, state->out);
       cp_text_add_char(state->out, ':');
     }
     CP_TRY(print_value(state, &member, depth + 1, error));

@@ -38,6 +38,7 @@ TEST(prints_each_type) {
   assert_prints("\x44\x01\0\0\0\0\0\0\0", "\"00:00:00.000001\"");
   assert_prints("\x3c\x02\0\0\0hi", "\"aGk=\"");
   assert_prints("\x09x\n", "\"x\\n\"");
+  assert_prints("\x09\xc2\x9b", "\"\\u009b\""); /* It would drive a terminal. */
   assert_prints(
       "\x50"
       "0123456789abcdef",
