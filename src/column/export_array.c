@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "column/calendar.h"
 #include "column/copy.h"
 #include "column/export.h"
 #include "column/utf8.h"
@@ -15,14 +16,23 @@ static cpaimon_status check_vector_lengths(const cp_vector *vectors, cpaimon_err
   return CPAIMON_OK;
 }
 
-static bool is_map(const cp_vector *vector) {
-  return vector->type->kind == CPAIMON_MAP || vector->type->kind == CPAIMON_MULTISET;
+static cpaimon_status check_times(const cp_vector *times, cpaimon_error *error) {
+  const int32_t *millis = times->values;
+  for (size_t i = 0; i < times->length; i++) {
+    if (!cp_is_time_of_day(millis[i]) && !cp_vector_is_null(times, i)) {
+      return cp_fail(error, CPAIMON_BAD_VALUE,
+                     "a TIME of %d milliseconds is outside the day, which Arrow cannot hold",
+                     millis[i]);
+    }
+  }
+  return CPAIMON_OK;
 }
 
 cpaimon_status cp_export_prepare(cp_vector *column, cpaimon_error *error) {
   if (cp_type_is_string(column->type)) return cp_vector_mend_utf8(column, error);
+  if (column->type->kind == CPAIMON_TIME) return check_times(column, error);
   if (column->type->kind == CPAIMON_VECTOR) CP_TRY(check_vector_lengths(column, error));
-  if (is_map(column) && column->children[0].null_count > 0) {
+  if (cp_type_is_map(column->type) && column->children[0].null_count > 0) {
     return cp_fail(error, CPAIMON_BAD_VALUE, "a map has a null key, which Arrow cannot hold");
   }
   for (size_t i = 0; i < column->type->child_count; i++) {
@@ -120,7 +130,7 @@ static cpaimon_status export_vector(cp_vector *vector, bool hides_nulls, struct 
 
 static cpaimon_status export_children(cp_vector *vector, struct ArrowArray *out,
                                       cpaimon_error *error) {
-  if (is_map(vector)) {
+  if (cp_type_is_map(vector->type)) {
     CP_TRY(begin_array(vector->children[0].length, 2, out->children[0], error));
     out = out->children[0];
   } else if (vector->type->kind == CPAIMON_VECTOR && vector->null_count > 0) {
@@ -154,7 +164,7 @@ static cpaimon_status export_codes(cp_vector *strings, struct ArrowArray *out,
 static cpaimon_status export_vector(cp_vector *vector, bool hides_nulls, struct ArrowArray *out,
                                     cpaimon_error *error) {
   const cp_type *type = vector->type;
-  CP_TRY(begin_array(vector->length, is_map(vector) ? 1 : type->child_count, out, error));
+  CP_TRY(begin_array(vector->length, cp_type_is_map(type) ? 1 : type->child_count, out, error));
   CP_TRY(export_children(vector, out, error));
   if (vector->null_count > 0 && !hides_nulls) {
     out->null_count = (int64_t)vector->null_count;

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "column/characters.h"
 #include "column/kernels.h"
 
 /* An automaton whose states are shift counts: a byte's row holds every state's successor, six bits
@@ -68,7 +69,7 @@ static bool are_all_utf8(const cp_vector *strings) {
   if (!cp_is_utf8(all)) return false;
   bool is_split = false;
   for (size_t i = 0; i < strings->length && (size_t)strings->offsets[i] < all.size; i++) {
-    is_split |= (all.data[strings->offsets[i]] & 0xc0) == 0x80;
+    is_split |= cp_continues_character(all.data[strings->offsets[i]]);
   }
   return !is_split;
 }
@@ -84,9 +85,12 @@ static void mend(cp_bytes text, cp_text *out) {
     } while (state != BETWEEN && state != REJECTED && at < text.size);
     if (state == BETWEEN) {
       cp_text_append(out, text.data + start, at - start);
-    } else {
-      cp_text_add(out, "\xef\xbf\xbd");
+      continue;
     }
+    cp_text_add(out, "\xef\xbf\xbd");
+    /* Java gives one mark for all three bytes of a surrogate. */
+    size_t end = text.data[start] == 0xed ? CP_MIN(start + 3, text.size) : at;
+    while (at < end && cp_continues_character(text.data[at])) at++;
   }
 }
 
@@ -100,8 +104,7 @@ cpaimon_status cp_vector_mend_utf8(cp_vector *strings, cpaimon_error *error) {
     cp_text_truncate(&text, 0);
     mend(cp_vector_bytes(strings, i), &text);
     CP_TRY_OR(done, cp_text_check(&text, error));
-    cp_value value = {.is_null = cp_vector_is_null(strings, i),
-                      .bytes = cp_bytes_of(text.data, text.size)};
+    cp_value value = {.is_null = cp_vector_is_null(strings, i), .bytes = cp_text_bytes(&text)};
     CP_TRY_OR(done, cp_vector_append_value(&mended, &value, 1, error));
   }
   cp_vector_move(strings, &mended);

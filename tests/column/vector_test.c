@@ -81,7 +81,9 @@ TEST(malformed_text_is_mended_as_java_decodes_it) {
                             {"\xac!", MARK "!"},
                             {"\xc0\xaf", MARK MARK},
                             {"\xf4\x90\x80\x80", MARK MARK MARK MARK},
-                            {"\xe2\x82x", MARK "x"}};
+                            {"\xe2\x82x", MARK "x"},
+                            {"\xed\xa0\x80\x80", MARK MARK},
+                            {"\xed\xa0x", MARK "x"}};
   for (size_t count = 1; count <= CP_COUNT_OF(cases); count++) {
     cp_vector strings;
     assert_ok(cp_vector_init(&strings, of(CPAIMON_VARCHAR), NULL, &test_error));
@@ -106,6 +108,19 @@ TEST(a_null_map_key_is_refused) {
   assert_fails(cp_export_prepare(&map, &test_error), CPAIMON_BAD_VALUE, "null key");
   cp_vector_destroy(&map);
   cp_arena_destroy(&arena);
+}
+
+TEST(a_time_outside_the_day_is_refused) {
+  const int64_t outside[] = {-1, 86400000};
+  for (size_t i = 0; i < CP_COUNT_OF(outside); i++) {
+    cp_vector times;
+    assert_ok(cp_vector_init(&times, of(CPAIMON_TIME), NULL, &test_error));
+    assert_ok(cp_vector_append_value(&times, &(cp_value){.integer = 86399999}, 1, &test_error));
+    assert_ok(cp_export_prepare(&times, &test_error));
+    assert_ok(cp_vector_append_value(&times, &(cp_value){.integer = outside[i]}, 1, &test_error));
+    assert_fails(cp_export_prepare(&times, &test_error), CPAIMON_BAD_VALUE, "outside the day");
+    cp_vector_destroy(&times);
+  }
 }
 
 TEST(an_exported_child_outlives_its_parent_and_hides_implied_nulls) {
@@ -137,6 +152,7 @@ int main(void) {
       cmocka_unit_test(copies_hold_the_rows_that_were_asked_for),
       cmocka_unit_test(malformed_text_is_mended_as_java_decodes_it),
       cmocka_unit_test(a_null_map_key_is_refused),
+      cmocka_unit_test(a_time_outside_the_day_is_refused),
       cmocka_unit_test(an_exported_child_outlives_its_parent_and_hides_implied_nulls),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
