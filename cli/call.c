@@ -6,6 +6,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include "suggestion.h"
+#include "text.h"
+
 /* Words that other tools use for our commands. */
 static const struct {
   const char *word, *command;
@@ -19,8 +22,9 @@ cpaimon_status require_command(const char *name, const command_spec **out, cpaim
   *out = find_command(name);
   if (*out != NULL) return CPAIMON_OK;
   suggestion meant = {name};
-  for (const command_spec *each = commands; each->name != NULL; each++)
+  for (const command_spec *each = commands; each->name != NULL; each++) {
     suggestion_offer(&meant, each->name);
+  }
   for (size_t i = 0; i < COUNT_OF(synonyms); i++) {
     if (strcmp(name, synonyms[i].word) == 0) meant.best = synonyms[i].command;
   }

@@ -103,8 +103,7 @@ cpaimon_status destination_choose(destination *out, const invocation *call, cpai
   return CPAIMON_OK;
 }
 
-/* Beside the file, so that renaming is atomic, and with the permissions that it has or would get.
- */
+/* Beside the file, so that renaming is atomic, and with the permissions it has or would get. */
 static FILE *open_temporary(destination *to, const struct stat *existing) {
   char resolved[PATH_MAX];
   if (existing != NULL && realpath(to->path, resolved) != NULL) {
@@ -189,32 +188,4 @@ void destination_close(destination *to) {
   if (to->temporary != NULL) unlink(to->temporary);
   to->file = NULL;
   to->temporary = NULL;
-}
-
-/* Makes a rename durable, where the file system can. */
-static void sync_folder_of(const char *path) {
-  char folder[PATH_MAX];
-  snprintf(folder, sizeof folder, "%.*s.", (int)(file_name(path) - path), path);
-  int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (descriptor < 0) return;
-  fsync(descriptor);
-  close(descriptor);
-}
-
-cpaimon_status replace_file(const char *path, const char *text, cpaimon_error *error) {
-  /* One fixed name, so that kills do not leave a litter of temporary files. */
-  char temporary[PATH_MAX];
-  if (snprintf(temporary, sizeof temporary, "%s.tmp", path) >= (int)sizeof temporary) {
-    return fail(error, CPAIMON_INVALID, "the path '%s' is too long", path);
-  }
-  unlink(temporary);
-  destination to = {.file = fopen(temporary, "wbxe"), .path = path, .is_regular_file = true};
-  if (to.file == NULL) return fail_on_file(error, "write", path);
-  to.temporary = temporary;
-  fprintf(to.file, "%s\n", text);
-  cpaimon_status status = destination_sync(&to, error);
-  if (status == CPAIMON_OK) status = destination_commit(&to, error);
-  destination_close(&to);
-  sync_folder_of(path);
-  return status;
 }

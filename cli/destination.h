@@ -41,9 +41,6 @@ STATUS destination_commit(destination *to, cpaimon_error *error);
 /* Removes a file that was not committed. */
 void destination_close(destination *to);
 
-/* Replaces a file at once and durably. */
-STATUS replace_file(const char *path, const char *text, cpaimon_error *error);
-
 /* 0 if the descriptor is no terminal. */
 int terminal_width(int descriptor);
 

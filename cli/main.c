@@ -5,6 +5,7 @@
 
 #include "commands/commands.h"
 #include "signals.h"
+#include "text.h"
 
 enum { EXIT_FAILED = 1, EXIT_WRONG_CALL = 2 };
 

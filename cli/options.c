@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "text.h"
+
 enum { MOST_FILE_BYTES = 1 << 20 };
 
 static cpaimon_option *find(const option_list *list, const char *key) {
@@ -80,14 +82,11 @@ static bool is_utf8(const unsigned char *text, size_t size) {
 
 static STATUS read_text(const char *path, char **out, cpaimon_error *error) {
   static const char byte_order_mark[] = "\xef\xbb\xbf";
-  FILE *file = fopen(path, "rbe");
-  if (file == NULL) return fail_on_file(error, "read the options file", path);
-  char *text = keep_array(MOST_FILE_BYTES + 1, 1);
-  size_t size = fread(text, 1, MOST_FILE_BYTES, file);
-  cpaimon_status status =
-      ferror(file) ? fail_on_file(error, "read the options file", path) : CPAIMON_OK;
-  fclose(file);
-  TRY(status);
+  char *text;
+  size_t size;
+  if (!read_file(path, MOST_FILE_BYTES, &text, &size)) {
+    return fail_on_file(error, "read the options file", path);
+  }
   if (size == MOST_FILE_BYTES) {
     return fail(error, CPAIMON_OVER_LIMIT, "the options file '%s' is 1 MiB or larger", path);
   }
@@ -131,8 +130,9 @@ static const char *add_line(option_list *list, char *line) {
   if (*line == '\0' || strchr("#!;", *line) != NULL || strcmp(line, "---") == 0) return NULL;
   char *separator = line + strcspn(line, "=:");
   if (*separator == '\0') return "expected key=value or key: value";
-  if (*separator == ':' && separator[1] == '\0')
+  if (*separator == ':' && separator[1] == '\0') {
     return "the value is missing; for nested YAML, join the keys with dots";
+  }
   *separator = '\0';
   const char *key = unquote(line);
   const char *value = unquote(separator + 1);

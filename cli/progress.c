@@ -1,11 +1,18 @@
 #include "progress.h"
 
 #include <inttypes.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "destination.h"
 
 enum { QUIET_MILLIS = 500, REDRAW_MILLIS = 100, BAR_CELLS = 24 };
+
+static int64_t monotonic_millis(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
 
 void progress_start(progress *bar, const cpaimon_monitor *monitor) {
   if (!isatty(STDERR_FILENO)) return;

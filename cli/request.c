@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "text.h"
+
 /* The flags that are short for a table option. */
 static const struct {
   flag_id flag;
@@ -15,8 +17,9 @@ static const struct {
 static STATUS add_shorthands(invocation *given, cpaimon_error *error) {
   int64_t number;
   TRY(call_number(given, FLAG_SNAPSHOT, 0, INT64_MAX, &number, error));
-  if (call_has(given, FLAG_SNAPSHOT) + call_has(given, FLAG_TAG) + call_has(given, FLAG_AS_OF) >
-      1) {
+  int choices =
+      call_has(given, FLAG_SNAPSHOT) + call_has(given, FLAG_TAG) + call_has(given, FLAG_AS_OF);
+  if (choices > 1) {
     return fail(error, CPAIMON_INVALID, "give only one of --snapshot, --tag and --as-of");
   }
   for (size_t i = 0; i < COUNT_OF(shorthands); i++) {

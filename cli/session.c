@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "signals.h"
+#include "text.h"
 
 enum { MOST_THREADS = 1024 };
 
@@ -16,7 +17,7 @@ static bool on_poll(void *context) {
 
 static void on_warning(void *context, const char *message) {
   progress_clear(&((session *)context)->progress);
-  fprintf(stderr, "cpaimon: warning: %s\n", printable_lines(message));
+  print_warning(message);
 }
 
 cpaimon_status session_start(session *run, cpaimon_error *error) {
@@ -93,13 +94,16 @@ static STATUS describe_connection(const invocation *given, connection *out, cpai
   return CPAIMON_OK;
 }
 
-cpaimon_status session_open_catalog(session *run, cpaimon_error *error) {
+cpaimon_status session_list_names(session *run, const char *database, cpaimon_error *error) {
   connection to;
   TRY(describe_connection(&run->call, &to, error));
   if (to.warehouse == NULL) {
     return fail(error, CPAIMON_INVALID, "no warehouse was given; use -w or $CPAIMON_WAREHOUSE");
   }
-  return cpaimon_catalog_open(to.warehouse, &to.options, run->monitor, &run->catalog, error);
+  TRY(cpaimon_catalog_open(to.warehouse, &to.options, run->monitor, &run->catalog, error));
+  return database != NULL
+             ? cpaimon_catalog_list_tables(run->catalog, database, run->monitor, &run->names, error)
+             : cpaimon_catalog_list_databases(run->catalog, run->monitor, &run->names, error);
 }
 
 static bool is_location(const char *operand) {

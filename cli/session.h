@@ -27,13 +27,14 @@ typedef struct session {
 STATUS session_start(session *run, cpaimon_error *error);
 void session_end(session *run);
 
-STATUS session_open_catalog(session *run, cpaimon_error *error);
+/* Opens `catalog`, and fills `names` with a database's tables, or for NULL with the databases. */
+STATUS session_list_names(session *run, const char *database, cpaimon_error *error);
 /* The operand, in the catalog or else at its path. */
 STATUS session_open_table(session *run, cpaimon_error *error);
 
 /* Opens `output` and a writer to it, for `batches`. */
 STATUS session_start_writing(session *run, file_mode mode, cpaimon_error *error);
-/* `*out` is unreleased unless the batches have ended. */
+/* After the last batch, `out->release` is NULL. */
 STATUS session_next_batch(session *run, struct ArrowArray *out, cpaimon_error *error);
 STATUS session_finish_writing(session *run, cpaimon_error *error);
 

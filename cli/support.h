@@ -1,4 +1,4 @@
-/* Failing, memory and text, for the rest of the command. */
+/* Failing, and memory that lasts as long as the command. */
 #ifndef CLI_SUPPORT_H
 #define CLI_SUPPORT_H
 
@@ -27,33 +27,7 @@ PRINTF(1) char *keep_format(const char *format, ...);
 void *keep_room(void *items, size_t count, size_t width);
 void free_kept(void);
 
-/* Changes the text in place. It also drops the no-break spaces that come with text from a web page.
- */
-char *trim(char *text);
-/* The whole text must be decimal digits. */
-bool parse_count(const char *text, int64_t *out);
-
-/* Finds what a mistyped word most likely meant. Set `word`, and offer each candidate. */
-typedef struct suggestion {
-  const char *word;
-  const char *best; /* NULL if none is near. */
-  size_t distance;
-} suggestion;
-void suggestion_offer(suggestion *guess, const char *candidate);
-
-/* Kept copies, for printing. */
-
-/* With control characters escaped, so that it cannot drive a terminal. */
-const char *printable(const char *text);
-/* With lines and tabs left as they are. */
-const char *printable_lines(const char *text);
-const char *size_text(int64_t bytes);
-/* Such as "1 file" or "1,200 files". */
-const char *count_text(int64_t count, const char *noun);
-
-/* NULL prints as null. */
-void print_json_text(FILE *out, const char *text);
-
-int64_t monotonic_millis(void);
+/* Reads at most `most` bytes as kept text. On failure errno says why. */
+bool read_file(const char *path, size_t most, char **text, size_t *size);
 
 #endif

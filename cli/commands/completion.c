@@ -35,8 +35,9 @@ static void offer_words(const char *typed, const char *words) {
 
 static void offer_flags(const char *typed, const command_spec *named) {
   for (flag_id id = 0; id < FLAG_COUNT; id++) {
-    if (named == NULL || command_takes(named, id))
+    if (named == NULL || command_takes(named, id)) {
       offer(typed, keep_format("--%s", flags[id].name));
+    }
   }
 }
 
@@ -44,10 +45,7 @@ static void offer_flags(const char *typed, const command_spec *named) {
 static STATUS offer_names(session *run, const char *typed, bool wants_table, cpaimon_error *error) {
   const char *dot = wants_table ? strchr(typed, '.') : NULL;
   const char *database = dot != NULL ? keep_format("%.*s", (int)(dot - typed), typed) : NULL;
-  TRY(session_open_catalog(run, error));
-  TRY(database != NULL
-          ? cpaimon_catalog_list_tables(run->catalog, database, run->monitor, &run->names, error)
-          : cpaimon_catalog_list_databases(run->catalog, run->monitor, &run->names, error));
+  TRY(session_list_names(run, database, error));
   for (size_t i = 0; i < cpaimon_names_count(run->names); i++) {
     const char *name = cpaimon_names_at(run->names, i);
     offer(typed, database != NULL ? keep_format("%s.%s", database, name)

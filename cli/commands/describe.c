@@ -1,10 +1,12 @@
 #include <inttypes.h>
+#include <string.h>
 #include <time.h>
 
 #include "commands/commands.h"
 #include "listing.h"
 #include "request.h"
 #include "schema_text.h"
+#include "text.h"
 
 static const char *time_text(int64_t millis) {
   time_t seconds = (time_t)(millis / 1000);
@@ -137,12 +139,24 @@ static void print_json(const session *run, const cpaimon_schema *schema) {
   fputs("}\n", out);
 }
 
+/* Snapshots are looked up in the table that is opened, so its name must say the branch. */
+static void move_branch_into_name(invocation *call) {
+  const char *option = options_get(&call->table_options, "branch");
+  const char *branch = option != NULL ? option : call->values[FLAG_BRANCH];
+  if (branch == NULL) return;
+  /* Beside the option, the flag stays to be checked against it. */
+  if (option == NULL) call->values[FLAG_BRANCH] = NULL;
+  const char *slash = strrchr(call->operand, '/');
+  const char *end = strchrnul(slash != NULL ? slash : call->operand, '$');
+  const char *rest =
+      strncmp(end, "$branch_", strlen("$branch_")) == 0 ? strchrnul(end + 1, '$') : end;
+  call->operand =
+      keep_format("%.*s$branch_%s%s", (int)(end - call->operand), call->operand, branch, rest);
+}
+
 /* Only time travel takes a scan, so a table that cannot be read can still be described. */
 static STATUS find_state(session *run, const cpaimon_schema **schema, cpaimon_error *error) {
-  const char *branch = run->call.values[FLAG_BRANCH];
-  if (branch != NULL) run->call.operand = keep_format("%s$branch_%s", run->call.operand, branch);
-  run->call.values[FLAG_BRANCH] = NULL;
-
+  move_branch_into_name(&run->call);
   cpaimon_scan_options options;
   TRY(request_prepare(run, &options, error));
   *schema = cpaimon_table_schema(run->table);

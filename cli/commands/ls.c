@@ -3,6 +3,7 @@
 #include "commands/commands.h"
 #include "listing.h"
 #include "schema_text.h"
+#include "text.h"
 
 static const listing_column name_columns[] = {{"name"}};
 static const listing_column database_columns[] = {{"name"}, {"tables", LISTING_NUMBER}};
@@ -59,9 +60,7 @@ static STATUS add_details(session *run, const char *name, listing *rows, cpaimon
   cpaimon_status status = run->call.operand != NULL ? add_table(run, name, rows, error)
                                                     : add_database(run, name, rows, error);
   if (status == CPAIMON_CANCELLED) return status;
-  if (status != CPAIMON_OK) {
-    fprintf(stderr, "cpaimon: warning: %s\n", printable_lines(error->message));
-  }
+  if (status != CPAIMON_OK) print_warning(error->message);
   while (rows->cell_count % rows->column_count != 0) listing_add_text(rows, NULL);
   return CPAIMON_OK;
 }
@@ -84,11 +83,7 @@ static STATUS write_names(session *run, cpaimon_error *error) {
 }
 
 cpaimon_status run_ls(session *run, cpaimon_error *error) {
-  const char *database = run->call.operand;
-  TRY(session_open_catalog(run, error));
-  TRY(database != NULL
-          ? cpaimon_catalog_list_tables(run->catalog, database, run->monitor, &run->names, error)
-          : cpaimon_catalog_list_databases(run->catalog, run->monitor, &run->names, error));
+  TRY(session_list_names(run, run->call.operand, error));
   TRY(destination_open(&run->output, FILE_REPLACE, error));
   TRY(write_names(run, error));
   return destination_commit(&run->output, error);

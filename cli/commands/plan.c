@@ -6,6 +6,7 @@
 #include "commands/commands.h"
 #include "listing.h"
 #include "request.h"
+#include "text.h"
 
 enum {
   LEVEL_COUNT = 16, /* Higher levels count as the last. */
@@ -53,8 +54,7 @@ static void print_json_split(FILE *out, const cpaimon_split *split, path_buffer 
   fputs("]}\n", out);
 }
 
-/* Of some splits: one bucket's, or the whole plan's. Sums wrap, as a damaged table may make them.
- */
+/* Of one bucket's splits, or the whole plan's. Unsigned, as a damaged table may overflow them. */
 typedef struct totals {
   const char *partition;
   int32_t bucket;

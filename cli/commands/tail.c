@@ -1,10 +1,11 @@
 /* Following a table. The position is saved only after the rows before it are written, so a kill
  * can repeat the snapshot in progress but never lose a change. */
-#include <errno.h>
 #include <string.h>
 
 #include "commands/commands.h"
 #include "request.h"
+#include "state_file.h"
+#include "text.h"
 
 static STATUS choose_start(const char *from, cpaimon_stream_options *out, cpaimon_error *error) {
   if (from == NULL) {
@@ -33,35 +34,20 @@ static STATUS choose_end(const char *until, cpaimon_stream_options *out, cpaimon
   return fail(error, CPAIMON_INVALID, "--until takes latest or a snapshot id, not '%s'", until);
 }
 
-/* Leaves `*out` alone if the file is missing or empty. */
-static STATUS load_position(const char *path, const char **out, cpaimon_error *error) {
-  FILE *file = fopen(path, "rbe");
-  if (file == NULL) {
-    return errno == ENOENT ? CPAIMON_OK : fail_on_file(error, "read the state file", path);
-  }
-  char *text = keep_array(CPAIMON_POSITION_SIZE + 2, 1);
-  size_t size = fread(text, 1, CPAIMON_POSITION_SIZE + 1, file);
-  cpaimon_status status =
-      ferror(file) ? fail_on_file(error, "read the state file", path) : CPAIMON_OK;
-  fclose(file);
-  if (size > 0) *out = trim(text);
-  return status;
-}
-
 static STATUS save_position(session *run, cpaimon_error *error) {
   const char *path = run->call.values[FLAG_STATE_FILE];
   if (path == NULL) return CPAIMON_OK;
   if (run->output.file != NULL) TRY(destination_sync(&run->output, error));
   char position[CPAIMON_POSITION_SIZE];
   cpaimon_stream_position(run->stream, position, sizeof position);
-  return replace_file(path, position, error);
+  return state_file_save(path, position, error);
 }
 
 static STATUS open_stream(session *run, cpaimon_stream_options *options, cpaimon_error *error) {
   const char *state_file = run->call.values[FLAG_STATE_FILE];
   TRY(choose_start(run->call.values[FLAG_FROM], options, error));
   TRY(choose_end(run->call.values[FLAG_UNTIL], options, error));
-  if (state_file != NULL) TRY(load_position(state_file, &options->position, error));
+  if (state_file != NULL) TRY(state_file_load(state_file, &options->position, error));
   options->reports_progress = state_file != NULL;
 
   cpaimon_scan_options request;

@@ -52,6 +52,23 @@ def test_describe():
     assert "snapshot_id" in output("describe", "shop.orders$snapshots")
 
 
+@pytest.mark.parametrize("flags", [["--branch", "dev"], ["-o", "branch=dev"]])
+@pytest.mark.parametrize("suffix", ["", "$files"])
+def test_describe_a_branch(flags, suffix):
+    def describe(table, *flags):
+        return json_lines("describe", table + suffix, "-w", WAREHOUSE, *flags)
+
+    assert describe("history.branched", *flags) == describe("history.branched$branch_dev")
+    assert describe("history.branched", *flags) != describe("history.branched")
+
+
+def test_json_that_the_command_writes_escapes_controls(tmp_path):
+    orders = GrowingOrders(tmp_path)
+    path = orders.directory / "schema/schema-0"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"comment": "\x1b\x9b"}))
+    assert r'"comment":"\u001b\u009b"' in output("describe", orders.directory, "-f", "json")
+
+
 @pytest.mark.parametrize(
     ("flags", "rows"),
     [

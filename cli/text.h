@@ -1,0 +1,26 @@
+/* Reading words, and spelling things for people and for JSON. */
+#ifndef CLI_TEXT_H
+#define CLI_TEXT_H
+
+#include "support.h"
+
+/* In place. It also drops the no-break spaces that come with text from a web page. */
+char *trim(char *text);
+/* The whole text must be decimal digits. */
+bool parse_count(const char *text, int64_t *out);
+
+/* Kept copies, for printing. */
+
+/* With control characters escaped, so that it cannot drive a terminal. */
+const char *printable(const char *text);
+/* With lines and tabs left as they are. */
+const char *printable_lines(const char *text);
+const char *size_text(int64_t bytes);
+/* Such as "1 file" or "1,200 files". */
+const char *count_text(int64_t count, const char *noun);
+
+void print_warning(const char *message);
+/* NULL prints as null. */
+void print_json_text(FILE *out, const char *text);
+
+#endif
