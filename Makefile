@@ -9,7 +9,7 @@ PYTHON := PYTHONPATH=$(CURDIR)/build/python build/venv/bin/python
 CHECK := $(PYTHON) tests/conformance/check --jobs $(JOBS)
 
 .PHONY: all install demo suite test-setup test test-services test-distribution test-sanitized
-.PHONY: fuzz lint format clean
+.PHONY: test-aarch64 test-long fuzz coverage lint format clean
 .NOTPARALLEL:
 
 all:
@@ -37,6 +37,8 @@ test: test-setup
 	$(PYTHON) -m pytest
 	$(CHECK)
 	$(CHECK) --reader python
+	CPAIMON_SIMD=scalar $(CHECK)
+	CPAIMON_SIMD=avx2 $(CHECK)
 	$(CHECK) --threads 1 append merge engines
 	$(CHECK) --threads 8 append merge engines
 
@@ -59,6 +61,20 @@ test-sanitized: test-setup
 	  -DCPAIMON_SANITIZE=thread $(CMAKE_FLAGS)
 	cmake --build build/tsan --target safety_threads_test read_executor_test
 	ctest --test-dir build/tsan --output-on-failure --no-tests=error -R 'safety_threads|read_executor'
+
+test-aarch64: test-setup
+	scripts/install-packages aarch64
+	scripts/test-aarch64
+
+test-long: fuzz test-sanitized coverage test-aarch64
+	CPAIMON_TEST_SUITE=build/suite CPAIMON_TEST_EFFORT=20 build/asan/tests/safety_damage_test
+	CPAIMON_FILTERS_PER_TABLE=20 $(PYTHON) -m pytest tests/expr/test_pruned_reads.py
+	scripts/install-packages java
+	$(PYTHON) bench/run-limits memory growth
+
+coverage: test-setup
+	scripts/install-python scripts/coverage-requirements.txt
+	scripts/coverage
 
 fuzz: test-setup
 	scripts/install-packages fuzz
