@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "base/varint.h"
 #include "format/avro/encoding.h"
+#include "format/varint.h"
 
 typedef struct cp_decode_step {
   uint8_t kind;    /* A cp_member_kind, or UNKNOWN_FIELD. */
@@ -177,11 +178,9 @@ CP_INLINE int64_t read_number(const uint8_t **at) {
   }
   uint64_t stops = ~word & UINT64_C(0x8080808080808080);
   if (CP_UNLIKELY(stops == 0)) return cp_unzigzag(cp_varint_get(at));
-  *at += (unsigned)__builtin_ctzll(stops) / 8 + 1;
-  word &= (stops ^ (stops - 1)) & UINT64_C(0x7f7f7f7f7f7f7f7f);
-  word = (word & UINT64_C(0x007f007f007f007f)) | (word & UINT64_C(0x7f007f007f007f00)) >> 1;
-  word = (word & UINT64_C(0x00003fff00003fff)) | (word & UINT64_C(0x3fff00003fff0000)) >> 2;
-  return cp_unzigzag((word & 0x0fffffff) | (word >> 32) << 28);
+  size_t size = (size_t)__builtin_ctzll(stops) / 8 + 1;
+  *at += size;
+  return cp_unzigzag(cp_varint_value(*at - size, size));
 }
 
 CP_INLINE bool read_bytes(const uint8_t **at, const uint8_t *end, cp_bytes *out) {

@@ -21,8 +21,7 @@ CP_STATUS cp_record_decoder_create(cp_arena *arena, const cp_avro_type *schema,
                                    const cp_member *layout, cp_record_decoder *out,
                                    cpaimon_error *error);
 
-/* Whether the numbers at these two offsets are written one after the other, with nothing between.
- */
+/* Whether the numbers at these two offsets are written with nothing between them. */
 bool cp_record_decoder_has_pair(const cp_record_decoder *decoder, size_t first, size_t second);
 
 /* Makes every member null. Do it once before decoding, for the members that the file lacks. */
@@ -35,8 +34,7 @@ bool cp_record_decode_head(const cp_record_decoder *decoder, cp_cursor *cursor, 
 bool cp_record_decode_rest(const cp_record_decoder *decoder, cp_cursor *cursor, void *out);
 bool cp_record_skip_rest(const cp_record_decoder *decoder, cp_cursor *cursor);
 
-/* Copies to `arena` all that a decoded record borrows, but for RECORDS. Bytes get a NUL after them.
- */
+/* Copies to `arena` what a decoded record borrows, but for RECORDS, each with a NUL after it. */
 CP_STATUS cp_record_detach(const cp_member *layout, void *record, cp_arena *arena,
                            cpaimon_error *error);
 

@@ -50,36 +50,6 @@ bool cp_encoded_list_find_suffix(cp_encoded_list list, const char *suffix, cp_by
   return false;
 }
 
-static bool has_parent_step(cp_bytes name) {
-  size_t start = 0;
-  for (size_t i = 0; i <= name.size; i++) {
-    if (i < name.size && name.data[i] != '/' && name.data[i] != '\\') continue;
-    if (i - start == 2 && name.data[start] == '.' && name.data[start + 1] == '.') return true;
-    start = i + 1;
-  }
-  return false;
-}
-
-/* Whether any byte is NUL, or a dot before a dot. It vectorises, and nearly every name ends here.
- */
-static bool is_suspect(cp_bytes name) {
-  uint8_t found = name.data[name.size - 1] == 0;
-  for (size_t i = 0; i + 1 < name.size; i++) {
-    found |= (name.data[i] == 0) | ((name.data[i] == '.') & (name.data[i + 1] == '.'));
-  }
-  return found;
-}
-
-cpaimon_status cp_file_name_check(cp_bytes name, cpaimon_error *error) {
-  if (name.size > 0 && !is_suspect(name)) return CPAIMON_OK;
-  if (name.size == 0 || memchr(name.data, 0, name.size) != NULL) {
-    return cp_fail(error, CPAIMON_CORRUPT, "a file name is empty or holds a NUL");
-  }
-  if (!has_parent_step(name)) return CPAIMON_OK;
-  return cp_fail(error, CPAIMON_CORRUPT, "the file name '%.*s' climbs out of its folder by '..'",
-                 (int)CP_MIN(name.size, 500), (const char *)name.data);
-}
-
 cpaimon_status cp_manifest_version_check(int64_t version, cpaimon_error *error) {
   if (version == 2 || version == CP_ABSENT) return CPAIMON_OK;
   return cp_fail(error, CPAIMON_UNSUPPORTED, "records of version %lld are not supported",

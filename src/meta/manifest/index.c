@@ -34,9 +34,9 @@ static CP_STATUS create_range_decoder(index_reader *reader, cpaimon_error *error
 
 static CP_STATUS check_footprint(const index_reader *reader, cpaimon_error *error) {
   const cp_index_manifest *manifest = reader->manifest;
-  if (manifest->arena.total + manifest->count * sizeof *manifest->items <= CP_MAX_PAGE_BYTES) {
-    return CPAIMON_OK;
-  }
+  size_t bytes = manifest->arena.total + manifest->count * sizeof *manifest->items +
+                 reader->ranges.count * sizeof *reader->ranges.items;
+  if (bytes <= CP_MAX_PAGE_BYTES) return CPAIMON_OK;
   return cp_fail(error, CPAIMON_OVER_LIMIT, "its records are past the limit of %d bytes",
                  CP_MAX_PAGE_BYTES);
 }
@@ -59,7 +59,6 @@ static CP_STATUS decode_ranges(index_reader *reader, cp_raw_index_entry *raw,
                                cpaimon_error *error) {
   if (cp_encoded_list_is_null(&raw->ranges)) return CPAIMON_OK;
   cp_cursor cursor = cp_cursor_over(raw->ranges.bytes);
-  reader->ranges.count = 0;
   for (int64_t count; cp_avro_item_count(&cursor, &count) && count > 0;) {
     for (; count > 0; count--) CP_TRY(add_range(reader, &cursor, error));
   }
@@ -67,6 +66,7 @@ static CP_STATUS decode_ranges(index_reader *reader, cp_raw_index_entry *raw,
   cp_deletion_range *kept = CP_ARENA_NEW(&reader->manifest->arena, cp_deletion_range, count);
   if (kept == NULL) return cp_fail_no_memory(error);
   cp_copy(kept, reader->ranges.items, count * sizeof *kept);
+  reader->ranges.count = 0;
   raw->entry.ranges = kept;
   raw->entry.range_count = count;
   return CPAIMON_OK;

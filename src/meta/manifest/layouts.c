@@ -78,7 +78,6 @@ static const cp_member global_index_layout[] = {
     OPTIONAL("_ROW_RANGE_END", NUMBER, entry.row_range_end),
     OPTIONAL("_INDEX_FIELD_ID", NUMBER, entry.index_field_id),
     OPTIONAL("_EXTRA_FIELD_IDS", NUMBERS, entry.extra_field_ids),
-    OPTIONAL("_INDEX_META", BYTES, entry.index_meta),
     {NULL},
 };
 

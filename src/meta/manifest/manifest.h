@@ -26,8 +26,7 @@ bool cp_encoded_list_next_number(cp_encoded_list *list, int64_t *out);
 /* The first text that ends in `suffix`. */
 bool cp_encoded_list_find_suffix(cp_encoded_list list, const char *suffix, cp_bytes *out);
 
-/* Refuses a name that is empty, holds a NUL, or climbs out of its folder by "..". */
-CP_STATUS cp_file_name_check(cp_bytes name, cpaimon_error *error);
+/* Refuses a layout of records that Java no longer reads, or does not yet write. */
 CP_STATUS cp_manifest_version_check(int64_t version, cpaimon_error *error);
 
 /* Bounds and null counts, a column at each position. */
@@ -112,12 +111,11 @@ typedef struct cp_manifest_entry {
   cp_encoded_list value_stats_columns; /* Null means all. */
   cp_bytes external_path;
   int64_t first_row_id;
-  cp_encoded_list written_columns; /* Null means all. */
-  cp_encoded_list written_column_sequences;
+  cp_encoded_list written_columns;          /* Null means all. */
+  cp_encoded_list written_column_sequences; /* Unused, but a known field is faster to pass. */
 } cp_manifest_entry;
 
-/* After it, the bucket, the schema id and the level fit 32 bits, and no size or count is negative.
- */
+/* After it, the bucket, schema id and level fit 32 bits, and no size or count is negative. */
 CP_STATUS cp_manifest_entry_check(const cp_manifest_entry *entry, cpaimon_error *error);
 /* Appends bytes that are equal for an ADD and the DELETE that cancels it. */
 void cp_manifest_entry_identify(const cp_manifest_entry *entry, cp_text *out);
@@ -165,7 +163,6 @@ typedef struct cp_index_entry {
   int64_t row_range_end;
   int64_t index_field_id;
   cp_encoded_list extra_field_ids;
-  cp_bytes index_meta;
 } cp_index_entry;
 
 /* A zeroed one is empty. */
