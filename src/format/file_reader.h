@@ -44,14 +44,12 @@ typedef struct cp_column_request {
 } cp_column_request;
 
 typedef struct cp_format {
-  const char *name;
   /* Whether a cursor for each column costs no more than one for all. */
   bool is_columnar;
   /* How much of its end `open` is likely to read; INT64_MAX for all of the file. */
   int64_t tail_bytes;
 
-  /* The caller releases `(*out)->shared`. It borrows nothing from `context`, so it can be cached.
-   */
+  /* The caller releases `(*out)->shared`. It borrows nothing, so it can be cached. */
   cpaimon_status (*open)(const cp_read_context *context, cp_file **out, cpaimon_error *error);
 
   /* Whether it has a top-level column of that name. */
@@ -81,10 +79,12 @@ typedef struct cp_format {
   cpaimon_status (*cursor_ranges)(const cp_file *file, const cp_read_context *context,
                                   const cp_column_request *request, cp_byte_ranges *out,
                                   cpaimon_error *error);
+
+  /* What lies under format/shredding/shredding.h; NULL for a format that does not use that. */
+  const struct cp_stored_reader *stored;
 } cp_format;
 
-/* A parsed footer: the first member of each format's own struct. Immutable; threads may share it.
- */
+/* A parsed footer, which begins each format's own struct. Immutable; threads may share it. */
 struct cp_file {
   cp_shared shared;
   const cp_format *format;
@@ -108,8 +108,7 @@ struct cp_file_cursor {
   void (*close)(cp_file_cursor *cursor);
 };
 
-/* The format of a data file, by its name's suffix. CPAIMON_UNSUPPORTED names one that is not read.
- */
+/* A data file's format, by its name's suffix. CPAIMON_UNSUPPORTED names one that is not read. */
 CP_STATUS cp_format_for_name(cp_bytes file_name, const cp_format **out, cpaimon_error *error);
 /* The part of a data file's name that says its format, whether or not that is supported. */
 cp_bytes cp_format_suffix(cp_bytes name);

@@ -1,6 +1,7 @@
 #include "meta/binary_row.h"
 
 #include "column/java_text.h"
+#include "format/timestamps.h"
 
 /* A row is a header of null bits, a slot for each field, and then whatever does not fit a slot. */
 enum {
@@ -82,8 +83,7 @@ static cpaimon_status read_ticks(const cp_binary_row *row, size_t position, cons
                                  int64_t *out, cpaimon_error *error) {
   cp_instant instant;
   CP_TRY(cp_binary_row_instant(row, position, type, &instant, error));
-  if (cp_instant_to_ticks(instant, cp_type_ticks_per_second(type), out)) return CPAIMON_OK;
-  return cp_fail(error, CPAIMON_BAD_VALUE, "a timestamp is outside the range of its Arrow unit");
+  return cp_timestamp_ticks(instant, cp_type_ticks_per_second(type), out, error);
 }
 
 cpaimon_status cp_binary_row_get(const cp_binary_row *row, size_t position, const cp_type *type,

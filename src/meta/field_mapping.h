@@ -10,8 +10,7 @@ typedef struct cp_field_mapping {
   /* What to ask the file for: its own names and types, pruned to what is wanted. NULL if the file
    * has nothing of it, so that the column is null. */
   const cp_field *stored;
-  /* NULL if `stored` already has the wanted layout and values at every depth, whatever its names.
-   */
+  /* NULL if `stored` already has the wanted layout and values, whatever its names. */
   const struct cp_conversion *conversion;
 } cp_field_mapping;
 

@@ -1,18 +1,11 @@
 #include "meta/json.h"
 
+#include "format/load_json.h"
+
 cpaimon_status cp_json_parse_object(cp_bytes text, json_t **out, cpaimon_error *error) {
   if (text.size == 0) return cp_fail(error, CPAIMON_CORRUPT, "expected JSON, but it is empty");
-  json_error_t problem;
-  json_t *json = json_loadb((const char *)text.data, text.size, JSON_ALLOW_NUL, &problem);
-  if (json == NULL) {
-    /* Jansson leaves the text empty for most failed allocations. */
-    if (problem.text[0] == '\0' || json_error_code(&problem) == json_error_out_of_memory) {
-      return cp_fail_no_memory(error);
-    }
-    /* Its own message quotes the input, which may hold a secret. */
-    return cp_fail(error, CPAIMON_CORRUPT, "malformed JSON at line %d, column %d", problem.line,
-                   problem.column);
-  }
+  json_t *json;
+  CP_TRY(cp_json_load(text, JSON_ALLOW_NUL, &json, error));
   if (!json_is_object(json)) {
     json_decref(json);
     return cp_fail(error, CPAIMON_CORRUPT, "expected a JSON object");

@@ -1,8 +1,8 @@
 #include "meta/paths.h"
 
 #include "column/java_text.h"
+#include "format/whitespace.h"
 #include "meta/binary_row.h"
-#include "meta/manifest/manifest.h"
 
 static const char *default_name(const cp_options *options) {
   const char *name = cp_options_get(options, "partition.default-name");
@@ -12,26 +12,6 @@ static const char *default_name(const cp_options *options) {
 static cpaimon_status open_partition(cp_bytes partition, cp_binary_row *out, cpaimon_error *error) {
   if (cp_binary_row_open(partition, out)) return CPAIMON_OK;
   return cp_fail(error, CPAIMON_CORRUPT, "a partition's binary row is damaged");
-}
-
-/* The size of the character at the start of `text` if Java calls it whitespace; else 0. */
-static size_t whitespace_size(cp_bytes text) {
-  uint8_t first = text.data[0];
-  if ((first >= '\t' && first <= '\r') || (first >= 0x1c && first <= ' ')) return 1;
-  if (text.size < 3 || (first & 0xf0) != 0xe0) return 0;
-  unsigned code = (first & 0x0fU) << 12 | (text.data[1] & 0x3fU) << 6 | (text.data[2] & 0x3fU);
-  bool is_space = code == 0x1680 || (code >= 0x2000 && code <= 0x200a && code != 0x2007) ||
-                  code == 0x2028 || code == 0x2029 || code == 0x205f || code == 0x3000;
-  return is_space ? 3 : 0;
-}
-
-static bool is_blank(cp_bytes text) {
-  while (text.size > 0) {
-    size_t size = whitespace_size(text);
-    if (size == 0) return false;
-    text = cp_bytes_of(text.data + size, text.size - size);
-  }
-  return true;
 }
 
 static void add_escaped(cp_bytes name, cp_text *out) {
@@ -85,7 +65,7 @@ cpaimon_status cp_partition_directory(const cp_type *partition_type, const cp_op
     if (i > 0) cp_text_add_char(out, '/');
     add_escaped(cp_bytes_of_text(field->name), out);
     cp_text_add_char(out, '=');
-    add_escaped(is_blank(value) ? cp_bytes_of_text(default_name(options)) : value, out);
+    add_escaped(cp_is_blank(value) ? cp_bytes_of_text(default_name(options)) : value, out);
   }
   status = cp_text_check(out, error);
 
@@ -150,7 +130,7 @@ cpaimon_status cp_partition_name(const cp_type *partition_type, const cp_options
     CP_TRY(cp_text_check(out, error));
     size_t start = out->size;
     CP_TRY(spell_value(&row, i, field, false, CP_JDK_17, out, error));
-    if (!is_blank(cp_bytes_of(out->data + start, out->size - start))) continue;
+    if (!cp_is_blank(cp_bytes_of(out->data + start, out->size - start))) continue;
     cp_text_truncate(out, start);
     cp_text_add(out, default_name(options));
   }

@@ -15,7 +15,7 @@ static int32_t highest_id(const cp_type *type) {
   return highest;
 }
 
-bool cp_positions_hold(cp_positions positions, int32_t position) {
+static bool holds_position(cp_positions positions, int32_t position) {
   for (size_t i = 0; i < positions.count; i++) {
     if (positions.items[i] == position) return true;
   }
@@ -32,7 +32,7 @@ static cpaimon_status read_keys(cp_schema *schema, const json_t *json, const cha
     const char *name = json_string_value(json_array_get(names, out->count));
     if (name == NULL) return cp_fail(error, CPAIMON_CORRUPT, "'%s' is not a list of names", member);
     int32_t position = cp_type_find_name(schema->row, name);
-    if (position < 0 || cp_positions_hold(*out, position)) {
+    if (position < 0 || holds_position(*out, position)) {
       return cp_fail(error, CPAIMON_CORRUPT, "'%s' names the column '%s' %s", member, name,
                      position < 0 ? "that the table lacks" : "twice");
     }
@@ -56,7 +56,7 @@ cpaimon_status cp_schema_derive_keys(cp_schema *schema, cpaimon_error *error) {
   size_t count = 0;
   for (size_t i = 0; i < schema->primary_keys.count; i++) {
     int32_t position = schema->primary_keys.items[i];
-    if (!cp_positions_hold(schema->partition_keys, position)) items[count++] = position;
+    if (!holds_position(schema->partition_keys, position)) items[count++] = position;
   }
   if (count == 0 && schema->primary_keys.count > 0) {
     return cp_fail(error, CPAIMON_CORRUPT, "the primary key has only partition columns");
@@ -68,9 +68,19 @@ cpaimon_status cp_schema_derive_keys(cp_schema *schema, cpaimon_error *error) {
   return CPAIMON_OK;
 }
 
+/* CSV takes a lone NUL for "no such character". It is kept as empty text, which Java forbids. */
+static bool switches_off_csv_character(const char *key, const json_t *value) {
+  static const char *const KEYS[] = {"csv.quote-character", "csv.escape-character", "quote",
+                                     "escape"};
+  for (size_t i = 0; i < CP_COUNT_OF(KEYS); i++) {
+    if (strcmp(key, KEYS[i]) == 0) return json_string_length(value) == 1;
+  }
+  return false;
+}
+
 static cpaimon_status read_option(cp_schema *schema, const char *key, const json_t *value,
                                   cpaimon_error *error) {
-  if (cp_json_holds_nul(value)) {
+  if (cp_json_holds_nul(value) && !switches_off_csv_character(key, value)) {
     return cp_fail(error, CPAIMON_UNSUPPORTED, "the option '%s' holds a NUL", key);
   }
   const char *text = json_string_value(value);

@@ -13,7 +13,6 @@ typedef struct cp_positions {
   const int32_t *items;
   size_t count;
 } cp_positions;
-bool cp_positions_hold(cp_positions positions, int32_t position);
 
 typedef struct cpaimon_schema {
   cp_refcount owners;

@@ -69,10 +69,7 @@ static cp_bytes peek_word(parser *in) {
 
 static bool accept_word(parser *in, const char *keyword) {
   cp_bytes word = peek_word(in);
-  if (word.size != strlen(keyword)) return false;
-  for (size_t i = 0; i < word.size; i++) {
-    if (cp_ascii_lower(in->at[i]) != cp_ascii_lower(keyword[i])) return false;
-  }
+  if (!cp_bytes_equal_ignoring_case(word, keyword)) return false;
   in->at += word.size;
   return true;
 }

@@ -79,6 +79,12 @@ def test_one_row_takes_few_chunks(path, compression):
     assert read.bytes_read < path.stat().st_size / 8
 
 
+def test_skips_far_in_structs_without_nulls(path):
+    rows = [{"r": {"n": n, "list": [{"text": str(n)}] * (n % 3)}} for n in range(9000)]
+    orc.write_table(pa.Table.from_pylist(rows), path, row_index_stride=10000)
+    assert read_file(path, rows=[n % 4499 == 1 for n in range(9000)]).table.to_pylist() == rows[1::4499]
+
+
 def test_a_cache_keeps_the_dictionary_and_the_index(path):
     chance = random.Random(2)
     words = [chance.randbytes(40).hex() for _ in range(5000)]

@@ -102,6 +102,16 @@ def test_json_containers(read):
         read("f.json", '{"a": [', as_type, options=lenient)
 
 
+def test_csv_without_quotes_or_escapes(read):
+    options = {"csv.quote-character": "", "csv.escape-character": ""}
+    assert read("f.csv", '"a,b\\"\n', TWO_STRINGS, options=options) == [['"a', 'b\\"']]
+
+
+@pytest.mark.parametrize(("name", "content"), [("f.csv", "1;2;"), ("f.json", '{"a": 1};{"a": 2};'), ("f.text", "1;2;")])
+def test_every_format_takes_the_short_name_of_its_line_delimiter(read, name, content):
+    assert read(name, content, row_type(a="STRING"), options={"lineSep": ";"}) == [["1"], ["2"]]
+
+
 def test_line_ends(read):
     lines = read("f.text", "\ufeffa\r\nb\rc\n\nd", row_type(line="STRING"))
     assert lines == [["a"], ["b"], ["c"], [""], ["d"]]
@@ -134,6 +144,7 @@ def hadoop_groups(codec):
     ("suffix", "compress"),
     [
         ("gz", gzip.compress),
+        ("GZ", gzip.compress),
         ("bz2", bz2.compress),
         ("deflate", zlib.compress),
         ("zst", lambda data: pa.compress(data, "zstd", asbytes=True)),

@@ -153,6 +153,15 @@ TEST(a_schema_that_contradicts_itself_is_damaged) {
   assert_fails(parse_schema(INT_FIELD(0, "a\\u0000b"), "", &schema), CPAIMON_UNSUPPORTED, "NUL");
 }
 
+TEST(only_a_csv_character_may_be_a_nul) {
+  cp_schema *schema;
+  assert_ok(parse_schema("", ",\"options\":{\"csv.quote-character\":\"\\u0000\"}", &schema));
+  assert_string_equal(cp_options_get(&schema->options, "csv.quote-character"), "");
+  cp_schema_release(schema);
+  assert_fails(parse_schema("", ",\"options\":{\"csv.null-literal\":\"\\u0000\"}", &schema),
+               CPAIMON_UNSUPPORTED, "NUL");
+}
+
 TEST(damaged_json_is_not_quoted) {
   cp_schema *schema;
   assert_fails(parse_schema("", ",\"s3.secret-key\":hush", &schema), CPAIMON_CORRUPT, "line 1");
@@ -213,6 +222,7 @@ int main(void) {
       cmocka_unit_test(sort_keys_are_the_primary_keys_without_the_partition_keys),
       cmocka_unit_test(fields_are_written_as_they_were_read),
       cmocka_unit_test(a_schema_that_contradicts_itself_is_damaged),
+      cmocka_unit_test(only_a_csv_character_may_be_a_nul),
       cmocka_unit_test(damaged_json_is_not_quoted),
       cmocka_unit_test(nesting_is_limited),
       cmocka_unit_test(a_snapshot_keeps_large_numbers_exact),

@@ -278,7 +278,6 @@ static CP_STATUS cursor_ranges(const cp_file *base, const cp_read_context *conte
 }
 
 const cp_format cp_avro_format = {
-    .name = "Avro",
     .tail_bytes = INT64_MAX,
     .open = open_file,
     .has_column = has_column,

@@ -1,9 +1,7 @@
 #include "format/avro/schema.h"
 
-#include <errno.h>
-#include <jansson.h>
-
 #include "base/limits.h"
+#include "format/load_json.h"
 
 enum { MAX_SCHEMA_BYTES = 8 << 20, MAX_EXPANDED_TYPES = 1 << 20 };
 
@@ -236,18 +234,9 @@ static CP_STATUS load_json(cp_bytes text, json_t **out, cpaimon_error *error) {
     return cp_fail(error, CPAIMON_OVER_LIMIT, "the Avro schema is past the limit of %d bytes",
                    MAX_SCHEMA_BYTES);
   }
-  json_error_t problem;
-  errno = 0;
-  *out = json_loadb(text.size == 0 ? "" : (const char *)text.data, text.size,
-                    JSON_DECODE_ANY | JSON_ALLOW_NUL, &problem);
-  /* Short of memory, jansson may drop a character of a name and go on. */
-  if (errno == ENOMEM || (*out == NULL && problem.text[0] == '\0')) {
-    json_decref(*out);
-    return cp_fail_no_memory(error);
-  }
-  if (*out != NULL) return CPAIMON_OK;
-  return cp_fail(error, CPAIMON_CORRUPT, "the Avro schema is not JSON, at byte %d",
-                 problem.position);
+  cpaimon_status status = cp_json_load(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, out, error);
+  if (status != CPAIMON_OK) cp_error_prefix(error, "the Avro schema");
+  return status;
 }
 
 cpaimon_status cp_avro_schema_parse(cp_arena *arena, cp_bytes json, const cp_avro_type **out,

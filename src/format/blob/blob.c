@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/limits.h"
+#include "format/arena_file.h"
 #include "format/blob/record.h"
 #include "format/deltas.h"
 #include "format/written_columns.h"
@@ -13,8 +14,7 @@ enum { PART_ROWS = 1 << 16, PART_BYTES = 16 << 20 };
 enum { READ_BYTES = 1 << 20 };
 
 typedef struct blob_file {
-  cp_file base;
-  cp_arena arena;
+  cp_arena_file head;
   size_t rows;
   int64_t *offsets; /* Of each row's record and of the index. A null has no bytes. */
   uint64_t *placeholders;
@@ -34,8 +34,8 @@ static CP_STATUS parse_index(blob_file *file, cp_bytes index, int64_t index_offs
   if (file->rows > CP_MAX_METADATA_BYTES / sizeof *file->offsets) {
     return cp_fail(error, CPAIMON_OVER_LIMIT, "the blob index is over the metadata size limit");
   }
-  int64_t *offsets = file->offsets = CP_ARENA_NEW(&file->arena, int64_t, file->rows + 1);
-  file->placeholders = CP_ARENA_NEW(&file->arena, uint64_t, cp_bits_words(file->rows));
+  int64_t *offsets = file->offsets = CP_ARENA_NEW(&file->head.arena, int64_t, file->rows + 1);
+  file->placeholders = CP_ARENA_NEW(&file->head.arena, uint64_t, cp_bits_words(file->rows));
   if (offsets == NULL || file->placeholders == NULL) return cp_fail_no_memory(error);
   cp_deltas lengths = cp_deltas_over(index);
   for (size_t row = 0; row < file->rows; row++) {
@@ -82,35 +82,23 @@ static int64_t end_of_part(const blob_file *file, int64_t first) {
 static CP_STATUS divide_into_parts(blob_file *file, cpaimon_error *error) {
   size_t count = 0;
   for (int64_t row = 0; row < (int64_t)file->rows; row = end_of_part(file, row)) count++;
-  int64_t *starts = CP_ARENA_NEW(&file->arena, int64_t, count + 1);
+  int64_t *starts = CP_ARENA_NEW(&file->head.arena, int64_t, count + 1);
   if (starts == NULL) return cp_fail_no_memory(error);
   for (size_t i = 0; i < count; i++) starts[i + 1] = end_of_part(file, starts[i]);
-  file->base.part_count = count;
-  file->base.part_starts = starts;
+  file->head.base.part_count = count;
+  file->head.base.part_starts = starts;
   return CPAIMON_OK;
 }
 
-static void destroy_file(cp_shared *shared) {
-  cp_arena_destroy(&((blob_file *)shared)->arena);
-  free(shared);
+static CP_STATUS load_file(cp_arena_file *head, cp_source *source, uint8_t **scratch,
+                           cpaimon_error *error) {
+  CP_TRY(read_index((blob_file *)head, source, scratch, error));
+  return divide_into_parts((blob_file *)head, error);
 }
 
 static CP_STATUS open_file(const cp_read_context *context, cp_file **out, cpaimon_error *error) {
-  blob_file *file = calloc(1, sizeof *file);
-  if (file == NULL) return cp_fail_no_memory(error);
-  file->base.shared.destroy = destroy_file;
-  file->base.format = &cp_blob_format;
-  uint8_t *scratch = NULL;
-  cpaimon_status status;
-  CP_TRY_OR(done, read_index(file, context->source, &scratch, error));
-  CP_TRY_OR(done, divide_into_parts(file, error));
-  file->base.footprint = sizeof *file + file->arena.total;
-  *out = &file->base;
-
-done:
-  if (status != CPAIMON_OK) destroy_file(&file->base.shared);
-  cp_free(scratch);
-  return status;
+  return cp_arena_file_open(&cp_blob_format, sizeof(blob_file), load_file, context->source, out,
+                            error);
 }
 
 static cp_byte_range records_of(const cp_file *file, int64_t first, int64_t end) {
@@ -143,7 +131,7 @@ typedef struct blob_cursor {
 
 static CP_STATUS read_records(blob_cursor *cursor, int64_t first, int64_t end, cp_vector *out,
                               cpaimon_error *error) {
-  cp_byte_range all = records_of(&cursor->file->base, first, end);
+  cp_byte_range all = records_of(&cursor->file->head.base, first, end);
   cp_bytes bytes = {0};
   if (cursor->needs_records && all.size > INT32_MAX) {
     return cp_fail(error, CPAIMON_OVER_LIMIT, "a blob is over the limit of 2 GB");
@@ -153,7 +141,7 @@ static CP_STATUS read_records(blob_cursor *cursor, int64_t first, int64_t end, c
                           error));
   }
   for (int64_t row = first; row < end; row++) {
-    cp_byte_range own = records_of(&cursor->file->base, row, row + 1);
+    cp_byte_range own = records_of(&cursor->file->head.base, row, row + 1);
     cp_blob_record record = {{NULL, (size_t)own.size}, own.offset, cursor->location};
     if (bytes.data != NULL) record.bytes.data = bytes.data + (own.offset - all.offset);
     CP_TRY(own.size == 0 ? cp_vector_append_nulls(out, 1, error)
@@ -223,7 +211,6 @@ static CP_STATUS cursor_ranges(const cp_file *file, const cp_read_context *conte
 }
 
 const cp_format cp_blob_format = {
-    .name = "blob",
     .is_columnar = true,
     .tail_bytes = 16 << 10,
     .open = open_file,

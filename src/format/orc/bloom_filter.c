@@ -1,3 +1,4 @@
+/* ORC's bloom filters: which writers' can be trusted, and how each type is hashed. */
 #include <math.h>
 
 #include "column/decimal.h"

@@ -187,6 +187,10 @@ cpaimon_status cp_orc_column_read(cp_orc_column *column, size_t slots, const uin
 }
 
 cpaimon_status cp_orc_column_skip(cp_orc_column *column, uint64_t slots, cpaimon_error *error) {
+  /* A struct without nulls takes no bytes, so nothing in the file would bound its steps. */
+  if (column->decoder == &cp_orc_struct_decoder && column->present.form == CP_ORC_UNUSED) {
+    return column->decoder->skip(column, slots, error);
+  }
   while (column->stored != NULL && slots > 0) {
     cp_orc_step step = {.slots = CP_MIN(slots, (uint64_t)CP_ORC_STEP)};
     step_bits bits;
@@ -222,7 +226,8 @@ uint64_t cp_orc_write_offsets(cp_orc_scratch *scratch, const cp_orc_step *step,
   }
   uint32_t *offsets = (uint32_t *)out->offsets + out->length;
   uint64_t end = offsets[0];
-  for (size_t i = 0, rows = step->rows; i < rows; i++)
+  for (size_t i = 0, rows = step->rows; i < rows; i++) {
     offsets[i + 1] = (uint32_t)(end += lengths[i]);
+  }
   return end - offsets[0];
 }

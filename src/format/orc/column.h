@@ -57,7 +57,8 @@ typedef struct cp_orc_decoder {
                            cpaimon_error *error);
   cpaimon_status (*append)(cp_orc_column *column, const cp_orc_step *step, cp_vector *out,
                            cpaimon_error *error);
-  /* Moves past a step's worth of values at most. NULL if each input just skips that many. */
+  /* Moves past values: a step's worth at most, but for a struct. NULL if each input just skips
+   * that many. */
   cpaimon_status (*skip)(cp_orc_column *column, size_t values, cpaimon_error *error);
 } cp_orc_decoder;
 

@@ -6,6 +6,7 @@
 #include "column/java_text.h"
 #include "column/real.h"
 #include "format/orc/types.h"
+#include "format/timestamps.h"
 
 static bool is_whole(const cp_type *type) {
   return type->kind == CPAIMON_BOOLEAN || cp_type_is_integer(type);
@@ -68,7 +69,7 @@ static cp_value to_text(const cp_type *from, cp_value value, const cp_type *to, 
                        text);
   }
   cp_orc_cut cut = {.characters = to->length, .trims_last = to->kind == CPAIMON_CHAR};
-  return (cp_value){.bytes = cp_orc_cut_text(cut, cp_bytes_of(cp_text_string(text), text->size))};
+  return (cp_value){.bytes = cp_orc_cut_text(cut, cp_text_bytes(text))};
 }
 
 static CP_STATUS convert_value(const cp_type *from, const cp_type *to, cp_value *value,
@@ -86,9 +87,9 @@ static CP_STATUS convert_value(const cp_type *from, const cp_type *to, cp_value 
   } else if (to->kind == CPAIMON_DATE) {
     value->integer =
         cp_floor_div(value->integer, cp_type_ticks_per_second(from) * CP_SECONDS_PER_DAY);
-  } else if (!cp_instant_to_ticks((cp_instant){value->integer * CP_SECONDS_PER_DAY, 0},
-                                  cp_type_ticks_per_second(to), &value->integer)) {
-    return cp_fail(error, CPAIMON_BAD_VALUE, "a timestamp is outside the range of its Arrow unit");
+  } else {
+    cp_instant midnight = {value->integer * CP_SECONDS_PER_DAY, 0};
+    return cp_timestamp_ticks(midnight, cp_type_ticks_per_second(to), &value->integer, error);
   }
   return cp_text_check(text, error);
 }

@@ -67,26 +67,7 @@ static cp_bytes arrow_schema(const cp_file *file) {
 static const cp_stored_reader stored_reader = {arrow_schema, NULL, cp_orc_open_cursor,
                                                cp_orc_cursor_ranges, cp_orc_prune_ranges};
 
-static cpaimon_status open_cursor(const cp_file *file, const cp_read_context *context,
-                                  const cp_column_request *request, cp_file_cursor **out,
-                                  cpaimon_error *error) {
-  return cp_shredded_open_cursor(&stored_reader, file, context, request, out, error);
-}
-
-static cpaimon_status cursor_ranges(const cp_file *file, const cp_read_context *context,
-                                    const cp_column_request *request, cp_byte_ranges *out,
-                                    cpaimon_error *error) {
-  return cp_shredded_cursor_ranges(&stored_reader, file, context, request, out, error);
-}
-
-static cpaimon_status prune_ranges(const cp_file *file, const cp_read_context *context,
-                                   const cp_column_request *request, const cp_filter *filter,
-                                   cp_byte_ranges *out, cpaimon_error *error) {
-  return cp_shredded_prune_ranges(&stored_reader, file, context, request, filter, out, error);
-}
-
 const cp_format cp_orc_format = {
-    .name = "ORC",
     .is_columnar = true,
     .tail_bytes = CP_ORC_TAIL_BYTES,
     .open = open_file,
@@ -94,7 +75,8 @@ const cp_format cp_orc_format = {
     .describe_column = describe_column,
     .row_bytes = cp_orc_row_bytes,
     .prune = cp_orc_prune,
-    .prune_ranges = prune_ranges,
-    .open_cursor = open_cursor,
-    .cursor_ranges = cursor_ranges,
+    .prune_ranges = cp_shredded_prune_ranges,
+    .open_cursor = cp_shredded_open_cursor,
+    .cursor_ranges = cp_shredded_cursor_ranges,
+    .stored = &stored_reader,
 };

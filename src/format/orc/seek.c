@@ -9,8 +9,9 @@ static cp_orc_input *input_at(cp_orc_column *column, size_t number) {
 
 static size_t position_count(cp_orc_column *column) {
   size_t count = 0;
-  for (size_t i = 0; i < INPUT_COUNT; i++)
+  for (size_t i = 0; i < INPUT_COUNT; i++) {
     count += cp_orc_input_position_count(input_at(column, i));
+  }
   return count;
 }
 

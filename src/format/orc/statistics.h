@@ -11,8 +11,7 @@ typedef struct cp_orc_test {
   const cp_filter *leaf;
 } cp_orc_test;
 
-/* `statistics` is a ColumnStatistics message, which may be empty. False only if no row can match.
- */
+/* `statistics` is a ColumnStatistics message, perhaps empty. False only if no row can match. */
 bool cp_orc_statistics_may_match(const cp_orc_test *test, cp_bytes statistics, int64_t rows);
 
 /* Whether the column has bloom filters that can be trusted to answer for the leaf. */

@@ -164,8 +164,9 @@ static CP_STATUS read_entry_numbers(cp_orc_column *column, const cp_orc_step *st
   }
   /* Spreading leaves zeros for nulls, so the numbers go through it inverted. */
   uint32_t *restrict inverted = (uint32_t *)scratch->second;
-  for (size_t i = 0, count = step->picked_count; i < count; i++)
+  for (size_t i = 0, count = step->picked_count; i < count; i++) {
     inverted[i] = ~(uint32_t)numbers[i];
+  }
   cp_spread_values(out, inverted, sizeof *out, step->validity, 0, step->rows);
   for (size_t i = 0, rows = step->rows; i < rows; i++) out[i] = ~out[i];
   return CPAIMON_OK;

@@ -1,6 +1,7 @@
 /* The decoders of dates and timestamps. */
 #include "column/calendar.h"
 #include "format/orc/column.h"
+#include "format/timestamps.h"
 
 /* The day that has the same year, month and number in the Julian calendar. */
 static int64_t to_hybrid_day(int64_t day) {
@@ -76,8 +77,7 @@ static CP_STATUS convert_any_timestamp(writer_clock *clock, int64_t stored_secon
     int64_t day = cp_floor_div(time.seconds, CP_SECONDS_PER_DAY);
     time.seconds += (to_hybrid_day(day) - day) * CP_SECONDS_PER_DAY;
   }
-  if (cp_instant_to_ticks(time, ticks_per_second, out)) return CPAIMON_OK;
-  return cp_fail(error, CPAIMON_BAD_VALUE, "a timestamp is outside the range of its Arrow unit");
+  return cp_timestamp_ticks(time, ticks_per_second, out, error);
 }
 
 /* Converts for as long as the times lie after 1970 and in the clock's period, and says how many

@@ -23,6 +23,11 @@ const cp_orc_type *cp_orc_find_field(const cp_orc_file *file, const cp_read_cont
   return NULL;
 }
 
+static bool is_text(const cp_orc_type *stored) {
+  return stored->kind == CP_ORC_STRING || stored->kind == CP_ORC_VARCHAR ||
+         stored->kind == CP_ORC_CHAR;
+}
+
 static const cp_type *describe_leaf(const cp_orc_type *stored, cp_arena *arena) {
   static const cpaimon_kind kinds[] = {
       [CP_ORC_BOOLEAN] = CPAIMON_BOOLEAN,
@@ -45,7 +50,7 @@ static const cp_type *describe_leaf(const cp_orc_type *stored, cp_arena *arena) 
   };
   cp_type *type = cp_type_copy(arena, cp_type_of(kinds[stored->kind], true));
   if (type == NULL) return NULL;
-  if (cp_orc_is_text(stored)) type->length = stored->length;
+  if (is_text(stored)) type->length = stored->length;
   if (cp_type_is_timestamp(type)) type->precision = 9;
   if (stored->kind == CP_ORC_DECIMAL) {
     enum { UNSTATED_SCALE = 10 };

@@ -15,13 +15,7 @@ CP_STATUS cp_orc_describe_type(const cp_orc_type *stored, cp_arena *arena, const
 /* Whether its values are decoded straight into `type`. Children are not looked at. */
 bool cp_orc_decodes_as(const cp_orc_type *stored, const cp_type *type);
 
-static inline bool cp_orc_is_text(const cp_orc_type *stored) {
-  return stored->kind == CP_ORC_STRING || stored->kind == CP_ORC_VARCHAR ||
-         stored->kind == CP_ORC_CHAR;
-}
-
-/* How Java shortens a CHAR or VARCHAR that it reads: first as the file's type, then as the table's.
- */
+/* How Java shortens a CHAR or VARCHAR: first as the file's type, then as the table's. */
 typedef struct cp_orc_cut {
   bool trims_first; /* Of trailing spaces. */
   int32_t characters;

@@ -24,8 +24,9 @@ static double decoded_bytes(const cp_pq_node *node, const cp_type *type,
     const cp_pq_chunk *chunk = &chunks[node->first_leaf];
     double slots = (double)chunk->slot_count;
     if (node->annotation == CP_PQ_DECIMAL) return slots * sizeof(cp_int128);
-    if (node->physical == CP_PQ_BYTE_ARRAY)
+    if (node->physical == CP_PQ_BYTE_ARRAY) {
       return slots * sizeof(int32_t) + cp_pq_guess_string_bytes(chunk);
+    }
     return slots * CP_MAX(node->width, 1);
   }
   bool is_row = type != NULL && type->kind == CPAIMON_ROW;
@@ -33,8 +34,9 @@ static double decoded_bytes(const cp_pq_node *node, const cp_type *type,
   for (size_t i = 0; i < (is_row ? type->child_count : node->child_count); i++) {
     const cp_pq_node *child =
         is_row ? cp_pq_find_child(node, type->children[i].name, NULL) : &node->children[i];
-    if (child != NULL)
+    if (child != NULL) {
       bytes += decoded_bytes(child, is_row ? type->children[i].type : NULL, chunks);
+    }
   }
   return bytes;
 }
@@ -65,26 +67,7 @@ static cpaimon_status describe_by_name(const cp_file *file, const cp_read_contex
 static const cp_stored_reader stored_reader = {arrow_schema, describe_by_name, cp_pq_open_cursor,
                                                cp_pq_cursor_ranges, cp_pq_prune_ranges};
 
-static cpaimon_status open_cursor(const cp_file *file, const cp_read_context *context,
-                                  const cp_column_request *request, cp_file_cursor **out,
-                                  cpaimon_error *error) {
-  return cp_shredded_open_cursor(&stored_reader, file, context, request, out, error);
-}
-
-static cpaimon_status cursor_ranges(const cp_file *file, const cp_read_context *context,
-                                    const cp_column_request *request, cp_byte_ranges *out,
-                                    cpaimon_error *error) {
-  return cp_shredded_cursor_ranges(&stored_reader, file, context, request, out, error);
-}
-
-static cpaimon_status prune_ranges(const cp_file *file, const cp_read_context *context,
-                                   const cp_column_request *request, const cp_filter *filter,
-                                   cp_byte_ranges *out, cpaimon_error *error) {
-  return cp_shredded_prune_ranges(&stored_reader, file, context, request, filter, out, error);
-}
-
 const cp_format cp_parquet_format = {
-    .name = "Parquet",
     .is_columnar = true,
     .tail_bytes = CP_PQ_TAIL_BYTES,
     .open = cp_pq_open,
@@ -92,7 +75,8 @@ const cp_format cp_parquet_format = {
     .describe_column = describe_column,
     .row_bytes = row_bytes,
     .prune = cp_pq_prune,
-    .prune_ranges = prune_ranges,
-    .open_cursor = open_cursor,
-    .cursor_ranges = cursor_ranges,
+    .prune_ranges = cp_shredded_prune_ranges,
+    .open_cursor = cp_shredded_open_cursor,
+    .cursor_ranges = cp_shredded_cursor_ranges,
+    .stored = &stored_reader,
 };

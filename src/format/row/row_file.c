@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/limits.h"
+#include "format/arena_file.h"
 #include "format/codec.h"
 #include "format/deltas.h"
 #include "format/row/values.h"
@@ -19,8 +20,7 @@ typedef struct block_start {
 } block_start;
 
 typedef struct row_file {
-  cp_file base;
-  cp_arena arena;
+  cp_arena_file head;
   block_start *blocks;
   size_t block_count;
   size_t *part_blocks; /* The first of each part, and then their number. */
@@ -51,7 +51,7 @@ static CP_STATUS parse_index(row_file *file, cp_bytes bytes, block_start end,
       !take_list(&index, count, &rows)) {
     return fail_damaged_index(error);
   }
-  block_start *blocks = file->blocks = CP_ARENA_NEW(&file->arena, block_start, count + 1);
+  block_start *blocks = file->blocks = CP_ARENA_NEW(&file->head.arena, block_start, count + 1);
   if (blocks == NULL) return cp_fail_no_memory(error);
   if (count > 0 && (!cp_deltas_next(&rows) || rows.value != 0)) return fail_damaged_index(error);
   for (size_t i = 0; i < count; i++) {
@@ -97,8 +97,8 @@ static CP_STATUS read_index(row_file *file, cp_source *source, uint8_t **scratch
 }
 
 static CP_STATUS divide_into_parts(row_file *file, cpaimon_error *error) {
-  int64_t *starts = CP_ARENA_NEW(&file->arena, int64_t, file->block_count + 1);
-  file->part_blocks = CP_ARENA_NEW(&file->arena, size_t, file->block_count + 1);
+  int64_t *starts = CP_ARENA_NEW(&file->head.arena, int64_t, file->block_count + 1);
+  file->part_blocks = CP_ARENA_NEW(&file->head.arena, size_t, file->block_count + 1);
   if (starts == NULL || file->part_blocks == NULL) return cp_fail_no_memory(error);
   size_t parts = 0;
   for (size_t i = 1; i <= file->block_count; i++) {
@@ -110,32 +110,20 @@ static CP_STATUS divide_into_parts(row_file *file, cpaimon_error *error) {
     starts[parts] = file->blocks[i].row;
     file->part_blocks[parts] = i;
   }
-  file->base.part_count = parts;
-  file->base.part_starts = starts;
+  file->head.base.part_count = parts;
+  file->head.base.part_starts = starts;
   return CPAIMON_OK;
 }
 
-static void destroy_file(cp_shared *shared) {
-  cp_arena_destroy(&((row_file *)shared)->arena);
-  free(shared);
+static CP_STATUS load_file(cp_arena_file *head, cp_source *source, uint8_t **scratch,
+                           cpaimon_error *error) {
+  CP_TRY(read_index((row_file *)head, source, scratch, error));
+  return divide_into_parts((row_file *)head, error);
 }
 
 static CP_STATUS open_file(const cp_read_context *context, cp_file **out, cpaimon_error *error) {
-  row_file *file = calloc(1, sizeof *file);
-  if (file == NULL) return cp_fail_no_memory(error);
-  file->base.shared.destroy = destroy_file;
-  file->base.format = &cp_row_format;
-  uint8_t *scratch = NULL;
-  cpaimon_status status;
-  CP_TRY_OR(done, read_index(file, context->source, &scratch, error));
-  CP_TRY_OR(done, divide_into_parts(file, error));
-  file->base.footprint = sizeof *file + file->arena.total;
-  *out = &file->base;
-
-done:
-  if (status != CPAIMON_OK) destroy_file(&file->base.shared);
-  cp_free(scratch);
-  return status;
+  return cp_arena_file_open(&cp_row_format, sizeof(row_file), load_file, context->source, out,
+                            error);
 }
 
 static const block_start *first_block(const cp_file *base, size_t part) {
@@ -252,7 +240,6 @@ static CP_STATUS cursor_ranges(const cp_file *file, const cp_read_context *conte
 }
 
 const cp_format cp_row_format = {
-    .name = "row",
     .tail_bytes = 64 << 10,
     .open = open_file,
     .has_column = cp_has_written_column,

@@ -2,6 +2,7 @@
 
 #include "column/calendar.h"
 #include "column/decimal.h"
+#include "format/timestamps.h"
 
 enum { WIDEST_COMPACT_DECIMAL = 18, FINEST_COMPACT_TIMESTAMP = 3 };
 
@@ -89,10 +90,7 @@ static CP_STATUS decode_leaf(const cp_type *type, cp_cursor *rest, cp_vector *ou
   if (cp_type_is_timestamp(type)) {
     cp_instant time = cp_instant_from_ticks(value.integer, 1000);
     time.nanos += (int32_t)nanos;
-    if (!cp_instant_to_ticks(time, cp_type_ticks_per_second(out->type), &value.integer)) {
-      return cp_fail(error, CPAIMON_BAD_VALUE,
-                     "a timestamp is outside the range of its Arrow unit");
-    }
+    CP_TRY(cp_timestamp_ticks(time, cp_type_ticks_per_second(out->type), &value.integer, error));
   }
   return cp_vector_append_value(out, &value, 1, error);
 }

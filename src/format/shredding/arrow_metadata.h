@@ -4,8 +4,7 @@
 
 #include "base/bytes.h"
 
-/* `message` is an IPC message. The value borrows from it. As in Java, a damaged one has no pairs.
- */
+/* The value borrows from the IPC `message`. As in Java, a damaged message has no pairs. */
 bool cp_arrow_field_metadata(cp_bytes message, const char *field, const char *key, cp_bytes *value);
 
 #endif

@@ -1,10 +1,10 @@
 /* Learning a shredded map's layout and keys from the file's Arrow schema. */
-#include <jansson.h>
 #include <stdlib.h>
 
 #include "base/encoding.h"
 #include "base/limits.h"
 #include "format/codec.h"
+#include "format/load_json.h"
 #include "format/shredding/arrow_metadata.h"
 #include "format/shredding/map.h"
 
@@ -105,11 +105,10 @@ static CP_STATUS load_keys(cp_arena *arena, const described_field *map, cp_shred
       stored == NULL || text == NULL
           ? cp_fail_no_memory(error)
           : decompress_keys(map, from_characters(characters, stored), text, &size, error);
-  if (status == CPAIMON_OK) {
-    json_t *ids = json_loadb((const char *)text, size, 0, NULL);
-    status = copy_keys(arena, ids, plan, error);
-    json_decref(ids);
-  }
+  json_t *ids = NULL;
+  if (status == CPAIMON_OK) status = cp_json_load(cp_bytes_of(text, size), 0, &ids, error);
+  if (status == CPAIMON_OK) status = copy_keys(arena, ids, plan, error);
+  json_decref(ids);
   cp_free(stored);
   cp_free(text);
   return status;

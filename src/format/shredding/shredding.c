@@ -57,8 +57,9 @@ static CP_STATUS plan_variants(cp_arena *arena, const cp_type *wanted, const cp_
   cp_type *container = cp_type_copy(arena, wanted);
   cp_field *children = CP_ARENA_NEW(arena, cp_field, wanted->child_count);
   made.children = CP_ARENA_NEW(arena, const assembly *, wanted->child_count);
-  if (container == NULL || children == NULL || made.children == NULL)
+  if (container == NULL || children == NULL || made.children == NULL) {
     return cp_fail_no_memory(error);
+  }
   bool is_shredded = false;
   for (size_t i = 0; i < wanted->child_count; i++) {
     children[i] = wanted->children[i];
@@ -73,9 +74,10 @@ static CP_STATUS plan_variants(cp_arena *arena, const cp_type *wanted, const cp_
   return is_shredded ? keep_assembly(arena, made, out, error) : CPAIMON_OK;
 }
 
-static CP_STATUS plan_field(const cp_stored_reader *reader, const cp_file *file,
-                            const cp_read_context *context, const cp_field *field, cp_arena *arena,
-                            const assembly **out, cpaimon_error *error) {
+static CP_STATUS plan_field(const cp_file *file, const cp_read_context *context,
+                            const cp_field *field, cp_arena *arena, const assembly **out,
+                            cpaimon_error *error) {
+  const cp_stored_reader *reader = file->format->stored;
   *out = NULL;
   if (field->type->kind == CPAIMON_MAP) {
     assembly made = {0};
@@ -92,15 +94,15 @@ static CP_STATUS plan_field(const cp_stored_reader *reader, const cp_file *file,
 }
 
 /* The caller destroys the plan's arena, also on failure. */
-static CP_STATUS plan_request(const cp_stored_reader *reader, const cp_file *file,
-                              const cp_read_context *context, const cp_column_request *request,
-                              request_plan *out, cpaimon_error *error) {
+static CP_STATUS plan_request(const cp_file *file, const cp_read_context *context,
+                              const cp_column_request *request, request_plan *out,
+                              cpaimon_error *error) {
   *out = (request_plan){.request = *request};
   cp_field *fields = NULL;
   for (size_t i = 0; i < request->field_count; i++) {
     const cp_field *field = &request->fields[i];
     const assembly *planned;
-    cpaimon_status status = plan_field(reader, file, context, field, &out->arena, &planned, error);
+    cpaimon_status status = plan_field(file, context, field, &out->arena, &planned, error);
     if (status != CPAIMON_OK) {
       cp_error_prefix(error, "column '%s'", field->name);
       return status;
@@ -182,53 +184,51 @@ static void close_cursor(cp_file_cursor *base) {
 }
 
 /* On success the cursor has the plan's arena. */
-static CP_STATUS open_assembling(const cp_stored_reader *stored, const cp_file *file,
-                                 const cp_read_context *context, request_plan *plan,
-                                 cp_file_cursor **out, cpaimon_error *error) {
+static CP_STATUS open_assembling(const cp_file *file, const cp_read_context *context,
+                                 request_plan *plan, cp_file_cursor **out, cpaimon_error *error) {
   assembling_cursor *cursor = CP_ARENA_NEW(&plan->arena, assembling_cursor, 1);
   cp_vector *vectors = CP_ARENA_NEW(&plan->arena, cp_vector, plan->request.field_count);
   if (cursor == NULL || vectors == NULL) return cp_fail_no_memory(error);
   *cursor = (assembling_cursor){{read_rows, NULL, close_cursor}, *plan, NULL, vectors};
-  CP_TRY(stored->open_cursor(file, context, &plan->request, &cursor->stored, error));
+  CP_TRY(file->format->stored->open_cursor(file, context, &plan->request, &cursor->stored, error));
   plan->arena = (cp_arena){0};
   *out = &cursor->base;
   return CPAIMON_OK;
 }
 
-cpaimon_status cp_shredded_open_cursor(const cp_stored_reader *stored, const cp_file *file,
-                                       const cp_read_context *context,
+cpaimon_status cp_shredded_open_cursor(const cp_file *file, const cp_read_context *context,
                                        const cp_column_request *request, cp_file_cursor **out,
                                        cpaimon_error *error) {
   request_plan plan;
-  cpaimon_status status = plan_request(stored, file, context, request, &plan, error);
+  cpaimon_status status = plan_request(file, context, request, &plan, error);
   if (status == CPAIMON_OK) {
-    status = plan.fields == NULL ? stored->open_cursor(file, context, request, out, error)
-                                 : open_assembling(stored, file, context, &plan, out, error);
+    status = plan.fields == NULL
+                 ? file->format->stored->open_cursor(file, context, request, out, error)
+                 : open_assembling(file, context, &plan, out, error);
   }
   cp_arena_destroy(&plan.arena);
   return status;
 }
 
-cpaimon_status cp_shredded_cursor_ranges(const cp_stored_reader *stored, const cp_file *file,
-                                         const cp_read_context *context,
+cpaimon_status cp_shredded_cursor_ranges(const cp_file *file, const cp_read_context *context,
                                          const cp_column_request *request, cp_byte_ranges *out,
                                          cpaimon_error *error) {
   request_plan plan;
-  cpaimon_status status = plan_request(stored, file, context, request, &plan, error);
-  if (status == CPAIMON_OK)
-    status = stored->cursor_ranges(file, context, &plan.request, out, error);
+  cpaimon_status status = plan_request(file, context, request, &plan, error);
+  if (status == CPAIMON_OK) {
+    status = file->format->stored->cursor_ranges(file, context, &plan.request, out, error);
+  }
   cp_arena_destroy(&plan.arena);
   return status;
 }
 
-cpaimon_status cp_shredded_prune_ranges(const cp_stored_reader *stored, const cp_file *file,
-                                        const cp_read_context *context,
+cpaimon_status cp_shredded_prune_ranges(const cp_file *file, const cp_read_context *context,
                                         const cp_column_request *request, const cp_filter *filter,
                                         cp_byte_ranges *out, cpaimon_error *error) {
   request_plan plan;
-  cpaimon_status status = plan_request(stored, file, context, request, &plan, error);
+  cpaimon_status status = plan_request(file, context, request, &plan, error);
   if (status == CPAIMON_OK) {
-    status = stored->prune_ranges(file, context, &plan.request, filter, out, error);
+    status = file->format->stored->prune_ranges(file, context, &plan.request, filter, out, error);
   }
   cp_arena_destroy(&plan.arena);
   return status;

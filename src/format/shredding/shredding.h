@@ -23,17 +23,16 @@ typedef struct cp_stored_reader {
                                  cp_byte_ranges *out, cpaimon_error *error);
 } cp_stored_reader;
 
-/* Each does the work of cp_format's member, and adds nothing where no field is shredded. */
-CP_STATUS cp_shredded_open_cursor(const cp_stored_reader *stored, const cp_file *file,
-                                  const cp_read_context *context, const cp_column_request *request,
-                                  cp_file_cursor **out, cpaimon_error *error);
-CP_STATUS cp_shredded_cursor_ranges(const cp_stored_reader *stored, const cp_file *file,
-                                    const cp_read_context *context,
+/* The cp_format members of these names, for a format that sets `stored`. They add nothing where no
+ * field is shredded. */
+CP_STATUS cp_shredded_open_cursor(const cp_file *file, const cp_read_context *context,
+                                  const cp_column_request *request, cp_file_cursor **out,
+                                  cpaimon_error *error);
+CP_STATUS cp_shredded_cursor_ranges(const cp_file *file, const cp_read_context *context,
                                     const cp_column_request *request, cp_byte_ranges *out,
                                     cpaimon_error *error);
-CP_STATUS cp_shredded_prune_ranges(const cp_stored_reader *stored, const cp_file *file,
-                                   const cp_read_context *context, const cp_column_request *request,
-                                   const cp_filter *filter, cp_byte_ranges *out,
-                                   cpaimon_error *error);
+CP_STATUS cp_shredded_prune_ranges(const cp_file *file, const cp_read_context *context,
+                                   const cp_column_request *request, const cp_filter *filter,
+                                   cp_byte_ranges *out, cpaimon_error *error);
 
 #endif

@@ -3,7 +3,7 @@
 #include "format/text/lines.h"
 #include "format/text/text.h"
 #include "format/text/values.h"
-#include "format/written_columns.h"
+#include "format/whitespace.h"
 
 enum { END_OF_LINE = -1 };
 
@@ -46,20 +46,6 @@ static character character_at(cp_bytes text, size_t at) {
   return (character){code, at, end};
 }
 
-/* By Java's Character.isWhitespace. */
-static bool is_blank(cp_bytes text) {
-  for (character at = character_at(text, 0); at.code != END_OF_LINE;
-       at = character_at(text, at.end)) {
-    int32_t code = at.code;
-    if (!(code >= 0x09 && code <= 0x0d) && !(code >= 0x1c && code <= 0x20) &&
-        !(code >= 0x2000 && code <= 0x200a && code != 0x2007) && code != 0x1680 && code != 0x2028 &&
-        code != 0x2029 && code != 0x205f && code != 0x3000) {
-      return false;
-    }
-  }
-  return true;
-}
-
 typedef struct splitter {
   const csv_cursor *csv;
   cp_bytes line;
@@ -93,7 +79,7 @@ static void toggle_quotes(splitter *split) {
   if (split->units_passed > 2 && split->previous != separator && split->next.code != separator &&
       split->next.code != END_OF_LINE) {
     cp_bytes so_far = cp_bytes_of(split->out + open->start, open->end - open->start);
-    if (so_far.size > 0 && is_blank(so_far)) {
+    if (so_far.size > 0 && cp_is_blank(so_far)) {
       open->end = open->start;
     } else {
       keep_current(split);
@@ -126,7 +112,7 @@ static void take_character(splitter *split) {
 /* A cell whose quotes never close is absent, as are those past the end of the line. */
 static void split_line(csv_cursor *csv, cp_bytes line, uint8_t *out) {
   memset(csv->cells, 0, csv->cell_count * sizeof *csv->cells);
-  if (csv->cell_count == 0 || is_blank(line)) return;
+  if (csv->cell_count == 0 || cp_is_blank(line)) return;
   splitter split = {csv, line, out, csv->cells, character_at(line, 0)};
   split.next = character_at(line, split.current.end);
   for (; split.current.code != END_OF_LINE; advance(&split)) {
@@ -153,8 +139,9 @@ static CP_STATUS append_cell(const csv_cursor *csv, const cell *found, cp_vector
   if (!is_malformed) return CPAIMON_OK;
   if (csv->mode == MAKE_NULL) return cp_vector_append_nulls(out, 1, error);
   cpaimon_status status = cp_fail_malformed_text(out->type, text, error);
-  if (csv->mode == DROP_ROW)
+  if (csv->mode == DROP_ROW) {
     cp_error_prefix(error, "csv.mode cannot drop a row that the table counts");
+  }
   return status;
 }
 
@@ -179,7 +166,7 @@ static CP_STATUS character_option(const cp_read_context *context, const char *co
                                   const char *fallback, int32_t *out, cpaimon_error *error) {
   cp_bytes text = cp_bytes_of_text(cp_lines_option(context, names, fallback));
   character first = character_at(text, 0);
-  *out = CP_MAX(first.code, 0); /* A NUL, which switches it off, has left the text empty. */
+  *out = CP_MAX(first.code, 0); /* Empty text stands for NUL, which switches it off. */
   if (first.end == text.size) return CPAIMON_OK;
   return cp_fail(error, CPAIMON_INVALID, "the option '%s' must be one character", names[0]);
 }
@@ -262,12 +249,4 @@ static CP_STATUS open_file(const cp_read_context *context, cp_file **out, cpaimo
   return cp_lines_open(&cp_csv_format, context, delimiter_names, has_header, out, error);
 }
 
-const cp_format cp_csv_format = {
-    .name = "CSV",
-    .tail_bytes = INT64_MAX,
-    .open = open_file,
-    .has_column = cp_has_written_column,
-    .row_bytes = cp_lines_row_bytes,
-    .open_cursor = open_cursor,
-    .cursor_ranges = cp_lines_cursor_ranges,
-};
+const cp_format cp_csv_format = CP_LINES_FORMAT(open_file, open_cursor);

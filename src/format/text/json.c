@@ -1,12 +1,10 @@
 /* JSON Lines. Paimon writes every scalar as a string, and reads any scalar through its text. */
-#include <jansson.h>
-
 #include "column/decimal.h"
 #include "column/java_text.h"
+#include "format/load_json.h"
 #include "format/text/lines.h"
 #include "format/text/text.h"
 #include "format/text/values.h"
-#include "format/written_columns.h"
 
 typedef struct json_cursor {
   cp_line_cursor base;
@@ -24,7 +22,7 @@ static cp_bytes text_of(const json_t *node, cp_text *scratch) {
     cp_value_cast_text(cp_type_of(CPAIMON_DOUBLE, true), &(cp_value){.real = json_real_value(node)},
                        scratch);
   }
-  return cp_bytes_of(cp_text_string(scratch), scratch->size);
+  return cp_text_bytes(scratch);
 }
 
 static CP_STATUS append_node(json_cursor *json, json_t *node, cp_vector *out, cpaimon_error *error);
@@ -49,8 +47,9 @@ static CP_STATUS append_entries(json_cursor *json, json_t *object, cp_vector *ma
     cp_bytes key = cp_bytes_of_text(json_object_iter_key(at));
     bool is_malformed;
     CP_TRY(cp_append_from_text(keys, key, &is_malformed, error));
-    if (is_malformed && !json->ignores_errors)
+    if (is_malformed && !json->ignores_errors) {
       return cp_fail_malformed_text(keys->type, key, error);
+    }
     if (is_malformed) continue;
     if (cp_vector_is_null(keys, keys->length - 1)) {
       cp_vector_truncate(keys, keys->length - 1);
@@ -93,16 +92,14 @@ static CP_STATUS append_node(json_cursor *json, json_t *node, cp_vector *out,
 /* A line that is no object fails even if errors are ignored, since the table counts its row. */
 static CP_STATUS parse_line(cp_line_cursor *cursor, cp_bytes line, cp_vector *out,
                             cpaimon_error *error) {
-  json_error_t failure;
-  json_t *row = json_loadb((const char *)line.data, line.size,
-                           JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &failure);
-  if (row == NULL && json_error_code(&failure) == json_error_out_of_memory) {
-    return cp_fail_no_memory(error);
+  json_t *row;
+  cpaimon_status status = cp_json_load(line, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &row, error);
+  if (json_is_object(row)) {
+    status =
+        append_members((json_cursor *)cursor, row, cursor->fields, cursor->field_count, out, error);
+  } else if (status == CPAIMON_OK || status == CPAIMON_CORRUPT) {
+    status = cp_fail(error, CPAIMON_CORRUPT, "the line is not a JSON object");
   }
-  cpaimon_status status = json_is_object(row)
-                              ? append_members((json_cursor *)cursor, row, cursor->fields,
-                                               cursor->field_count, out, error)
-                              : cp_fail(error, CPAIMON_CORRUPT, "the line is not a JSON object");
   json_decref(row);
   return status;
 }
@@ -132,16 +129,8 @@ static CP_STATUS open_cursor(const cp_file *file, const cp_read_context *context
 }
 
 static CP_STATUS open_file(const cp_read_context *context, cp_file **out, cpaimon_error *error) {
-  static const char *const delimiter_names[] = {"json.line-delimiter", NULL};
+  static const char *const delimiter_names[] = {"json.line-delimiter", "lineSep", NULL};
   return cp_lines_open(&cp_json_format, context, delimiter_names, false, out, error);
 }
 
-const cp_format cp_json_format = {
-    .name = "JSON",
-    .tail_bytes = INT64_MAX,
-    .open = open_file,
-    .has_column = cp_has_written_column,
-    .row_bytes = cp_lines_row_bytes,
-    .open_cursor = open_cursor,
-    .cursor_ranges = cp_lines_cursor_ranges,
-};
+const cp_format cp_json_format = CP_LINES_FORMAT(open_file, open_cursor);

@@ -7,7 +7,6 @@
 #include "base/array.h"
 #include "base/limits.h"
 #include "format/text/compression.h"
-#include "format/written_columns.h"
 
 enum { PART_ROWS = 1 << 16, PART_BYTES = 1 << 20 };
 
@@ -106,8 +105,9 @@ static CP_STATUS divide_into_parts(line_file *file, const cp_read_context *conte
   if (file->delimiter == NULL && file->size >= (int64_t)sizeof byte_order_mark) {
     cp_cursor head;
     CP_TRY(read_text(file, context->source, 0, sizeof byte_order_mark, scratch, &head, error));
-    if (memcmp(head.at, byte_order_mark, sizeof byte_order_mark) == 0)
+    if (memcmp(head.at, byte_order_mark, sizeof byte_order_mark) == 0) {
       offset = sizeof byte_order_mark;
+    }
   }
   if (has_header) CP_TRY(pass_lines(file, context->source, 1, &offset, &count, scratch, error));
   CP_TRY(add_boundary(file, 0, offset, error));

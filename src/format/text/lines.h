@@ -2,7 +2,7 @@
 #ifndef CP_FORMAT_TEXT_LINES_H
 #define CP_FORMAT_TEXT_LINES_H
 
-#include "format/file_reader.h"
+#include "format/written_columns.h"
 
 /* The first of these options that is set, or `fallback`. The names end with NULL. */
 const char *cp_lines_option(const cp_read_context *context, const char *const *names,
@@ -44,5 +44,14 @@ size_t cp_lines_row_bytes(const cp_file *file, const cp_read_context *context,
 CP_STATUS cp_lines_cursor_ranges(const cp_file *file, const cp_read_context *context,
                                  const cp_column_request *request, cp_byte_ranges *out,
                                  cpaimon_error *error);
+
+/* The cp_format of a row a line, given the two members that are its own. */
+#define CP_LINES_FORMAT(own_open, own_open_cursor) \
+  {.tail_bytes = INT64_MAX,                        \
+   .open = (own_open),                             \
+   .has_column = cp_has_written_column,            \
+   .row_bytes = cp_lines_row_bytes,                \
+   .open_cursor = (own_open_cursor),               \
+   .cursor_ranges = cp_lines_cursor_ranges}
 
 #endif

@@ -1,7 +1,6 @@
 /* `file.format=text`: each line is the value of the first column. */
 #include "format/text/lines.h"
 #include "format/text/text.h"
-#include "format/written_columns.h"
 
 static CP_STATUS open_file(const cp_read_context *context, cp_file **out, cpaimon_error *error) {
   static const char *const delimiter_names[] = {"text.line-delimiter", "lineSep", NULL};
@@ -33,12 +32,4 @@ static CP_STATUS open_cursor(const cp_file *file, const cp_read_context *context
   return CPAIMON_OK;
 }
 
-const cp_format cp_plain_text_format = {
-    .name = "text",
-    .tail_bytes = INT64_MAX,
-    .open = open_file,
-    .has_column = cp_has_written_column,
-    .row_bytes = cp_lines_row_bytes,
-    .open_cursor = open_cursor,
-    .cursor_ranges = cp_lines_cursor_ranges,
-};
+const cp_format cp_plain_text_format = CP_LINES_FORMAT(open_file, open_cursor);

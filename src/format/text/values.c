@@ -3,6 +3,7 @@
 #include "column/characters.h"
 #include "column/decimal.h"
 #include "column/java_parse.h"
+#include "format/timestamps.h"
 
 cpaimon_status cp_check_has_text_form(const cp_field *field, cpaimon_error *error) {
   if (field->type->kind <= CPAIMON_TIMESTAMP_LTZ) return CPAIMON_OK;
@@ -51,14 +52,6 @@ static CP_STATUS append_base64(cp_vector *out, cp_bytes text, bool *is_malformed
   return cp_vector_commit(out, 1, NULL, 0, error);
 }
 
-static bool is_word(cp_bytes text, const char *word) {
-  if (text.size != strlen(word)) return false;
-  for (size_t i = 0; i < text.size; i++) {
-    if (cp_ascii_lower((char)text.data[i]) != word[i]) return false;
-  }
-  return true;
-}
-
 static bool parse_integer(cp_bytes text, size_t width, int64_t *out) {
   int64_t greatest = (int64_t)cp_low_bits(8 * width - 1);
   return cp_parse_int64(text, out) && *out <= greatest && *out >= -greatest - 1;
@@ -75,8 +68,8 @@ static bool parse_decimal(cp_bytes text, const cp_type *type, cp_value *out) {
 static bool parse_value(cp_bytes text, const cp_type *type, cp_value *out) {
   switch (type->kind) {
     case CPAIMON_BOOLEAN:
-      out->integer = is_word(text, "true");
-      return out->integer || is_word(text, "false");
+      out->integer = cp_bytes_equal_ignoring_case(text, "true");
+      return out->integer || cp_bytes_equal_ignoring_case(text, "false");
     case CPAIMON_CHAR:
     case CPAIMON_VARCHAR: out->bytes = text; return true;
     case CPAIMON_FLOAT:
@@ -96,11 +89,8 @@ cpaimon_status cp_append_from_text(cp_vector *out, cp_bytes text, bool *is_malfo
   if (cp_type_is_timestamp(type)) {
     cp_instant time;
     *is_malformed = !cp_java_parse_timestamp(text, type, &time);
-    if (!*is_malformed &&
-        !cp_instant_to_ticks(time, cp_type_ticks_per_second(type), &value.integer)) {
-      return cp_fail(error, CPAIMON_BAD_VALUE,
-                     "a timestamp is outside the range of its Arrow unit");
-    }
+    if (*is_malformed) return CPAIMON_OK;
+    CP_TRY(cp_timestamp_ticks(time, cp_type_ticks_per_second(type), &value.integer, error));
   } else {
     *is_malformed = !parse_value(text, type, &value);
   }

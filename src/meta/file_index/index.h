@@ -15,7 +15,7 @@ typedef struct cp_index_query {
   const cp_filter *leaf;
   const cp_type *type;
   int64_t rows;
-  bool is_orc; /* The data file is: see keys.h. */
+  bool is_orc; /* An ORC file changes some values after they were indexed: see keys.h. */
 } cp_index_query;
 
 /* Each takes a zeroed answer, and leaves it so for a version, type or question that it cannot

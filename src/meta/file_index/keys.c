@@ -1,6 +1,6 @@
 #include "meta/file_index/keys.h"
 
-#include "column/characters.h"
+#include "format/orc/types.h"
 
 /* What a timestamp's unit and its key's differ by, when they do. */
 enum { UNIT_RATIO = 1000 };
@@ -35,11 +35,8 @@ bool cp_index_cuts_strings(const cp_index_query *query) {
 }
 
 static cp_bytes cut_as_orc_does(const cp_type *type, cp_bytes text) {
-  size_t size = 0;
-  for (int32_t i = 0; i < type->length && size < text.size; i++)
-    size = cp_next_character(text, size);
-  while (type->kind == CPAIMON_CHAR && size > 0 && text.data[size - 1] == ' ') size--;
-  return cp_bytes_of(text.data, size);
+  cp_orc_cut cut = {.characters = type->length, .trims_last = type->kind == CPAIMON_CHAR};
+  return cp_orc_cut_text(cut, text);
 }
 
 bool cp_index_has_integer_keys(const cp_type *type) {

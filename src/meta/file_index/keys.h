@@ -4,7 +4,7 @@
  * - A timestamp's key is in milliseconds up to precision 3, and else in microseconds. So a value in
  *   seconds may have any of a thousand keys, and a thousand values in nanoseconds share one.
  * - A key is the value as it was given to the writer. An ORC file cuts a string to its type's
- * length, drops a CHAR's trailing spaces, and shifts some timestamps. */
+ *   length, drops a CHAR's trailing spaces, and shifts some timestamps. */
 #ifndef CP_META_FILE_INDEX_KEYS_H
 #define CP_META_FILE_INDEX_KEYS_H
 
