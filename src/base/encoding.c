@@ -90,3 +90,22 @@ void cp_json_quote_printable(cp_bytes text, cp_text *out) {
   cp_text_append(out, text.data + plain, text.size - plain);
   cp_text_add_char(out, '"');
 }
+
+void cp_add_hex(cp_text *out, cp_bytes bytes) {
+  static const char digits[] = "0123456789abcdef";
+  for (size_t i = 0; i < bytes.size; i++) {
+    cp_text_append(out, (char[]){digits[bytes.data[i] >> 4], digits[bytes.data[i] & 15]}, 2);
+  }
+}
+
+static int hex_digit(char digit) {
+  if (cp_is_digit((uint8_t)digit)) return digit - '0';
+  char lower = cp_ascii_lower(digit);
+  return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
+}
+
+int cp_hex_byte(const char *digits) {
+  int high = hex_digit(digits[0]);
+  int low = high < 0 ? -1 : hex_digit(digits[1]);
+  return low < 0 ? -1 : high * 16 + low;
+}

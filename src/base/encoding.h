@@ -1,8 +1,12 @@
-/* Base64 and JSON strings. Each function appends to `out`. */
+/* Hexadecimal, Base64 and JSON strings. Each function that has an `out` appends to it. */
 #ifndef CP_BASE_ENCODING_H
 #define CP_BASE_ENCODING_H
 
 #include "base/text.h"
+
+void cp_add_hex(cp_text *out, cp_bytes bytes);
+/* The value of two digits, or -1. It does not look past one that is none. */
+int cp_hex_byte(const char *digits);
 
 void cp_add_base64(cp_text *out, cp_bytes bytes);
 /* The URL-safe alphabet, without padding. */

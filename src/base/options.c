@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/array.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 static cpaimon_option *find(const cp_options *options, const char *key) {
@@ -22,6 +23,10 @@ cpaimon_status cp_options_set(cp_options *options, const char *key, const char *
   if (present != NULL) {
     present->value = value_copy;
     return CPAIMON_OK;
+  }
+  if (options->count == CP_MAX_OPTIONS) {
+    return cp_fail(error, CPAIMON_OVER_LIMIT, "there are more options than the limit of %d",
+                   CP_MAX_OPTIONS);
   }
   const char *key_copy = cp_arena_text(&options->text, key);
   if (key_copy == NULL) return cp_fail_no_memory(error);
@@ -176,4 +181,21 @@ bool cp_option_is_secret(const char *key) {
     if (cp_ends_with(plain, at_end[i])) return true;
   }
   return false;
+}
+
+cpaimon_status cp_options_choice(const cp_options *options, const char *key,
+                                 const char *const *values, int *choice, cpaimon_error *error) {
+  const char *value = cp_options_get(options, key);
+  if (value == NULL) return CPAIMON_OK;
+  for (int i = 0; values[i] != NULL; i++) {
+    if (!cp_equal_ignoring_case(value, values[i])) continue;
+    *choice = i;
+    return CPAIMON_OK;
+  }
+  cp_text known = {0};
+  for (int i = 0; values[i] != NULL; i++) cp_text_format(&known, "%s%s", i ? ", " : "", values[i]);
+  cp_error_set(error, CPAIMON_INVALID, "the option '%s' is '%s', but must be one of: %s", key,
+               value, cp_text_string(&known));
+  cp_text_destroy(&known);
+  return CPAIMON_INVALID;
 }

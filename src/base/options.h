@@ -38,6 +38,11 @@ CP_STATUS cp_options_size(const cp_options *options, const char *key, int64_t *v
 CP_STATUS cp_options_duration(const cp_options *options, const char *key, int64_t *value,
                               cpaimon_error *error);
 
+/* Sets `*choice` to the position of the option's value among `values`, which end with NULL. Leaves
+ * it as it is if the option is not set. */
+CP_STATUS cp_options_choice(const cp_options *options, const char *key, const char *const *values,
+                            int *choice, cpaimon_error *error);
+
 bool cp_parse_size(const char *text, int64_t *bytes);
 bool cp_parse_duration(const char *text, int64_t *millis);
 

@@ -3,6 +3,7 @@
 #define CP_COLUMN_DECIMAL_H
 
 #include "base/bytes.h"
+#include "base/text.h"
 
 enum { CP_MAX_DECIMAL_PRECISION = 38 };
 
@@ -22,8 +23,6 @@ enum { CP_DECIMAL_TEXT_MAX = 48 };
 /* With no exponent, and exactly `scale` digits after the point, for a scale from 0 to 38. */
 size_t cp_format_decimal(cp_int128 unscaled, int scale, char *out);
 size_t cp_format_int64(int64_t value, char *out);
-
-static inline bool cp_is_digit(uint8_t byte) { return byte >= '0' && byte <= '9'; }
 
 /* A number as it was written, of any length. Borrows its digits. */
 typedef struct cp_numeral {

@@ -89,6 +89,13 @@ static cpaimon_status fail_too_long(cpaimon_error *error) {
                  "a column of one batch exceeds the limit of 2 GiB or 2^31 values");
 }
 
+static cpaimon_status reserve_within_limit(cp_vector *vector, void *block_pointer, size_t used,
+                                           size_t size, cpaimon_error *error) {
+  size_t limit = vector->byte_limit > 0 ? vector->byte_limit : INT32_MAX;
+  if (used > limit || size > limit - used) return fail_too_long(error);
+  return cp_reserve(vector->memory, block_pointer, used, used + size, error);
+}
+
 cpaimon_status cp_vector_reserve(cp_vector *vector, size_t rows, cpaimon_error *error) {
   size_t length = vector->length;
   if (rows > INT32_MAX - length) return fail_too_long(error);
@@ -98,22 +105,19 @@ cpaimon_status cp_vector_reserve(cp_vector *vector, size_t rows, cpaimon_error *
                         cp_bits_bytes(length + rows), error);
     case CP_LAYOUT_FIXED: {
       size_t width = cp_type_width(vector->type);
-      return cp_reserve(vector->memory, &vector->values, length * width, (length + rows) * width,
-                        error);
+      return reserve_within_limit(vector, &vector->values, length * width, rows * width, error);
     }
     case CP_LAYOUT_BYTES:
     case CP_LAYOUT_LIST:
-      return cp_reserve(vector->memory, &vector->offsets, (length + 1) * sizeof(int32_t),
-                        (length + rows + 1) * sizeof(int32_t), error);
+      return reserve_within_limit(vector, &vector->offsets, (length + 1) * sizeof(int32_t),
+                                  rows * sizeof(int32_t), error);
     default: return CPAIMON_OK;
   }
 }
 
 cpaimon_status cp_vector_reserve_bytes(cp_vector *vector, size_t used, size_t size,
                                        cpaimon_error *error) {
-  size_t limit = vector->byte_limit > 0 ? vector->byte_limit : INT32_MAX;
-  if (used > limit || size > limit - used) return fail_too_long(error);
-  return cp_reserve(vector->memory, &vector->values, used, used + size, error);
+  return reserve_within_limit(vector, &vector->values, used, size, error);
 }
 
 /* Makes `validity` meaningful for the present rows, with room for more. */

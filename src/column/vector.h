@@ -22,7 +22,7 @@ typedef struct cp_vector {
   /* One for each child of the type. Those of a STRUCT have its length. A null of a BYTES or LIST
    * vector is empty. */
   struct cp_vector *children;
-  size_t byte_limit; /* For the values of a BYTES vector; 0 for all that offsets can reach. */
+  size_t byte_limit; /* For its values, and for its offsets; 0 for 2 GiB. */
   /* Only on its way out: see column/string_forms.h. */
   void *codes; /* A view, or an index into `dictionary`, for each of the first `coded_rows`. */
   size_t coded_rows;
@@ -44,12 +44,11 @@ void cp_vector_limit_bytes(cp_vector *vector, size_t limit);
 size_t cp_vector_size(const cp_vector *vector);
 
 /* Decoders append in three steps: reserve; write values or offsets after the present ones, or
- * append to the children; commit. */
+ * append to the children; commit. Reserving fails with CPAIMON_OVER_LIMIT past `byte_limit`. */
 
 /* Room for `rows` more values or offsets. Not for the children. */
 CP_STATUS cp_vector_reserve(cp_vector *vector, size_t rows, cpaimon_error *error);
-/* Room in a BYTES vector for `size` bytes after the first `used`, which are kept. Fails with
- * CPAIMON_OVER_LIMIT past `byte_limit`. */
+/* Room in a BYTES vector for `size` bytes after the first `used`, which are kept. */
 CP_STATUS cp_vector_reserve_bytes(cp_vector *vector, size_t used, size_t size,
                                   cpaimon_error *error);
 /* Adds `rows` to the length. Their validity is read from bit `at` on; NULL means no nulls. */

@@ -1,5 +1,6 @@
 #include "expr/lexer.h"
 
+#include "base/encoding.h"
 #include "column/decimal.h"
 
 static bool is_word_part(char c) {
@@ -54,17 +55,12 @@ bool cp_token_is(cp_token token, const char *spelling) {
   return cp_bytes_equal_ignoring_case(cp_token_text(token), spelling);
 }
 
-static int hex_value(char c) {
-  if (cp_is_digit((uint8_t)c)) return c - '0';
-  char lower = cp_ascii_lower(c);
-  return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
-}
-
 bool cp_token_decode(cp_token token, cp_text *out) {
   if (token.kind == CP_TOKEN_HEX) {
     for (const char *at = token.start + 2; at < token.end - 1; at += 2) {
-      if (hex_value(at[0]) < 0 || hex_value(at[1]) < 0) return false;
-      cp_text_add_char(out, (char)(hex_value(at[0]) * 16 + hex_value(at[1])));
+      int byte = cp_hex_byte(at);
+      if (byte < 0) return false;
+      cp_text_add_char(out, (char)byte);
     }
   } else if (token.kind == CP_TOKEN_STRING || token.kind == CP_TOKEN_QUOTED_NAME) {
     for (const char *at = token.start + 1; at < token.end - 1; at += 1 + (*at == *token.start)) {

@@ -83,32 +83,3 @@ cpaimon_status cp_read_optional_file(cp_arena *arena, const char *path, const ch
   if (status == CPAIMON_OK || status == CPAIMON_NOT_FOUND) return CPAIMON_OK;
   return cp_fail_from(error, &failure);
 }
-
-static bool is_space(uint8_t c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
-
-cp_bytes cp_trim(cp_bytes text) {
-  while (text.size > 0 && is_space(text.data[text.size - 1])) text.size--;
-  while (text.size > 0 && is_space(text.data[0])) text = cp_bytes_of(text.data + 1, text.size - 1);
-  return text;
-}
-
-bool cp_take_item(const char **list, char separator, cp_bytes *item) {
-  if (**list == '\0') return false;
-  const char *end = strchrnul(*list, separator);
-  *item = cp_trim(cp_bytes_of(*list, (size_t)(end - *list)));
-  *list = *end == '\0' ? end : end + 1;
-  return true;
-}
-
-bool cp_is_word(cp_bytes text, const char *marks) {
-  for (size_t i = 0; i < text.size; i++) {
-    uint8_t c = text.data[i];
-    bool is_alphanumeric = (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
-    if (!is_alphanumeric && (c == 0 || strchr(marks, c) == NULL)) return false;
-  }
-  return text.size > 0;
-}
-
-void cp_lower_case(char *text) {
-  for (; *text != '\0'; text++) *text = cp_ascii_lower(*text);
-}

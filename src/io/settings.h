@@ -34,12 +34,4 @@ CP_STATUS cp_read_settings_file(cp_arena *arena, const char *path, const char **
 CP_STATUS cp_read_optional_file(cp_arena *arena, const char *path, const char **out,
                                 cpaimon_error *error);
 
-/* Without the white space at either end. */
-cp_bytes cp_trim(cp_bytes text);
-/* Takes the next item of a list, trimmed. Returns false after the last. */
-bool cp_take_item(const char **list, char separator, cp_bytes *item);
-/* Whether it is not empty, and has only ASCII letters, digits and the characters of `marks`. */
-bool cp_is_word(cp_bytes text, const char *marks);
-void cp_lower_case(char *text);
-
 #endif

@@ -1,5 +1,7 @@
 #include "read/merging.h"
 
+#include "merge/aggregate/aggregate.h"
+
 /* A TIMESTAMP(0) may hold milliseconds, which Java's order sees. */
 static cp_field for_ordering(const cp_field *field) {
   cp_field result = *field;
@@ -10,44 +12,28 @@ static cp_field for_ordering(const cp_field *field) {
   return result;
 }
 
-static cpaimon_status find_sequence_field(cp_reading *reading, cp_bytes name, cp_field *out,
-                                          cpaimon_error *error) {
-  const cp_type *row = reading->scan->schema->row;
-  char *text = cp_arena_copy(&reading->arena, name);
-  if (text == NULL) return cp_fail_no_memory(error);
-  int32_t position = cp_type_find_name(row, text);
-  if (position < 0) {
-    while (name.size > 0 && text[name.size - 1] == ' ') text[--name.size] = '\0';
-    position = cp_type_find_name(row, text + strspn(text, " "));
-  }
-  if (position < 0) {
-    return cp_fail(error, CPAIMON_NOT_FOUND,
-                   "option 'sequence.field' names '%s', which is no column of %s", text,
-                   reading->scan->table->name);
-  }
-  *out = for_ordering(&row->children[position]);
-  return CPAIMON_OK;
-}
-
 static cpaimon_status choose_order_fields(cp_merging *merging, cp_reading *reading,
                                           cpaimon_error *error) {
   const cp_type *keys = reading->scan->schema->key_type;
   const char *names = cp_options_get(&reading->scan->options, "sequence.field");
-  if (names == NULL) names = "";
-  cp_field *fields = CP_ARENA_NEW(&reading->arena, cp_field, keys->child_count + strlen(names));
+  const cp_type *row = reading->scan->schema->row;
+  cp_positions sequence = {0};
+  if (names != NULL) {
+    CP_TRY(cp_find_listed_fields(&reading->arena, row, "sequence.field", cp_bytes_of_text(names),
+                                 &sequence, error));
+  }
+  cp_field *fields = CP_ARENA_NEW(&reading->arena, cp_field, keys->child_count + sequence.count);
   if (fields == NULL) return cp_fail_no_memory(error);
   merging->order_fields = fields;
   merging->key_count = keys->child_count;
+  merging->sequence_count = sequence.count;
   if (keys->child_count == 0) {
     return cp_fail(error, CPAIMON_INVALID, "a split needs merging, but %s has no key to merge by",
                    reading->scan->table->name);
   }
   for (size_t i = 0; i < keys->child_count; i++) *fields++ = for_ordering(&keys->children[i]);
-  while (*names != '\0') {
-    size_t size = strcspn(names, ",");
-    CP_TRY(find_sequence_field(reading, cp_bytes_of(names, size),
-                               &fields[merging->sequence_count++], error));
-    names += size + (names[size] == ',');
+  for (size_t i = 0; i < sequence.count; i++) {
+    *fields++ = for_ordering(&row->children[sequence.items[i]]);
   }
   return CPAIMON_OK;
 }

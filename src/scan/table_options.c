@@ -113,23 +113,6 @@ done:
   return status;
 }
 
-cpaimon_status cp_options_choice(const cp_options *options, const char *key,
-                                 const char *const *values, int *choice, cpaimon_error *error) {
-  const char *value = cp_options_get(options, key);
-  if (value == NULL) return CPAIMON_OK;
-  for (int i = 0; values[i] != NULL; i++) {
-    if (!cp_equal_ignoring_case(value, values[i])) continue;
-    *choice = i;
-    return CPAIMON_OK;
-  }
-  cp_text known = {0};
-  for (int i = 0; values[i] != NULL; i++) cp_text_format(&known, "%s%s", i ? ", " : "", values[i]);
-  cp_error_set(error, CPAIMON_INVALID, "the option '%s' is '%s', but must be one of: %s", key,
-               value, cp_text_string(&known));
-  cp_text_destroy(&known);
-  return CPAIMON_INVALID;
-}
-
 cpaimon_status cp_options_producer(const cp_options *options, cp_producer *out,
                                    cpaimon_error *error) {
   static const char *const PRODUCERS[] = {"none", "input", "full-compaction", "lookup", NULL};

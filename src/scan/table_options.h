@@ -16,11 +16,6 @@ CP_STATUS cp_table_options_accept(const cpaimon_option *items, size_t count, boo
 CP_STATUS cp_table_options_merge(const cp_options *stored, const cp_options *given, cp_options *out,
                                  cpaimon_error *error);
 
-/* Sets `*choice` to the position of the option's value among `values`, which end with NULL. Leaves
- * it as it is if the option is not set. */
-CP_STATUS cp_options_choice(const cp_options *options, const char *key, const char *const *values,
-                            int *choice, cpaimon_error *error);
-
 typedef enum cp_producer {
   CP_PRODUCER_NONE,
   CP_PRODUCER_INPUT,

@@ -123,6 +123,16 @@ TEST(a_time_outside_the_day_is_refused) {
   }
 }
 
+TEST(numbers_are_refused_room_past_the_limit_as_strings_are) {
+  cp_vector numbers;
+  assert_ok(cp_vector_init(&numbers, of(CPAIMON_BIGINT), NULL, &test_error));
+  assert_fails(cp_vector_reserve(&numbers, 1 << 28, &test_error), CPAIMON_OVER_LIMIT, "2 GiB");
+  cp_vector_limit_bytes(&numbers, 80);
+  assert_ok(cp_vector_append_nulls(&numbers, 10, &test_error));
+  assert_fails(cp_vector_append_nulls(&numbers, 1, &test_error), CPAIMON_OVER_LIMIT, "limit");
+  cp_vector_destroy(&numbers);
+}
+
 TEST(an_exported_child_outlives_its_parent_and_hides_implied_nulls) {
   cp_arena arena = {0};
   cp_field column = {20, "row", every_layout(&arena)};
@@ -153,6 +163,7 @@ int main(void) {
       cmocka_unit_test(malformed_text_is_mended_as_java_decodes_it),
       cmocka_unit_test(a_null_map_key_is_refused),
       cmocka_unit_test(a_time_outside_the_day_is_refused),
+      cmocka_unit_test(numbers_are_refused_room_past_the_limit_as_strings_are),
       cmocka_unit_test(an_exported_child_outlives_its_parent_and_hides_implied_nulls),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,7 +2,7 @@
 
 #include "column/calendar.h"
 
-enum { MILLIS_PER_SECOND = 1000, MICROS_PER_SECOND = 1000000, JULIAN_DAY_OF_EPOCH = 2440588 };
+enum { MILLIS_PER_SECOND = 1000, JULIAN_DAY_OF_EPOCH = 2440588 };
 
 static bool is_integer(const cp_pq_node *leaf) {
   return leaf->physical == CP_PQ_INT32 || leaf->physical == CP_PQ_INT64;
@@ -44,7 +44,8 @@ static bool choose_for_timestamp(cp_pq_conversion *conversion) {
     return choose_rescale(conversion, leaf->ticks_per_second, ticks);
   }
   /* Java takes a bare number for milliseconds, also where the type has nanoseconds. */
-  return choose_rescale(conversion, ticks == MICROS_PER_SECOND ? ticks : MILLIS_PER_SECOND, ticks);
+  return choose_rescale(conversion, ticks == CP_MICROS_PER_SECOND ? ticks : MILLIS_PER_SECOND,
+                        ticks);
 }
 
 /* Returns whether there is a way. */
@@ -159,7 +160,7 @@ CP_INLINE int64_t floor_divide(int64_t value, int64_t divisor) {
   switch (divisor) {
     case 1: return value;
     case MILLIS_PER_SECOND: return cp_floor_div(value, MILLIS_PER_SECOND);
-    case MICROS_PER_SECOND: return cp_floor_div(value, MICROS_PER_SECOND);
+    case CP_MICROS_PER_SECOND: return cp_floor_div(value, CP_MICROS_PER_SECOND);
     default: return cp_floor_div(value, CP_NANOS_PER_SECOND);
   }
 }

@@ -207,21 +207,6 @@ cpaimon_status cp_pq_parse_schema(cp_compact *reader, cp_arena *arena, cp_pq_nod
   return CPAIMON_OK;
 }
 
-static uint8_t lower_case(uint8_t letter) {
-  return letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter;
-}
-
-static const cp_pq_node *find_ignoring_case(const cp_pq_node *group, cp_bytes name) {
-  for (size_t i = 0; i < group->child_count; i++) {
-    cp_bytes other = group->children[i].name;
-    if (other.size != name.size) continue;
-    size_t same = 0;
-    while (same < name.size && lower_case(name.data[same]) == lower_case(other.data[same])) same++;
-    if (same == name.size) return &group->children[i];
-  }
-  return NULL;
-}
-
 const cp_pq_node *cp_pq_find_child(const cp_pq_node *group, const char *name,
                                    const cp_options *options) {
   cp_bytes wanted = cp_bytes_of_text(name);
@@ -236,7 +221,10 @@ const cp_pq_node *cp_pq_find_child(const cp_pq_node *group, const char *name,
     }
   }
   if (options == NULL || !cp_options_is(options, "case-sensitive", "false")) return NULL;
-  return find_ignoring_case(group, wanted);
+  for (size_t i = 0; i < group->child_count; i++) {
+    if (cp_bytes_equal_ignoring_case(group->children[i].name, name)) return &group->children[i];
+  }
+  return NULL;
 }
 
 const cp_pq_node *cp_pq_repeated_node(cp_pq_place place) {

@@ -3,8 +3,8 @@
 
 #include "base/encoding.h"
 #include "base/limits.h"
+#include "base/load_json.h"
 #include "format/codec.h"
-#include "format/load_json.h"
 #include "format/shredding/arrow_metadata.h"
 #include "format/shredding/map.h"
 

@@ -14,6 +14,4 @@ void cp_add_escaped(cp_text *out, const char *text, cp_escaping escaping);
 /* Undoes any of them; a plus is a space. False if an escape is malformed or stands for NUL. */
 bool cp_add_unescaped(cp_text *out, const char *text);
 
-void cp_add_hex(cp_text *out, cp_bytes bytes);
-
 #endif

@@ -1,12 +1,12 @@
 #include "io/http/json.h"
 
+#include "base/load_json.h"
 #include "base/text.h"
 
 cpaimon_status cp_parse_private_json(cp_bytes text, json_t **out, cpaimon_error *error) {
-  json_error_t problem;
-  *out = json_loadb(text.size == 0 ? "" : (const char *)text.data, text.size, 0, &problem);
+  cpaimon_status status = cp_json_load(text, 0, out, NULL);
   if (json_is_object(*out)) return CPAIMON_OK;
-  bool lacks_memory = *out == NULL && json_error_code(&problem) == json_error_out_of_memory;
+  bool lacks_memory = status == CPAIMON_NO_MEMORY;
   json_decref(*out);
   *out = NULL;
   return lacks_memory ? cp_fail_no_memory(error) : cp_fail(error, CPAIMON_IO, "not a JSON object");

@@ -7,10 +7,6 @@ static uint64_t mix(uint64_t hash, uint64_t value) {
   return hash ^ hash >> 32;
 }
 
-static bool is_map(const cp_type *type) {
-  return type->kind == CPAIMON_MAP || type->kind == CPAIMON_MULTISET;
-}
-
 static uint64_t hash_value(const cp_vector *column, size_t row);
 
 static uint64_t hash_children(const cp_vector *column, size_t row) {
@@ -29,7 +25,7 @@ static uint64_t hash_value(const cp_vector *column, size_t row) {
     uint64_t hash = 1;
     for (int32_t at = column->offsets[row]; at < column->offsets[row + 1]; at++) {
       uint64_t entry = hash_children(column, (size_t)at);
-      hash = is_map(column->type) ? hash + entry : mix(hash, entry);
+      hash = cp_type_is_map(column->type) ? hash + entry : mix(hash, entry);
     }
     return hash;
   }
@@ -58,7 +54,7 @@ static bool are_equal(const cp_vector *column, size_t a, size_t b) {
   size_t a_first = (size_t)column->offsets[a], b_first = (size_t)column->offsets[b];
   size_t length = (size_t)column->offsets[a + 1] - a_first;
   if (length != (size_t)column->offsets[b + 1] - b_first) return false;
-  size_t places = is_map(column->type) ? length : 1; /* Where an entry's equal may lie. */
+  size_t places = cp_type_is_map(column->type) ? length : 1; /* Where an entry's equal may lie. */
   for (size_t i = 0; i < length; i++) {
     size_t shift = 0;
     while (!are_children_equal(column, a_first + i, b_first + (i + shift) % length)) {

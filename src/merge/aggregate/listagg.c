@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/interner.h"
+#include "format/whitespace.h"
 #include "merge/aggregate/bytes_fold.h"
 
 typedef struct settings {
@@ -17,27 +18,6 @@ static cpaimon_status configure(cp_aggregate *aggregate, cpaimon_error *error) {
   CP_TRY(cp_aggregate_option(aggregate, "list-agg-delimiter", &delimiter, error));
   made->delimiter = cp_bytes_of_text(delimiter != NULL ? delimiter : ",");
   return cp_aggregate_bool_option(aggregate, "distinct", &made->is_distinct, error);
-}
-
-/* Java's Character.isWhitespace, which leaves out the spaces that do not break. */
-static bool is_whitespace(uint32_t code) {
-  return (code >= 0x09 && code <= 0x0d) || (code >= 0x1c && code <= 0x20) || code == 0x1680 ||
-         (code >= 0x2000 && code <= 0x200a && code != 0x2007) || code == 0x2028 || code == 0x2029 ||
-         code == 0x205f || code == 0x3000;
-}
-
-static bool is_blank(cp_bytes text) {
-  for (size_t at = 0; at < text.size; at++) {
-    const uint8_t *bytes = text.data + at;
-    uint32_t code = bytes[0];
-    if (code >= 0xe1 && code <= 0xe3 && text.size - at >= 3 && bytes[1] >> 6 == 2 &&
-        bytes[2] >> 6 == 2) {
-      code = (code & 0x0f) << 12 | (bytes[1] & 0x3fU) << 6 | (bytes[2] & 0x3fU);
-      at += 2;
-    }
-    if (!is_whitespace(code)) return false;
-  }
-  return true;
 }
 
 /* False after the last. */
@@ -77,7 +57,7 @@ static cpaimon_status append_new_pieces(cp_bytes delimiter, cp_bytes earlier, cp
     remember(slots, slot_count, piece);
   }
   for (cp_cursor rest = cp_cursor_over(later); next_piece(&rest, split_at, &piece);) {
-    if (is_blank(piece) || !remember(slots, slot_count, piece)) continue;
+    if (cp_is_blank(piece) || !remember(slots, slot_count, piece)) continue;
     cp_text_append(out, delimiter.data, delimiter.size);
     cp_text_append(out, piece.data, piece.size);
   }
@@ -103,5 +83,5 @@ const cp_aggregate_function cp_aggregate_listagg = {
     .takes = is_varchar,
     .configure = configure,
     .merge = cp_fold_bytes,
-    .variant = &(const cp_bytes_function){join, is_blank},
+    .variant = &(const cp_bytes_function){join, cp_is_blank},
 };

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/array.h"
-#include "io/http/encoding.h"
+#include "base/encoding.h"
 #include "output/text/display.h"
 #include "output/text/values.h"
 #include "output/writer.h"

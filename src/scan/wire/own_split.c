@@ -1,8 +1,7 @@
 /* Our own form of a split. Every release must read every earlier version of it. */
-#include <libdeflate.h>
-
 #include "base/varint.h"
 #include "format/avro/encoding.h"
+#include "format/crc32.h"
 #include "scan/wire/draft.h"
 #include "scan/wire/wire.h"
 
@@ -18,7 +17,9 @@ static const cp_split_kind kinds[] = {CP_SPLIT_RAW,       CP_SPLIT_MERGE, CP_SPL
 _Static_assert(CP_BRANCH_NAMED == 0 && CP_BRANCH_OF_SCAN == 1 && CP_BRANCH_FALLBACK == 2,
                "these are stored too");
 
-static uint32_t checksum(const void *data, size_t size) { return libdeflate_crc32(0, data, size); }
+static uint32_t checksum(const void *data, size_t size) {
+  return cp_crc32(cp_bytes_of(data, size));
+}
 
 static void write_text(const char *text, cp_text *out) {
   cp_text_add_sized(out, cp_bytes_of_text(text == NULL ? "" : text));

@@ -1,6 +1,6 @@
 /* Parsing JSON text with jansson, and telling its failures apart. */
-#ifndef CP_FORMAT_LOAD_JSON_H
-#define CP_FORMAT_LOAD_JSON_H
+#ifndef CP_BASE_LOAD_JSON_H
+#define CP_BASE_LOAD_JSON_H
 
 #include <jansson.h>
 

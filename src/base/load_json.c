@@ -1,11 +1,11 @@
 /* Short of memory, jansson may drop a character of a string and go on, which only errno shows. It
  * clears errno to convert a number, so the text is fed in pieces that end with each run of digits,
  * and errno is looked at between them. */
-#include "format/load_json.h"
+#include "base/load_json.h"
 
 #include <errno.h>
 
-#include "column/decimal.h"
+#include "base/text.h"
 
 typedef struct feed {
   cp_cursor rest;
@@ -25,7 +25,7 @@ static size_t feed_piece(void *buffer, size_t capacity, void *context) {
   return size;
 }
 
-cpaimon_status cp_json_load(cp_bytes text, size_t flags, json_t **out, cpaimon_error *error) {
+static cpaimon_status load(cp_bytes text, size_t flags, json_t **out, cpaimon_error *error) {
   feed input = {cp_cursor_over(text)};
   json_error_t problem;
   errno = 0;
@@ -42,4 +42,10 @@ cpaimon_status cp_json_load(cp_bytes text, size_t flags, json_t **out, cpaimon_e
   }
   return cp_fail(error, CPAIMON_CORRUPT, "malformed JSON at line %d, column %d", problem.line,
                  problem.column);
+}
+
+cpaimon_status cp_json_load(cp_bytes text, size_t flags, json_t **out, cpaimon_error *error) {
+  cpaimon_status status = load(text, flags, out, error);
+  /* malloc also sets errno when it finds the memory elsewhere, as when the heap cannot grow. */
+  return status == CPAIMON_NO_MEMORY ? load(text, flags, out, error) : status;
 }
