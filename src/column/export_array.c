@@ -3,6 +3,7 @@
 #include "column/calendar.h"
 #include "column/copy.h"
 #include "column/export.h"
+#include "column/string_forms.h"
 #include "column/utf8.h"
 
 static cpaimon_status check_vector_lengths(const cp_vector *vectors, cpaimon_error *error) {
@@ -156,7 +157,7 @@ static cpaimon_status export_codes(cp_vector *strings, struct ArrowArray *out,
   int64_t *size = cp_alloc(strings->memory, sizeof *size);
   if (size == NULL) return cp_fail_no_memory(error);
   *size = strings->offsets[strings->length];
-  out->buffers[out->n_buffers++] = take_block(&strings->values);
+  if (cp_views_need_buffer(strings)) out->buffers[out->n_buffers++] = take_block(&strings->values);
   out->buffers[out->n_buffers++] = take_block(&size);
   return CPAIMON_OK;
 }

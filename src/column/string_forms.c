@@ -5,7 +5,8 @@
 #include "base/interner.h"
 
 /* A short string lies in its view. A longer one leaves its first four bytes there. */
-enum { VIEW_BYTES = 16, MOST_INLINE_BYTES = 12 };
+enum { MOST_INLINE_BYTES = 12 };
+enum { RECENT_BITS = 10 };
 
 cp_string_form cp_string_form_of(const cp_type *type, cp_string_form form) {
   bool is_bytes = cp_type_is_string(type) || cp_type_is_binary(type);
@@ -13,27 +14,74 @@ cp_string_form cp_string_form_of(const cp_type *type, cp_string_form form) {
   return is_bytes || is_container ? form : CP_STRINGS_PLAIN;
 }
 
+typedef struct view {
+  uint64_t head; /* The size, and four bytes. */
+  uint64_t tail; /* Eight more; or a buffer's number, which is 0, and an offset. */
+} view;
+
 /* Without a branch, since short and long strings often alternate. It reads into a block's slack. */
-static void write_views(const cp_vector *strings, uint64_t *views) {
+CP_INLINE view view_of(const uint8_t *bytes, const int32_t *offsets) {
+  /* By size: which bits of the two words a string fills. */
+  static const view masks[MOST_INLINE_BYTES + 2] = {{0, 0},
+                                                    {0xff, 0},
+                                                    {0xffff, 0},
+                                                    {0xffffff, 0},
+                                                    {0xffffffff, 0},
+                                                    {0xffffffff, 0xff},
+                                                    {0xffffffff, 0xffff},
+                                                    {0xffffffff, 0xffffff},
+                                                    {0xffffffff, 0xffffffff},
+                                                    {0xffffffff, 0xffffffffff},
+                                                    {0xffffffff, 0xffffffffffff},
+                                                    {0xffffffff, 0xffffffffffffff},
+                                                    {0xffffffff, 0xffffffffffffffff},
+                                                    {0xffffffff, 0}};
+  uint64_t start = (uint64_t)offsets[0];
+  uint64_t size = (uint64_t)offsets[1] - start;
+  view mask = masks[CP_MIN(size, MOST_INLINE_BYTES + 1U)];
+  uint64_t place = (start << 32) & -(uint64_t)(size > MOST_INLINE_BYTES);
+  return (view){size | (cp_load_u32le(bytes + start) & mask.head) << 32,
+                (cp_load_u64le(bytes + start + 4) & mask.tail) | place};
+}
+
+static void write_views(const cp_vector *strings, view *restrict views) {
   const uint8_t *bytes = strings->values;
-  for (size_t row = 0; row < strings->length; row++) {
-    uint64_t start = (uint64_t)strings->offsets[row];
-    uint64_t size = (uint64_t)strings->offsets[row + 1] - start;
-    uint64_t prefix = cp_load_u32le(bytes + start) & cp_low_bits(8 * CP_MIN(size, 4U));
-    uint64_t rest = cp_load_u64le(bytes + start + 4) & cp_low_bits(8 * (size - CP_MIN(size, 4U)));
-    views[2 * row] = size | prefix << 32;
-    views[2 * row + 1] = size <= MOST_INLINE_BYTES ? rest : start << 32;
+  const int32_t *offsets = strings->offsets;
+  for (size_t row = 0, rows = strings->length; row < rows; row++) {
+    views[row] = view_of(bytes, offsets + row);
   }
 }
 
-static CP_STATUS write_indices(const cp_vector *strings, cp_interner *distinct, int32_t *indices,
-                               cpaimon_error *error) {
+bool cp_views_need_buffer(const cp_vector *strings) {
+  int32_t longest = 0;
   for (size_t row = 0; row < strings->length; row++) {
-    size_t number = 0;
-    if (!cp_vector_is_null(strings, row)) {
+    longest = CP_MAX(longest, strings->offsets[row + 1] - strings->offsets[row]);
+  }
+  return longest > MOST_INLINE_BYTES;
+}
+
+/* A short string is all in its view, so one that was seen lately is known by two words. */
+typedef struct recent_strings {
+  view views[1 << RECENT_BITS];
+  int32_t numbers[1 << RECENT_BITS]; /* Plus one; 0 for an empty place. */
+} recent_strings;
+
+static CP_STATUS write_indices(const cp_vector *strings, cp_interner *distinct,
+                               int32_t *restrict indices, cpaimon_error *error) {
+  recent_strings recent = {0};
+  for (size_t row = 0; row < strings->length; row++) {
+    indices[row] = 0;
+    if (cp_vector_is_null(strings, row)) continue;
+    view key = view_of(strings->values, strings->offsets + row);
+    size_t at = ((key.head ^ key.tail * 31) * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - RECENT_BITS);
+    const view *seen = &recent.views[at];
+    if (seen->head != key.head || seen->tail != key.tail || recent.numbers[at] == 0) {
+      size_t number;
       CP_TRY(cp_interner_add(distinct, cp_vector_bytes(strings, row), &number, error));
+      recent.views[at] = key;
+      recent.numbers[at] = (int32_t)number + 1;
     }
-    indices[row] = (int32_t)number;
+    indices[row] = recent.numbers[at] - 1;
   }
   return CPAIMON_OK;
 }
@@ -63,7 +111,7 @@ cpaimon_status cp_vector_encode(cp_vector *column, cp_string_form form, cpaimon_
   }
   bool is_encoded = column->codes != NULL && column->coded_rows == column->length;
   if (is_encoded || cp_type_is_nested(column->type)) return CPAIMON_OK;
-  size_t width = form == CP_STRINGS_VIEWS ? VIEW_BYTES : sizeof(int32_t);
+  size_t width = form == CP_STRINGS_VIEWS ? sizeof(view) : sizeof(int32_t);
   CP_TRY(cp_reserve(column->memory, &column->codes, 0, column->length * width, error));
   if (form == CP_STRINGS_VIEWS) {
     write_views(column, column->codes);

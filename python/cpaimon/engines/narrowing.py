@@ -12,9 +12,17 @@ from .._finishing import REFUSALS, with_condition
 from .._plan import Split
 from .._scan import Scan, scan_in_state
 
+_HAS_VIEWS = int(pa.__version__.split(".")[0]) >= 18
+
 
 def read_narrowed(
-    scan: Scan, splits: list[Split] | None, columns: list[str], condition: str | None, limit: int | None = None
+    scan: Scan,
+    splits: list[Split] | None,
+    columns: list[str],
+    condition: str | None,
+    limit: int | None = None,
+    *,
+    prefers_views: bool = False,
 ) -> Iterator[pa.RecordBatch]:
     """The scan's rows, in just `columns`. `condition` and `limit` only save work: the caller still applies its own.
 
@@ -24,6 +32,8 @@ def read_narrowed(
     limits = [number for number in (own_limit, limit) if number is not None]
     dictionary = tuple(name for name in scan._request.dictionary if name in columns)
     plain = scan._request.replace(columns=tuple(columns), limit=min(limits, default=None), dictionary=dictionary)
+    if prefers_views and _HAS_VIEWS and scan._finishing is None:
+        plain = plain.replace(string_views=True)
     # A limit comes before the engine's filter, so under one no row may be passed over.
     requests = [plain] if condition is None or limits else [with_condition(plain, condition), plain]
     narrowed = scan

@@ -34,7 +34,9 @@ def to_lazy_frame(scan: Scan, splits: list[Split] | None) -> pl.LazyFrame:
             needed = list(dict.fromkeys(wanted + predicate.meta.root_names()))
             condition = implied_sql(from_polars.parse(predicate), schema, rounds_times=True)
         yield empty[wanted]
-        for batch in limit_batches(read_narrowed(scan, splits, needed, condition, limit), limit):
+        # Polars holds strings as views, and would make them on this one thread.
+        batches = read_narrowed(scan, splits, needed, condition, limit, prefers_views=True)
+        for batch in limit_batches(batches, limit):
             frame = _frame(batch)
             yield (frame if predicate is None else frame.filter(predicate))[wanted]
 
