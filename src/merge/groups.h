@@ -21,6 +21,7 @@ typedef struct cp_groups {
   /* By key; may be NULL. Nonzero where the rule for lookup tables left one record of several:
    * unlike a lone record, that still goes through the merge function. */
   const uint8_t *was_several;
+  bool is_in_key_order; /* Unless the keys of a run do not increase: see merge/merge_heads.h. */
 } cp_groups;
 
 #endif

@@ -1,5 +1,6 @@
 #include "merge/ordering.h"
 
+#include "merge/merge_heads.h"
 #include "merge/merge_sorted.h"
 
 enum { MOST_SORTED_BY_INSERTION = 12 };
@@ -35,16 +36,20 @@ static void merge_sort(uint32_t *records, size_t count, record_order order, cons
   }
 }
 
-/* Puts each record's number below its code, so that all differ and ties keep the runs' order. */
-static bool number_codes(const cp_records *in, int number_bits, uint64_t *codes) {
-  size_t total = in->run_starts[in->run_count];
-  for (size_t i = 0; i < total; i++) codes[i] = codes[i] << number_bits | i;
-  bool is_unsorted = false;
+static bool keys_increase(const cp_records *in, const uint64_t *codes, bool is_exact) {
   for (size_t run = 0; run < in->run_count; run++) {
-    size_t end = in->run_starts[run + 1];
-    for (size_t i = in->run_starts[run] + 1; i < end; i++) is_unsorted |= codes[i] < codes[i - 1];
+    uint32_t first = in->run_starts[run] + 1;
+    uint32_t end = in->run_starts[run + 1];
+    /* A code has at most 63 bits, so the sign of a difference tells. */
+    uint64_t differences = 0;
+    for (size_t i = first; i < end; i++) differences |= codes[i] - codes[i - 1] - 1;
+    if (differences >> 63 == 0) continue;
+    if (is_exact) return false;
+    for (uint32_t i = first; i < end; i++) {
+      if (codes[i] <= codes[i - 1] && cp_sort_compare(in->keys, i - 1, i) >= 0) return false;
+    }
   }
-  return !is_unsorted;
+  return true;
 }
 
 static size_t group_equal_codes(const uint64_t *sorted, size_t total, int number_bits,
@@ -126,6 +131,17 @@ static void sort_by_age(const cp_records *in, uint32_t *records, const uint32_t 
   }
 }
 
+static size_t merge_by_codes(const cp_records *in, int number_bits, bool is_exact, uint64_t *codes,
+                             uint64_t *scratch, uint32_t *records, uint32_t *starts) {
+  size_t total = in->run_starts[in->run_count];
+  /* With each record's number below its code, all differ and ties keep the runs' order. */
+  for (size_t i = 0; i < total; i++) codes[i] = codes[i] << number_bits | i;
+  const uint64_t *sorted = cp_merge_sorted(codes, scratch, in->run_starts, in->run_count);
+  size_t count = group_equal_codes(sorted, total, number_bits, records, starts);
+  if (is_exact) return count;
+  return split_by_key(in->keys, records, starts, count, (uint32_t *)codes, (uint32_t *)scratch);
+}
+
 cpaimon_status cp_groups_create(const cp_records *in, cp_memory *memory, cp_groups *out,
                                 cpaimon_error *error) {
   size_t total = in->run_starts[in->run_count];
@@ -142,16 +158,10 @@ cpaimon_status cp_groups_create(const cp_records *in, cp_memory *memory, cp_grou
 
   int number_bits = 64 - __builtin_clzll(total);
   bool is_exact = cp_sort_codes(in->keys, 64 - number_bits, codes, scratch);
-  if (!number_codes(in, number_bits, codes)) {
-    status = cp_fail(error, CPAIMON_CORRUPT, "a data file's keys are not in order");
-    goto done;
-  }
-  const uint64_t *sorted = cp_merge_sorted(codes, scratch, in->run_starts, in->run_count);
-  groups.count = group_equal_codes(sorted, total, number_bits, records, starts);
-  if (!is_exact) {
-    groups.count = split_by_key(in->keys, records, starts, groups.count, (uint32_t *)codes,
-                                (uint32_t *)scratch);
-  }
+  groups.is_in_key_order = keys_increase(in, codes, is_exact);
+  groups.count = groups.is_in_key_order
+                     ? merge_by_codes(in, number_bits, is_exact, codes, scratch, records, starts)
+                     : cp_merge_heads(in, records, starts, scratch);
   if (groups.count < total) sort_by_age(in, records, starts, groups.count, codes, scratch);
   *out = groups;
   groups = (cp_groups){0};

@@ -15,7 +15,7 @@ typedef struct cp_records {
   size_t run_count;
 } cp_records;
 
-/* `out` borrows the kinds. Fails if a run is seen not to be sorted. */
+/* `out` borrows the kinds. */
 CP_STATUS cp_groups_create(const cp_records *records, cp_memory *memory, cp_groups *out,
                            cpaimon_error *error);
 void cp_groups_destroy(cp_groups *groups);

@@ -73,8 +73,9 @@ static cpaimon_status combine(cp_combiner *combiner, cp_combination *combination
 static cpaimon_status next_slice(const combining_unit *self, window_chunk *chunk, cp_vector *out,
                                  cpaimon_error *error) {
   slicer *slices = &chunk->slices;
-  const cp_window *whole = &chunk->combination.window;
+  cp_window *whole = &chunk->combination.window;
   if (slices->combiner == NULL) {
+    CP_TRY(cp_window_group(whole, &self->merger.order, error)); /* Undoes the lookup rule. */
     CP_TRY(create_combiner(self, false, &slices->combiner, error));
     slices->most_groups = cp_piece_after_overflow(whole->groups.count);
   }

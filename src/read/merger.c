@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "column/copy.h"
 #include "read/merging.h"
 
 enum {
@@ -130,8 +131,21 @@ void cp_merger_destroy(cp_merger *merger) {
   cp_arena_destroy(&merger->arena);
 }
 
-static cp_record last_buffered(const cp_run_reader *run) {
-  return (cp_record){&run->buffer, run->buffer.length - 1};
+/* Compares a buffered key of one run with the last buffered key of another. */
+static int compare_to_last(const cp_merger *merger, const cp_run_reader *run, size_t row,
+                           const cp_run_reader *other) {
+  const cp_vector *a = run->buffer.children;
+  const cp_vector *b = other->buffer.children;
+  int order = 0;
+  for (size_t i = 0; order == 0 && i < merger->order.reading->merging->key_count; i++) {
+    order = cp_vector_compare(&a[i], row, &b[i], other->buffer.length - 1);
+  }
+  return order;
+}
+
+static bool is_all_buffered(const cp_run_reader *run) {
+  return run->unread == 0 && run->next_file + 1 == run->file_count &&
+         run->next_part == cp_open_file_parts(run->segment->file);
 }
 
 /* The run whose buffer ends at the least key: up to that key, every record is buffered. */
@@ -141,12 +155,9 @@ static const cp_run_reader *find_bound(const cp_merger *merger) {
   for (size_t i = 0; i < merger->run_count; i++) {
     const cp_run_reader *run = &merger->runs[i];
     if (run->segment == NULL) continue;
-    bool ends_run = run->unread == 0 && run->next_file + 1 == run->file_count &&
-                    run->next_part == cp_open_file_parts(run->segment->file);
+    bool ends_run = is_all_buffered(run);
     /* A run with nothing more to come bounds nothing, unless all are so: then the greatest does. */
-    int order = bound == NULL
-                    ? 0
-                    : cp_compare_keys(&merger->order, last_buffered(run), last_buffered(bound));
+    int order = bound == NULL ? 0 : compare_to_last(merger, run, run->buffer.length - 1, bound);
     if (bound == NULL || (ends_run ? bound_ends_run && order > 0 : bound_ends_run || order < 0)) {
       bound = run;
       bound_ends_run = ends_run;
@@ -155,48 +166,117 @@ static const cp_run_reader *find_bound(const cp_merger *merger) {
   return bound;
 }
 
+/* Without a bound, all that it has buffered. */
 static size_t count_within(const cp_merger *merger, const cp_run_reader *run,
                            const cp_run_reader *bound) {
-  size_t end = run->buffer.length;
-  if (run != bound) {
-    end = cp_first_key_above(&merger->order, (cp_record){&run->buffer, run->used}, end,
-                             last_buffered(bound));
+  size_t high = run->buffer.length;
+  size_t low = bound == NULL || run == bound ? high : run->used;
+  while (low < high) {
+    size_t middle = low + (high - low) / 2;
+    if (compare_to_last(merger, run, middle, bound) <= 0) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
   }
-  return end - run->used;
+  return low - run->used;
 }
 
-/* Takes the window's records from the runs, the oldest file's first. */
-static cpaimon_status take_pieces(cp_merger *merger, const cp_run_reader *bound, cp_window *window,
-                                  cpaimon_error *error) {
-  cp_memory *memory = merger->order.reading->memory;
-  /* Here `most` is how many records a run gives. */
-  age *shares = cp_alloc_array(memory, merger->run_count, sizeof *shares);
+static int compare_pieces(const void *a, const void *b) {
+  const cp_piece *x = a;
+  const cp_piece *y = b;
+  return compare_ages(&(age){x->segment->file->meta.min_sequence, 0, x->run},
+                      &(age){y->segment->file->meta.min_sequence, 0, y->run});
+}
+
+/* Says how many records each run gives, the oldest file's first. The runs do not move on yet. */
+static cpaimon_status choose_pieces(const cp_merger *merger, const cp_run_reader *bound,
+                                    cp_window *window, cpaimon_error *error) {
   window->pieces = calloc(merger->run_count, sizeof *window->pieces);
-  cpaimon_status status =
-      shares == NULL || window->pieces == NULL
-          ? cp_fail_no_memory(error)
-          : cp_vector_init(&window->ordered, merger->columns.ordered, memory, error);
-  size_t count = 0;
-  size_t total = 0;
-  for (size_t i = 0; status == CPAIMON_OK && i < merger->run_count; i++) {
+  if (window->pieces == NULL) return cp_fail_no_memory(error);
+  for (size_t i = 0; i < merger->run_count; i++) {
     const cp_run_reader *run = &merger->runs[i];
     size_t records = run->segment == NULL ? 0 : count_within(merger, run, bound);
-    if (records > 0)
-      shares[count++] = (age){run->segment->file->meta.min_sequence, (int64_t)records, i};
-    total += records;
+    if (records == 0) continue;
+    window->pieces[window->piece_count++] =
+        (cp_piece){i, cp_segment_retain(run->segment), {.count = records}};
   }
-  if (count > 1) qsort(shares, count, sizeof *shares, compare_ages);
-  for (size_t i = 0; status == CPAIMON_OK && i < merger->columns.ordered->child_count; i++) {
-    status = cp_vector_reserve(&window->ordered.children[i], total, error);
+  qsort(window->pieces, window->piece_count, sizeof *window->pieces, compare_pieces);
+  return CPAIMON_OK;
+}
+
+static cpaimon_status group_pieces(const cp_merger *merger, cp_window *window,
+                                   cpaimon_error *error) {
+  cp_vector *ordered = &window->ordered;
+  cp_vector_destroy(ordered);
+  CP_TRY(cp_vector_init(ordered, merger->columns.ordered, merger->order.reading->memory, error));
+  size_t total = 0;
+  for (size_t i = 0; i < window->piece_count; i++) total += window->pieces[i].rows.count;
+  for (size_t i = 0; i < ordered->type->child_count; i++) {
+    CP_TRY(cp_vector_reserve(&ordered->children[i], total, error));
   }
-  for (size_t i = 0; status == CPAIMON_OK && i < count; i++) {
-    cp_piece *piece = &window->pieces[window->piece_count++];
-    piece->run = shares[i].run;
-    status = cp_run_reader_take(&merger->runs[piece->run], (size_t)shares[i].most, &window->ordered,
-                                piece, error);
+  for (const cp_piece *piece = window->pieces; piece < window->pieces + window->piece_count;
+       piece++) {
+    const cp_run_reader *run = &merger->runs[piece->run];
+    CP_TRY(cp_vector_append_range(ordered, &run->buffer, run->used, piece->rows.count, error));
   }
-  cp_free(shares);
-  return status;
+  return cp_window_group(window, &merger->order, error);
+}
+
+/* Of a window of all that is buffered: the groups up to the first that empties the buffer of a run
+ * with more to come. Nothing that is still unread can change those. */
+static cpaimon_status count_certain_groups(const cp_merger *merger, const cp_window *window,
+                                           size_t *out, cpaimon_error *error) {
+  const cp_groups *groups = &window->groups;
+  uint8_t *is_last = cp_alloc_zeroed(window->ordered.memory, window->ordered.length, 1);
+  if (is_last == NULL) return cp_fail_no_memory(error);
+  for (size_t i = 0, end = 0; i < window->piece_count; i++) {
+    end += window->pieces[i].rows.count;
+    is_last[end - 1] = !is_all_buffered(&merger->runs[window->pieces[i].run]);
+  }
+  size_t at = 0;
+  while (at + 1 < window->ordered.length && !is_last[groups->records[at]]) at++;
+  for (*out = 1; groups->starts[*out] <= at;) ++*out;
+  cp_free(is_last);
+  return CPAIMON_OK;
+}
+
+/* No key bounds runs that are out of order, so only merging them shows where a window may end. */
+static cpaimon_status regroup_unsorted(const cp_merger *merger, cp_window *window,
+                                       cpaimon_error *error) {
+  cp_window_destroy(window);
+  CP_TRY(choose_pieces(merger, NULL, window, error));
+  CP_TRY(group_pieces(merger, window, error));
+  size_t groups;
+  CP_TRY(count_certain_groups(merger, window, &groups, error));
+  size_t *counts = calloc(window->piece_count, sizeof *counts);
+  if (counts == NULL) return cp_fail_no_memory(error);
+  cpaimon_status status = cp_window_count_records(window, groups, counts, error);
+  size_t kept = 0;
+  for (size_t i = 0; i < window->piece_count; i++) {
+    cp_piece piece = window->pieces[i];
+    piece.rows.count = counts[i];
+    if (counts[i] > 0) {
+      window->pieces[kept++] = piece;
+    } else {
+      cp_segment_release(piece.segment);
+    }
+  }
+  window->piece_count = kept;
+  free(counts);
+  CP_TRY(status);
+  return group_pieces(merger, window, error);
+}
+
+static cpaimon_status take_window(cp_merger *merger, const cp_run_reader *bound, cp_window *window,
+                                  cpaimon_error *error) {
+  CP_TRY(choose_pieces(merger, bound, window, error));
+  CP_TRY(group_pieces(merger, window, error));
+  if (!window->groups.is_in_key_order) CP_TRY(regroup_unsorted(merger, window, error));
+  for (cp_piece *piece = window->pieces; piece < window->pieces + window->piece_count; piece++) {
+    CP_TRY(cp_run_reader_take(&merger->runs[piece->run], piece, error));
+  }
+  return cp_window_apply_lookup_rule(window, &merger->order, error);
 }
 
 cpaimon_status cp_merger_next(cp_merger *merger, cp_waker waker, cp_window *out,
@@ -214,7 +294,5 @@ cpaimon_status cp_merger_next(cp_merger *merger, cp_waker waker, cp_window *out,
   }
   const cp_run_reader *bound = all == CP_FINISHED ? find_bound(merger) : NULL;
   *progress = bound != NULL ? CP_WORKING : all;
-  if (bound == NULL) return CPAIMON_OK;
-  CP_TRY(take_pieces(merger, bound, out, error));
-  return cp_window_order(out, &merger->order, error);
+  return bound == NULL ? CPAIMON_OK : take_window(merger, bound, out, error);
 }

@@ -31,7 +31,13 @@ static cpaimon_status choose_order_fields(cp_merging *merging, cp_reading *readi
     return cp_fail(error, CPAIMON_INVALID, "a split needs merging, but %s has no key to merge by",
                    reading->scan->table->name);
   }
-  for (size_t i = 0; i < keys->child_count; i++) *fields++ = for_ordering(&keys->children[i]);
+  merging->keeps_key_order = reading->scan->key_order;
+  for (size_t i = 0; i < keys->child_count; i++) {
+    *fields++ = for_ordering(&keys->children[i]);
+    /* Such a key can come twice (see merge/merge_heads.h), and the order of changes matters. */
+    merging->keeps_key_order |=
+        reading->shows_kinds && cp_type_is_timestamp(keys->children[i].type);
+  }
   for (size_t i = 0; i < sequence.count; i++) {
     *fields++ = for_ordering(&row->children[sequence.items[i]]);
   }

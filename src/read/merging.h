@@ -13,6 +13,7 @@ typedef struct cp_merging {
   size_t sequence_count;
   bool is_descending;
   bool is_lookup;
+  bool keeps_key_order; /* So even the engines that pick are combined. */
 
   cp_picking picking;
   cp_engine *engine; /* NULL for the engines that pick. */

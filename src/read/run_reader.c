@@ -109,14 +109,12 @@ cpaimon_status cp_run_reader_fill(cp_run_reader *run, const cp_run_columns *colu
   return top_up(run, columns->ordered, error);
 }
 
-cpaimon_status cp_run_reader_take(cp_run_reader *run, size_t count, cp_vector *ordered,
-                                  cp_piece *out, cpaimon_error *error) {
-  out->segment = cp_segment_retain(run->segment);
-  CP_TRY(cp_segment_select(run->segment, &run->taken, count, &out->bits, &out->rows, error));
-  CP_TRY(cp_vector_append_range(ordered, &run->buffer, run->used, count, error));
+cpaimon_status cp_run_reader_take(cp_run_reader *run, cp_piece *piece, cpaimon_error *error) {
+  size_t count = piece->rows.count;
+  CP_TRY(cp_segment_select(run->segment, &run->taken, count, &piece->bits, &piece->rows, error));
   run->used += count;
-  out->is_last = run->unread == 0 && run->used == run->buffer.length;
-  if (out->is_last) end_segment(run);
+  piece->is_last = run->unread == 0 && run->used == run->buffer.length;
+  if (piece->is_last) end_segment(run);
   return CPAIMON_OK;
 }
 

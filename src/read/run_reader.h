@@ -41,10 +41,8 @@ typedef struct cp_piece {
   bool is_last;   /* Of its segment. */
 } cp_piece;
 
-/* Gives up the next `count` buffered records, and appends their ordered columns to `ordered`. The
- * caller releases `*out`, even on failure. */
-CP_STATUS cp_run_reader_take(cp_run_reader *run, size_t count, cp_vector *ordered, cp_piece *out,
-                             cpaimon_error *error);
+/* Gives up the next `piece->rows.count` buffered records, and fills in which rows those are. */
+CP_STATUS cp_run_reader_take(cp_run_reader *run, cp_piece *piece, cpaimon_error *error);
 
 /* Ends the run early. Returns its present segment, if any, without the rows not yet taken. */
 CP_STATUS cp_run_reader_stop(cp_run_reader *run, cp_segment **out, cpaimon_error *error);

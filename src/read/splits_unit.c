@@ -82,7 +82,7 @@ static cpaimon_status add_from_section(splits_unit *self, cp_step *step, cpaimon
   } else {
     cp_bundler_flush(&self->bundler, step);
     cp_overlap overlap = {self->origin, self->first_sectioned, section};
-    bool picks = self->reading->merging->engine == NULL && !self->reading->scan->key_order;
+    bool picks = self->reading->merging->engine == NULL && !self->reading->merging->keeps_key_order;
     CP_TRY(picks ? cp_spawn_picking(step, &overlap, error)
                  : cp_spawn_combining(step, &overlap, error));
   }

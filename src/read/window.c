@@ -6,29 +6,10 @@
 #include "merge/ordering.h"
 #include "read/merging.h"
 
-int cp_compare_keys(const cp_record_order *order, cp_record a, cp_record b) {
-  int result = 0;
-  for (size_t i = 0; result == 0 && i < order->reading->merging->key_count; i++) {
-    result = cp_vector_compare(&a.ordered->children[i], a.row, &b.ordered->children[i], b.row);
-  }
-  return result;
-}
-
-size_t cp_first_key_above(const cp_record_order *order, cp_record first, size_t end,
-                          cp_record bound) {
-  while (first.row < end) {
-    cp_record middle = {first.ordered, first.row + (end - first.row) / 2};
-    if (cp_compare_keys(order, middle, bound) <= 0) {
-      first.row = middle.row + 1;
-    } else {
-      end = middle.row;
-    }
-  }
-  return end;
-}
-
-static cpaimon_status apply_lookup_rule(cp_window *window, cp_memory *memory,
-                                        cpaimon_error *error) {
+cpaimon_status cp_window_apply_lookup_rule(cp_window *window, const cp_record_order *order,
+                                           cpaimon_error *error) {
+  if (!order->has_deeper_levels) return CPAIMON_OK;
+  cp_memory *memory = order->reading->memory;
   int32_t *levels = cp_alloc_array(memory, window->ordered.length, sizeof *levels);
   if (levels == NULL) return cp_fail_no_memory(error);
   int32_t *next = levels;
@@ -42,7 +23,7 @@ static cpaimon_status apply_lookup_rule(cp_window *window, cp_memory *memory,
   return status;
 }
 
-cpaimon_status cp_window_order(cp_window *window, const cp_record_order *order,
+cpaimon_status cp_window_group(cp_window *window, const cp_record_order *order,
                                cpaimon_error *error) {
   const cp_merging *merging = order->reading->merging;
   cp_memory *memory = order->reading->memory;
@@ -60,14 +41,24 @@ cpaimon_status cp_window_order(cp_window *window, const cp_record_order *order,
       .kinds = order->kinds_at < 0 ? NULL : columns[order->kinds_at].values,
       .run_starts = starts,
       .run_count = window->piece_count};
+  cp_groups_destroy(&window->groups);
   cpaimon_status status = cp_groups_create(&records, memory, &window->groups, error);
   cp_free(starts);
-  if (status == CPAIMON_CORRUPT) {
-    cp_error_prefix(error, "merging %s with the files that overlap it",
-                    window->pieces[0].segment->file->location);
+  return status;
+}
+
+cpaimon_status cp_window_count_records(const cp_window *window, size_t end, size_t *counts,
+                                       cpaimon_error *error) {
+  const cp_groups *groups = &window->groups;
+  uint8_t *is_in = cp_alloc_zeroed(window->ordered.memory, window->ordered.length, 1);
+  if (is_in == NULL) return cp_fail_no_memory(error);
+  for (size_t i = 0; i < groups->starts[end]; i++) is_in[groups->records[i]] = 1;
+  for (size_t i = 0, record = 0; i < window->piece_count; i++) {
+    counts[i] = 0;
+    for (size_t left = window->pieces[i].rows.count; left > 0; left--) counts[i] += is_in[record++];
   }
-  CP_TRY(status);
-  return order->has_deeper_levels ? apply_lookup_rule(window, memory, error) : CPAIMON_OK;
+  cp_free(is_in);
+  return CPAIMON_OK;
 }
 
 /* The position of the selected row that has `rank` others before it. */
@@ -92,30 +83,38 @@ static cpaimon_status slice_piece(const cp_piece *piece, size_t first, size_t co
   return CPAIMON_OK;
 }
 
-static cp_record key_of_group(const cp_window *window, size_t group) {
-  return (cp_record){&window->ordered, window->groups.records[window->groups.starts[group]]};
-}
-
-cpaimon_status cp_window_slice(const cp_window *window, const cp_record_order *order, size_t first,
-                               size_t count, cp_window *out, cpaimon_error *error) {
+/* Takes from each piece its records from `firsts` up to `ends`. */
+static cpaimon_status take_records(const cp_window *window, const size_t *firsts,
+                                   const size_t *ends, cp_window *out, cpaimon_error *error) {
   const cp_vector *ordered = &window->ordered;
   out->pieces = calloc(window->piece_count, sizeof *out->pieces);
   if (out->pieces == NULL) return cp_fail_no_memory(error);
   CP_TRY(cp_vector_init(&out->ordered, ordered->type, ordered->memory, error));
-  for (size_t i = 0, end = 0; i < window->piece_count; i++) {
-    size_t start = end;
-    end += window->pieces[i].rows.count;
-    cp_record from = {ordered, start};
-    if (first > 0) from.row = cp_first_key_above(order, from, end, key_of_group(window, first - 1));
-    size_t records =
-        cp_first_key_above(order, from, end, key_of_group(window, first + count - 1)) - from.row;
-    if (records == 0) continue;
-    CP_TRY(slice_piece(&window->pieces[i], from.row - start, records,
-                       &out->pieces[out->piece_count++], error));
-    CP_TRY(cp_vector_append_range(&out->ordered, ordered, from.row, records, error));
+  for (size_t i = 0, start = 0; i < window->piece_count; start += window->pieces[i++].rows.count) {
+    size_t count = ends[i] - firsts[i];
+    if (count == 0) continue;
+    CP_TRY(
+        slice_piece(&window->pieces[i], firsts[i], count, &out->pieces[out->piece_count++], error));
+    CP_TRY(cp_vector_append_range(&out->ordered, ordered, start + firsts[i], count, error));
   }
-  if (out->piece_count > 0) return cp_window_order(out, order, error);
-  return cp_fail(error, CPAIMON_CORRUPT, "a data file's keys are not in order");
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_window_slice(const cp_window *window, const cp_record_order *order, size_t first,
+                               size_t count, cp_window *out, cpaimon_error *error) {
+  cpaimon_status status;
+  size_t *firsts = calloc(2 * window->piece_count, sizeof *firsts);
+  if (firsts == NULL) return cp_fail_no_memory(error);
+  size_t *ends = firsts + window->piece_count;
+  CP_TRY_OR(done, cp_window_count_records(window, first, firsts, error));
+  CP_TRY_OR(done, cp_window_count_records(window, first + count, ends, error));
+  CP_TRY_OR(done, take_records(window, firsts, ends, out, error));
+  CP_TRY_OR(done, cp_window_group(out, order, error));
+  status = cp_window_apply_lookup_rule(out, order, error);
+
+done:
+  free(firsts);
+  return status;
 }
 
 void cp_window_destroy(cp_window *window) {

@@ -22,19 +22,17 @@ typedef struct cp_window {
   cp_groups groups;
 } cp_window;
 
-/* A row of some ordered columns. */
-typedef struct cp_record {
-  const cp_vector *ordered;
-  size_t row;
-} cp_record;
+/* Makes its groups anew, from its ordered columns and the number of rows in each piece. */
+CP_STATUS cp_window_group(cp_window *window, const cp_record_order *order, cpaimon_error *error);
+/* Then takes from them the records that do not count. It needs the pieces' segments. */
+CP_STATUS cp_window_apply_lookup_rule(cp_window *window, const cp_record_order *order,
+                                      cpaimon_error *error);
 
-int cp_compare_keys(const cp_record_order *order, cp_record a, cp_record b);
-/* The first row from `first` on, and below `end`, whose key is above `bound`'s; or else `end`. */
-size_t cp_first_key_above(const cp_record_order *order, cp_record first, size_t end,
-                          cp_record bound);
+/* The next two are for groups that still have every record. */
 
-/* Makes the groups of a window that has its pieces and their ordered columns. */
-CP_STATUS cp_window_order(cp_window *window, const cp_record_order *order, cpaimon_error *error);
+/* Sets how many records of each piece are in the groups below `end`. */
+CP_STATUS cp_window_count_records(const cp_window *window, size_t end, size_t *counts,
+                                  cpaimon_error *error);
 
 /* Fills the zeroed `out` with `count` of the groups, from `first` on. The caller destroys it, even
  * on failure. */

@@ -32,7 +32,11 @@ static void append_sorted_run(uint64_t *seed, cp_vector *keys) {
   uint32_t rows[MOST_ROWS];
   for (size_t i = 0; i < count; i++) rows[i] = (uint32_t)i;
   qsort_r(rows, count, sizeof *rows, compare_rows, &run);
-  assert_ok(cp_vector_append_gathered(keys, &run, rows, count, &test_error));
+  size_t distinct = 1;
+  for (size_t i = 1; i < count; i++) {
+    if (compare_rows(&rows[i], &rows[distinct - 1], &run) != 0) rows[distinct++] = rows[i];
+  }
+  assert_ok(cp_vector_append_gathered(keys, &run, rows, distinct, &test_error));
   cp_vector_destroy(&run);
 }
 
@@ -56,6 +60,7 @@ static void assert_ordered(cp_records *in) {
   qsort_r(expected, total, sizeof *expected, compare_records, in);
   cp_groups groups;
   assert_ok(cp_groups_create(in, NULL, &groups, &test_error));
+  assert_true(groups.is_in_key_order);
   assert_memory_equal(groups.records, expected, total * sizeof *expected);
   size_t group = 0;
   for (size_t i = 0; i < total; i++) {
@@ -106,15 +111,23 @@ TEST(records_of_any_key_type_group_in_order) {
   }
 }
 
-TEST(a_run_out_of_order_is_an_error) {
+TEST(runs_out_of_order_merge_by_their_next_keys) {
+  static const int64_t stored[] = {9, 1, 1, /* The second run: */ 1, 9, 1};
   cp_vector keys;
   assert_ok(cp_vector_init(&keys, cp_type_of(CPAIMON_INT, false), NULL, &test_error));
-  for (int64_t key = 3; key > 0; key--) {
-    assert_ok(cp_vector_append_value(&keys, &(cp_value){.integer = key}, 1, &test_error));
+  for (size_t i = 0; i < CP_COUNT_OF(stored); i++) {
+    assert_ok(cp_vector_append_value(&keys, &(cp_value){.integer = stored[i]}, 1, &test_error));
   }
-  cp_records in = {.keys = {&keys, 1}, .run_starts = (const uint32_t[]){0, 2, 3}, .run_count = 2};
+  cp_records in = {.keys = {&keys, 1}, .run_starts = (const uint32_t[]){0, 3, 6}, .run_count = 2};
   cp_groups groups;
-  assert_fails(cp_groups_create(&in, NULL, &groups, &test_error), CPAIMON_CORRUPT, "not in order");
+  assert_ok(cp_groups_create(&in, NULL, &groups, &test_error));
+  const uint32_t records[] = {3, 0, 4, 1, 5, 2};
+  const uint32_t starts[] = {0, 1, 3, 5, 6};
+  assert_false(groups.is_in_key_order);
+  assert_int_equal(groups.count, 4);
+  assert_memory_equal(groups.records, records, sizeof records);
+  assert_memory_equal(groups.starts, starts, sizeof starts);
+  cp_groups_destroy(&groups);
   cp_vector_destroy(&keys);
 }
 
@@ -147,7 +160,7 @@ TEST(picking_follows_each_rule_but_spares_a_lone_record) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(records_of_any_key_type_group_in_order),
-      cmocka_unit_test(a_run_out_of_order_is_an_error),
+      cmocka_unit_test(runs_out_of_order_merge_by_their_next_keys),
       cmocka_unit_test(picking_follows_each_rule_but_spares_a_lone_record),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

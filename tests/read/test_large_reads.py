@@ -5,6 +5,7 @@ import json
 import random
 import resource
 import subprocess
+from collections import deque
 
 import cpaimon
 import pyarrow as pa
@@ -72,6 +73,37 @@ def test_runs_of_many_files_and_row_groups_merge_as_a_dict_does(tmp_path, option
     assert opened.scan(limit=70_000).count() == 70_000
     filtered = opened.scan(filter="id BETWEEN -5 AND 90000 AND amount < 100").to_arrow()
     assert amounts_by_id(filtered) == {id: n for id, n in expected.items() if -5 <= id <= 90_000 and n < 100}
+
+
+def merged_by_next_keys(runs, combine):
+    """As Java merges, whether or not the keys are in order."""
+    left = [deque(run) for run in runs]
+    while left := [run for run in left if run]:
+        least = min(run[0][0] for run in left)
+        yield least, combine([run.popleft()[1] for run in left if run[0][0] == least])
+
+
+@pytest.mark.parametrize("options", [{}, SUMS], ids=["deduplicate", "aggregation"])
+@pytest.mark.parametrize("batch_rows", [100, 65_536])
+def test_runs_whose_keys_repeat_or_fall_merge_as_in_java(tmp_path, options, batch_rows):
+    rng = random.Random(2)
+    table = MadeTable(tmp_path, {"bucket": "1", **options})
+    files, runs = [], []
+    for sequence in range(4):
+        ids = [id for id in range(1, 6000) if rng.random() < 0.5]
+        ids = [id + rng.choice((0, 1, 2, 40, 300)) if id % 1000 < 30 else id for id in ids]
+        ids = [0, *ids, 9000]
+        amounts = [rng.randrange(1000) for _ in ids]
+        runs.append(list(zip(ids, amounts)))
+        files.append(write_run(table, sequence, ids, amounts, [INSERT] * len(ids), row_group_size=500 + sequence))
+    table.commit(files)
+    expected = list(merged_by_next_keys(runs, sum if options else lambda amounts: amounts[-1]))
+    assert len(dict(expected)) < len(expected)
+
+    opened = cpaimon.open_table(table.root)
+    for key_order, arranged in ((True, list), (False, sorted)):
+        rows = opened.scan(["id", "amount"], batch_rows=batch_rows, key_order=key_order).to_pylist()
+        assert arranged((row["id"], row["amount"]) for row in rows) == arranged(expected)
 
 
 def run_within_limits(*words):
