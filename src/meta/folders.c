@@ -5,6 +5,30 @@
 
 #include "base/array.h"
 
+static cpaimon_status ask(const cp_table *table, cpaimon_monitor *monitor, cp_small_file *file,
+                          cpaimon_error *error) {
+  CP_TRY(cp_text_check(&file->location, error));
+  return cp_source_open_whole(table->io, file->location.data, monitor, &file->source, error);
+}
+
+cpaimon_status cp_small_file_ask(const cp_table *table, cpaimon_monitor *monitor,
+                                 cp_small_file *out, cpaimon_error *error, const char *format,
+                                 ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  cp_text_vformat(&out->location, format, arguments);
+  va_end(arguments);
+  return ask(table, monitor, out, error);
+}
+
+cpaimon_status cp_small_file_await(cp_small_file *file, cpaimon_error *error) {
+  cpaimon_error failure;
+  cpaimon_status status = cp_source_read_whole(file->source, &file->bytes, &failure);
+  file->exists = status == CPAIMON_OK;
+  if (!file->exists) file->bytes = (cp_bytes){0};
+  return file->exists || status == CPAIMON_NOT_FOUND ? CPAIMON_OK : cp_fail_from(error, &failure);
+}
+
 cpaimon_status cp_small_file_read(const cp_table *table, cpaimon_monitor *monitor,
                                   cp_small_file *out, cpaimon_error *error, const char *format,
                                   ...) {
@@ -12,22 +36,24 @@ cpaimon_status cp_small_file_read(const cp_table *table, cpaimon_monitor *monito
   va_start(arguments, format);
   cp_text_vformat(&out->location, format, arguments);
   va_end(arguments);
-  CP_TRY(cp_text_check(&out->location, error));
-
-  cpaimon_error failure;
-  cpaimon_status status =
-      cp_io_read_file(table->io, out->location.data, monitor, &out->data, &out->size, &failure);
-  out->exists = status == CPAIMON_OK;
-  return out->exists || status == CPAIMON_NOT_FOUND ? CPAIMON_OK : cp_fail_from(error, &failure);
+  CP_TRY(ask(table, monitor, out, error));
+  return cp_small_file_await(out, error);
 }
 
 cpaimon_status cp_small_file_finish(cp_small_file *file, cpaimon_status status,
                                     cpaimon_error *error) {
   if (status != CPAIMON_OK && file->exists) cp_error_prefix(error, "%s", file->location.data);
-  cp_free(file->data);
+  cp_source_close(file->source);
   cp_text_destroy(&file->location);
   *file = (cp_small_file){0};
   return status;
+}
+
+int64_t cp_hint_parse(const cp_small_file *file) {
+  cp_bytes digits = file->bytes;
+  while (digits.size > 0 && digits.data[digits.size - 1] <= ' ') digits.size--;
+  int64_t id;
+  return cp_parse_int64(digits, &id) && id >= 0 && id <= CP_MAX_SNAPSHOT_ID ? id : 0;
 }
 
 cpaimon_status cp_folder_list(const cp_table *table, const char *root, const char *folder,

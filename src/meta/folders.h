@@ -2,6 +2,7 @@
 #ifndef CP_META_FOLDERS_H
 #define CP_META_FOLDERS_H
 
+#include "io/source.h"
 #include "meta/table.h"
 
 #define CP_SCHEMA_FOLDER "schema"
@@ -13,21 +14,27 @@
 /* A zeroed one is safe to destroy. */
 typedef struct cp_small_file {
   cp_text location;
+  cp_source *source;
   bool exists;
-  uint8_t *data;
-  size_t size;
+  cp_bytes bytes;
 } cp_small_file;
 
-/* Reads the file whose location `format` gives into the zeroed `out`, which the caller destroys,
- * even on failure. One that is absent is no error. */
+/* Asks for the file whose location `format` gives, so that several round trips can overlap. `out`
+ * is zeroed, and the caller destroys it, even on failure. */
+CP_PRINTF(5)
+CP_STATUS cp_small_file_ask(const cp_table *table, cpaimon_monitor *monitor, cp_small_file *out,
+                            cpaimon_error *error, const char *format, ...);
+/* One that is absent is no error. */
+CP_STATUS cp_small_file_await(cp_small_file *file, cpaimon_error *error);
+/* Both at once. */
 CP_PRINTF(5)
 CP_STATUS cp_small_file_read(const cp_table *table, cpaimon_monitor *monitor, cp_small_file *out,
                              cpaimon_error *error, const char *format, ...);
-static inline cp_bytes cp_small_file_bytes(const cp_small_file *file) {
-  return cp_bytes_of(file->data, file->size);
-}
 /* Destroys the file and returns `status`. If that is a failure to parse it, names it first. */
 CP_STATUS cp_small_file_finish(cp_small_file *file, cpaimon_status status, cpaimon_error *error);
+
+/* The id in a file such as LATEST, which has been read; 0 if it is missing or garbled. */
+int64_t cp_hint_parse(const cp_small_file *file);
 
 /* Adds the suffixes of what lies in ROOT/FOLDER to `out`, and sorts it. */
 CP_STATUS cp_folder_list(const cp_table *table, const char *root, const char *folder,

@@ -28,37 +28,44 @@ static cpaimon_status parse_snapshot(cp_table *table, cp_bytes json, cp_snapshot
   return CPAIMON_OK;
 }
 
+static cpaimon_status ask_numbered(cp_table *table, const char *folder, int64_t id,
+                                   cpaimon_monitor *monitor, cp_small_file *out,
+                                   cpaimon_error *error) {
+  return cp_small_file_ask(table, monitor, out, error, "%s/%s/%s-%" PRId64, table->branch_root,
+                           folder, folder, id);
+}
+
+static cpaimon_status await_numbered(cp_table *table, cp_small_file *file, int64_t id,
+                                     cp_snapshot **out, cpaimon_error *error) {
+  cp_snapshot *snapshot = NULL;
+  CP_TRY(cp_small_file_await(file, error));
+  if (file->exists) CP_TRY(parse_snapshot(table, file->bytes, &snapshot, error));
+  if (snapshot != NULL && snapshot->id != id) {
+    cp_snapshot_release(snapshot);
+    return cp_fail(error, CPAIMON_CORRUPT, "its id differs from its name");
+  }
+  *out = snapshot;
+  return CPAIMON_OK;
+}
+
 static cpaimon_status read_numbered(cp_table *table, const char *folder, int64_t id,
                                     cpaimon_monitor *monitor, cp_snapshot **out,
                                     cpaimon_error *error) {
-  cpaimon_status status;
   cp_small_file file = {0};
-  cp_snapshot *snapshot = NULL;
-  CP_TRY_OR(done, cp_small_file_read(table, monitor, &file, error, "%s/%s/%s-%" PRId64,
-                                     table->branch_root, folder, folder, id));
-  if (file.exists) {
-    CP_TRY_OR(done, parse_snapshot(table, cp_small_file_bytes(&file), &snapshot, error));
-  }
-  if (snapshot != NULL && snapshot->id != id) {
-    cp_snapshot_release(snapshot);
-    status = cp_fail(error, CPAIMON_CORRUPT, "its id differs from its name");
-    goto done;
-  }
-  *out = snapshot;
-
-done:
+  cpaimon_status status = ask_numbered(table, folder, id, monitor, &file, error);
+  if (status == CPAIMON_OK) status = await_numbered(table, &file, id, out, error);
   return cp_small_file_finish(&file, status, error);
 }
 
-/* 0 if it is missing or garbled. */
-static cpaimon_status read_hint(cp_table *table, const char *folder, const char *name,
+static cpaimon_status read_hint(cp_table *table, const char *folder, bool wants_latest,
                                 cpaimon_monitor *monitor, int64_t *out, cpaimon_error *error) {
+  *out = wants_latest ? cp_table_take_latest_hint(table) : 0;
+  if (*out > 0) return CPAIMON_OK;
   cp_small_file file = {0};
-  cpaimon_status status = cp_small_file_read(table, monitor, &file, error, "%s/%s/%s",
-                                             table->branch_root, folder, name);
-  cp_bytes digits = cp_small_file_bytes(&file);
-  while (digits.size > 0 && digits.data[digits.size - 1] <= ' ') digits.size--;
-  if (!cp_parse_int64(digits, out) || *out < 0 || *out > CP_MAX_SNAPSHOT_ID) *out = 0;
+  cpaimon_status status =
+      cp_small_file_read(table, monitor, &file, error, "%s/%s/%s", table->branch_root, folder,
+                         wants_latest ? "LATEST" : "EARLIEST");
+  *out = cp_hint_parse(&file);
   return cp_small_file_finish(&file, status, error);
 }
 
@@ -85,21 +92,35 @@ static cpaimon_status read_listed(cp_table *table, const char *folder, bool want
                  folder);
 }
 
-/* A hint holds if its file is there and the next one beyond it is not. */
+/* A hint holds if its file is there and the next one beyond it is not. Else `*out` stays NULL. */
+static cpaimon_status follow_hint(cp_table *table, const char *folder, int64_t hint, int64_t beyond,
+                                  cpaimon_monitor *monitor, cp_snapshot **out,
+                                  cpaimon_error *error) {
+  cp_small_file hinted = {0};
+  cp_snapshot *further = NULL;
+  cpaimon_status status = ask_numbered(table, folder, hint, monitor, &hinted, error);
+  if (status == CPAIMON_OK && beyond > 0) {
+    status = read_numbered(table, folder, beyond, monitor, &further, error);
+  }
+  if (status == CPAIMON_OK && further == NULL) {
+    status = await_numbered(table, &hinted, hint, out, error);
+  }
+  cp_snapshot_release(further);
+  return cp_small_file_finish(&hinted, status, error);
+}
+
 static cpaimon_status read_end(cp_table *table, const char *folder, bool wants_latest,
                                cpaimon_monitor *monitor, cp_snapshot **out, cpaimon_error *error) {
   int64_t hint;
-  CP_TRY(read_hint(table, folder, wants_latest ? "LATEST" : "EARLIEST", monitor, &hint, error));
-  int64_t beyond = wants_latest ? hint + 1 : hint - 1;
+  CP_TRY(read_hint(table, folder, wants_latest, monitor, &hint, error));
   cp_snapshot *found = NULL;
-  if (hint > 0 && beyond > 0) CP_TRY(read_numbered(table, folder, beyond, monitor, &found, error));
-  if (hint > 0 && found == NULL) CP_TRY(read_numbered(table, folder, hint, monitor, &found, error));
-  if (found != NULL && found->id == hint) {
-    *out = found;
-    return CPAIMON_OK;
+  if (hint > 0) {
+    CP_TRY(
+        follow_hint(table, folder, hint, hint + (wants_latest ? 1 : -1), monitor, &found, error));
   }
-  cp_snapshot_release(found);
-  return read_listed(table, folder, wants_latest, monitor, out, error);
+  if (found == NULL) return read_listed(table, folder, wants_latest, monitor, out, error);
+  *out = found;
+  return CPAIMON_OK;
 }
 
 cpaimon_status cp_snapshot_earliest(cp_table *table, cpaimon_monitor *monitor, cp_snapshot **out,
@@ -177,7 +198,7 @@ cpaimon_status cp_tag_find(cp_table *table, const char *name, cpaimon_monitor *m
   cpaimon_status status =
       cp_small_file_read(table, monitor, &file, error, "%s/tag/tag-%s", table->branch_root, name);
   if (file.exists) {
-    status = parse_snapshot(table, cp_small_file_bytes(&file), out, error);
+    status = parse_snapshot(table, file.bytes, out, error);
   } else if (status == CPAIMON_OK) {
     status = absent_is_fine(
         CP_SERVICE_CALL(table->service, tag, table->branch, name, monitor, out, error));
@@ -232,7 +253,7 @@ cpaimon_status cp_consumer_find(cp_table *table, const char *name, cpaimon_monit
     cp_small_file file = {0};
     cpaimon_status status = cp_small_file_read(table, monitor, &file, error,
                                                "%s/consumer/consumer-%s", table->branch_root, name);
-    if (file.exists) status = parse_consumer(cp_small_file_bytes(&file), next_id, error);
+    if (file.exists) status = parse_consumer(file.bytes, next_id, error);
     status = cp_small_file_finish(&file, status, error);
     if (status != CPAIMON_CORRUPT || attempt == MOST_CONSUMER_READS) return status;
     CP_TRY(cp_monitor_sleep(monitor, CONSUMER_PAUSE_MILLIS, error));

@@ -26,7 +26,7 @@ bool cp_table_is_branch(const cp_table *table, const char *branch) {
 static cpaimon_status parse_schema(const cp_small_file *file, int64_t id, cp_schema **out,
                                    cpaimon_error *error) {
   cp_schema *schema;
-  CP_TRY(cp_schema_parse(cp_small_file_bytes(file), &schema, error));
+  CP_TRY(cp_schema_parse(file->bytes, &schema, error));
   if (schema->id != id) {
     cp_schema_release(schema);
     return cp_fail(error, CPAIMON_CORRUPT, "its id differs from its name");
@@ -177,6 +177,29 @@ cpaimon_status cp_table_check_not_replaced(cp_table *table, cp_snapshot *snapsho
   return CPAIMON_OK;
 }
 
+int64_t cp_table_take_latest_hint(cp_table *table) {
+  pthread_mutex_lock(&table->lock);
+  int64_t hint = table->latest_hint;
+  table->latest_hint = 0;
+  pthread_mutex_unlock(&table->lock);
+  return hint > 0 && cp_monotonic_nanos() - table->opened_nanos < JUST_OPENED_NANOS ? hint : 0;
+}
+
+/* A scan usually follows, and is spared a round trip. If the hint fails, the scan asks again. */
+static cpaimon_status load_schema_and_hint(cp_table *table, cpaimon_monitor *monitor,
+                                           cpaimon_error *error) {
+  cp_small_file hint = {0};
+  bool has_asked =
+      table->service == NULL && cp_location_is_remote(table->location) &&
+      cp_small_file_ask(table, monitor, &hint, NULL, "%s/" CP_SNAPSHOT_FOLDER "/LATEST",
+                        table->branch_root) == CPAIMON_OK;
+  cpaimon_status status = cp_table_load_current_schema(table, monitor, &table->schema, error);
+  if (status == CPAIMON_OK && has_asked && cp_small_file_await(&hint, NULL) == CPAIMON_OK) {
+    table->latest_hint = cp_hint_parse(&hint);
+  }
+  return cp_small_file_finish(&hint, status, error);
+}
+
 static cpaimon_status name_table(cp_table *table, const cp_table_setup *setup,
                                  cpaimon_error *error) {
   table->name = cp_arena_text(&table->arena, setup->name);
@@ -211,9 +234,7 @@ static cpaimon_status set_up(cp_table *table, const cp_table_setup *setup, cpaim
     if (table->file_cache == NULL) return cp_fail_no_memory(error);
   }
 
-  if (setup->schema == NULL) {
-    return cp_table_load_current_schema(table, monitor, &table->schema, error);
-  }
+  if (setup->schema == NULL) return load_schema_and_hint(table, monitor, error);
   table->schema = cp_schema_retain(setup->schema);
   return CPAIMON_OK;
 }

@@ -39,6 +39,7 @@ typedef struct cp_table {
   struct cp_table *next_branch; /* Guarded by the lock of the table that opened this one. */
   cp_snapshot *recent;          /* The last one parsed, which a warm scan finds again. */
   cp_snapshot *vouched;         /* The last for which `schema` was known to hold. */
+  int64_t latest_hint;          /* As read on opening, until it is taken; or 0. */
 } cp_table;
 
 /* A table takes a share or a copy of each. */
@@ -80,6 +81,9 @@ CP_STATUS cp_table_schema(cp_table *table, int64_t id, cpaimon_monitor *monitor,
  * same ids. It blocks only for a snapshot that is new to a table that has been open for a while. */
 CP_STATUS cp_table_check_not_replaced(cp_table *table, cp_snapshot *snapshot,
                                       cpaimon_monitor *monitor, cpaimon_error *error);
+/* Gives the first caller what the LATEST file said as a remote table was opened, if that was just
+ * now. Otherwise 0. */
+int64_t cp_table_take_latest_hint(cp_table *table);
 /* These two look it up anew, and the caller releases it. */
 CP_STATUS cp_table_read_schema(cp_table *table, int64_t id, cpaimon_monitor *monitor,
                                cp_schema **out, cpaimon_error *error);

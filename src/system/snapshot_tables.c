@@ -188,7 +188,7 @@ static cpaimon_status list_statistics(cp_system_read *read, cpaimon_error *error
     status = cp_fail(error, CPAIMON_NOT_FOUND, "%s is missing", file.location.data);
     goto done;
   }
-  CP_TRY_OR(done, cp_json_parse_object(cp_small_file_bytes(&file), &json, error));
+  CP_TRY_OR(done, cp_json_parse_object(file.bytes, &json, error));
   status = put_statistics(read, json, error);
 
 done:
