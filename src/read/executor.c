@@ -8,8 +8,10 @@ enum {
   READY_BYTES_PER_THREAD = 12 << 20,
   LOCAL_REACH_PER_THREAD = 8,
   REMOTE_REACH = 128,
-  /* Fetching further ahead takes fresh pages, where a shorter lead reuses blocks. */
-  FETCHED_BYTES_PER_THREAD = 96 << 20
+  /* A short lead reuses blocks where a long one takes fresh pages. So fetching starts a short way
+   * ahead, and goes further as the consumer is kept waiting. */
+  FIRST_LEAD_PER_THREAD = 48 << 20,
+  LEAD_GAINED_PER_MILLI = 512 << 10
 };
 #define NO_FAILURE SIZE_MAX
 
@@ -53,6 +55,8 @@ struct cp_executor {
   TAILQ_HEAD(, slot) slots;
   size_t reach; /* How many slots, from the oldest on, may run. */
   size_t ready_bytes;
+  size_t lead_bytes; /* No fetch starts while the read holds more. */
+  bool has_delivered;
   int helpers; /* Pool threads asked for or at work. */
   bool consumer_waits;
   bool is_stopping;
@@ -119,7 +123,7 @@ static bool find_job(cp_executor *executor, job *out) {
   const cp_executor_options *options = &executor->options;
   size_t used = cp_memory_used(options->memory);
   bool has_memory = used < options->runtime->memory_limit / 2;
-  bool may_fetch = has_memory && used < (size_t)executor->threads * FETCHED_BYTES_PER_THREAD;
+  bool may_fetch = has_memory && used < executor->lead_bytes;
   bool has_room =
       has_memory && executor->ready_bytes < (size_t)executor->threads * READY_BYTES_PER_THREAD;
   *out = (job){0};
@@ -348,6 +352,7 @@ cpaimon_status cp_executor_create(const cp_executor_options *options, cp_unit *r
   executor->threads = cp_pool_threads(options->runtime->pool);
   executor->full_reach = (size_t)executor->threads * LOCAL_REACH_PER_THREAD;
   if (options->is_remote) executor->full_reach += REMOTE_REACH;
+  executor->lead_bytes = (size_t)executor->threads * FIRST_LEAD_PER_THREAD;
   executor->reach = options->may_end_early ? 1 : executor->full_reach;
   pthread_mutex_init(&executor->lock, NULL);
   cp_condition_init(&executor->has_news);
@@ -361,10 +366,23 @@ static cp_chunk *take_chunk(cp_executor *executor, slot *head) {
   cp_chunk *chunk = head->oldest;
   head->oldest = chunk->next;
   head->chunks_held--;
+  executor->has_delivered = true;
   executor->ready_bytes -= chunk->bytes;
   remove_if_spent(executor, head);
   stir(executor);
   return chunk;
+}
+
+static void wait_for_news(cp_executor *executor) {
+  bool is_starved = executor->has_delivered && TAILQ_FIRST(&executor->slots)->is_parked;
+  int64_t start = is_starved ? cp_monotonic_nanos() : 0;
+  executor->consumer_waits = true;
+  cp_condition_wait(&executor->has_news, &executor->lock, CP_POLL_MILLIS / 2);
+  executor->consumer_waits = false;
+  if (is_starved) {
+    executor->lead_bytes +=
+        (size_t)(cp_monotonic_nanos() - start) / 1000000 * LEAD_GAINED_PER_MILLI;
+  }
 }
 
 /* Does one thing toward the next chunk: takes it, runs a job, or waits. */
@@ -372,10 +390,7 @@ static cpaimon_status advance(cp_executor *executor, cp_chunk **chunk, bool *has
                               cpaimon_error *error) {
   slot *head = TAILQ_FIRST(&executor->slots);
   if (!has_news_for_consumer(executor)) {
-    if (run_one_job(executor)) return CPAIMON_OK;
-    executor->consumer_waits = true;
-    cp_condition_wait(&executor->has_news, &executor->lock, CP_POLL_MILLIS / 2);
-    executor->consumer_waits = false;
+    if (!run_one_job(executor)) wait_for_news(executor);
   } else if (head == NULL) {
     *has_ended = true;
   } else if (head->oldest != NULL && head->oldest->number < head->failed_chunk) {
