@@ -63,6 +63,8 @@ TEST(a_loop_covers_every_index_and_reports_the_first_failure) {
 }
 
 TEST(a_pool_works_on_both_sides_of_a_fork) {
+  /* qemu-user aborts when a forked child starts a thread. */
+  if (getenv("CPAIMON_TEST_EMULATED") != NULL) skip();
   cp_pool *pool = cp_pool_create(4);
   assert_true(sums_up(pool));
   pid_t child = fork();
