@@ -21,9 +21,12 @@ uint64_t test_random(uint64_t *seed) {
   return mixed ^ (mixed >> 31);
 }
 
-const char *test_warehouse(void) {
-  static char path[4096];
+static char warehouse[4096];
+
+/* Before any thread can ask. */
+__attribute__((constructor)) static void find_warehouse(void) {
   const char *suite = getenv("CPAIMON_TEST_SUITE");
-  snprintf(path, sizeof path, "%s/warehouse", suite != NULL ? suite : "build/suite");
-  return path;
+  snprintf(warehouse, sizeof warehouse, "%s/warehouse", suite != NULL ? suite : "build/suite");
 }
+
+const char *test_warehouse(void) { return warehouse; }
