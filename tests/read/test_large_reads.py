@@ -13,33 +13,12 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 from support.file_driver import row_type
-from support.made_table import File, MadeTable
+from support.made_table import MadeTable
 from support.paimon_files import write_append_table
 from support.paths import COMMAND
+from support.sorted_runs import DELETE, INSERT, write_run
 
-INSERT, DELETE = 0, 3
 SUMS = {"merge-engine": "aggregation", "fields.amount.aggregate-function": "sum"}
-
-
-def write_run(table, sequence, ids, amounts, kinds, **writer_options):
-    columns = {
-        "_SEQUENCE_NUMBER": pa.repeat(sequence, len(ids)),
-        "_VALUE_KIND": pa.array(kinds, pa.int8()),
-        "id": pa.array(ids, pa.int64()),
-        "amount": amounts,
-    }
-    path = table.root / f"day=1/bucket-0/data-{sequence}-{ids[0]}.parquet"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    pq.write_table(pa.table(columns), path, **writer_options)
-    return File(
-        ids=(ids[0], ids[-1]),
-        amounts=(min(amounts), max(amounts)) if isinstance(amounts, list) else (None, None),
-        rows=len(ids),
-        size=path.stat().st_size,
-        sequence=sequence,
-        delete_rows=kinds.count(DELETE),
-        name=path.name,
-    )
 
 
 def amounts_by_id(rows):
@@ -160,10 +139,7 @@ def write_text_run(table, sequence, ids, letters, length):
 def test_more_text_than_a_merge_holds_comes_in_several_batches(tmp_path, engine, runs, keys):
     length = 60_000
     table = MadeTable(tmp_path, {"bucket": "1", "merge-engine": engine})
-    schema_path = table.root / "schema/schema-0"
-    schema = json.loads(schema_path.read_text())
-    schema["fields"][2]["type"] = "STRING"
-    schema_path.write_text(json.dumps(schema))
+    table.retype("amount", "STRING")
     files = [write_text_run(table, run, range(keys), "ab", length) for run in range(runs - 1)]
     table.commit([*files, write_text_run(table, runs, range(0, keys, 3), "c ", length)])
 

@@ -1,6 +1,5 @@
 """Groups of a data-evolution table whose blobs lie in many files, or under many row groups."""
 
-import json
 import resource
 import subprocess
 
@@ -16,10 +15,7 @@ def write_group(warehouse, blobs, rows_per_blob_file, rows_per_part):
     rows = len(blobs)
     options = {"data-evolution.enabled": "true", "row-tracking.enabled": "true"}
     table = MadeTable(warehouse, options, keyed=False)
-    schema_path = table.root / "schema/schema-0"
-    schema = json.loads(schema_path.read_text())
-    schema["fields"][2]["type"] = "BLOB"
-    schema_path.write_text(json.dumps(schema))
+    table.retype("amount", "BLOB")
     folder = table.root / "day=1/bucket-0"
     folder.mkdir(parents=True)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import fastavro
 from support.paimon_files import deltas, sized, varint
+from support.tables import edit_json
 
 ADD, DELETE = 0, 1
 
@@ -138,6 +139,12 @@ class MadeTable:
         schema = {"version": 3, "id": 0, "fields": fields, "highestFieldId": 2, **keys, "options": self.options}
         (self.root / "schema/schema-0").write_text(json.dumps(schema))
         self.states = {}
+
+    def retype(self, column, type):
+        def change(schema):
+            next(field for field in schema["fields"] if field["name"] == column)["type"] = type
+
+        edit_json(self.root / "schema/schema-0", change)
 
     @property
     def latest(self):

@@ -1,0 +1,28 @@
+"""Data files for a `MadeTable` with a primary key."""
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from support.made_table import File
+
+INSERT, DELETE = 0, 3
+
+
+def write_run(table, sequence, ids, amounts, kinds, **writer_options):
+    columns = {
+        "_SEQUENCE_NUMBER": pa.repeat(sequence, len(ids)),
+        "_VALUE_KIND": pa.array(kinds, pa.int8()),
+        "id": pa.array(ids, pa.int64()),
+        "amount": amounts,
+    }
+    path = table.root / f"day=1/bucket-0/data-{sequence}-{ids[0]}.parquet"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pq.write_table(pa.table(columns), path, **writer_options)
+    return File(
+        ids=(ids[0], ids[-1]),
+        amounts=(min(amounts), max(amounts)) if isinstance(amounts, list) else (None, None),
+        rows=len(ids),
+        size=path.stat().st_size,
+        sequence=sequence,
+        delete_rows=kinds.count(DELETE),
+        name=path.name,
+    )
