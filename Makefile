@@ -55,12 +55,13 @@ test-sanitized: test-setup
 	  -DCPAIMON_SANITIZE=address,undefined $(CMAKE_FLAGS)
 	cmake --build build/asan
 	ctest --test-dir build/asan --parallel $(JOBS) --output-on-failure --no-tests=error
-	CPAIMON_TEST_BUILD=build/asan $(PYTHON) -m pytest tests/fuzz
+	CPAIMON_TEST_BUILD=build/asan $(PYTHON) -m pytest tests/fuzz tests/read/test_divided_work.py
 	$(CHECK) --bin build/asan/bin/cpaimon
 	cmake -S . -B build/tsan --log-level=WARNING -DCPAIMON_BUILD_TESTS=ON \
 	  -DCPAIMON_SANITIZE=thread $(CMAKE_FLAGS)
-	cmake --build build/tsan --target safety_threads_test read_executor_test
+	cmake --build build/tsan --target cpaimon_cli safety_threads_test read_executor_test
 	ctest --test-dir build/tsan --output-on-failure --no-tests=error -R 'safety_threads|read_executor'
+	CPAIMON_TEST_BUILD=build/tsan $(PYTHON) -m pytest tests/read/test_divided_work.py
 
 test-aarch64: test-setup
 	scripts/install-packages aarch64

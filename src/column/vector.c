@@ -115,6 +115,13 @@ cpaimon_status cp_vector_reserve(cp_vector *vector, size_t rows, cpaimon_error *
   }
 }
 
+cpaimon_status cp_vector_reserve_columns(cp_vector *batch, size_t rows, cpaimon_error *error) {
+  for (size_t i = 0; i < batch->type->child_count; i++) {
+    CP_TRY(cp_vector_reserve(&batch->children[i], rows, error));
+  }
+  return CPAIMON_OK;
+}
+
 cpaimon_status cp_vector_reserve_bytes(cp_vector *vector, size_t used, size_t size,
                                        cpaimon_error *error) {
   return reserve_within_limit(vector, &vector->values, used, size, error);

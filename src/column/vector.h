@@ -48,6 +48,8 @@ size_t cp_vector_size(const cp_vector *vector);
 
 /* Room for `rows` more values or offsets. Not for the children. */
 CP_STATUS cp_vector_reserve(cp_vector *vector, size_t rows, cpaimon_error *error);
+/* The same in each column of a batch. */
+CP_STATUS cp_vector_reserve_columns(cp_vector *batch, size_t rows, cpaimon_error *error);
 /* Room in a BYTES vector for `size` bytes after the first `used`, which are kept. */
 CP_STATUS cp_vector_reserve_bytes(cp_vector *vector, size_t used, size_t size,
                                   cpaimon_error *error);

@@ -43,6 +43,12 @@ typedef struct cp_column_request {
   const cp_row_ranges *rows;
 } cp_column_request;
 
+/* The rows at which a column's pages begin, and then the end of its part. */
+typedef struct cp_pages {
+  const int64_t *starts;
+  size_t count;
+} cp_pages;
+
 typedef struct cp_format {
   /* Whether a cursor for each column costs no more than one for all. */
   bool is_columnar;
@@ -62,6 +68,11 @@ typedef struct cp_format {
   /* About how many bytes a row of these columns takes in vectors, for sizing batches. */
   size_t (*row_bytes)(const cp_file *file, const cp_read_context *context,
                       const cp_column_request *request);
+  /* For a request of one column: its pages, if a cursor can start at any of them for nothing, and
+   * if they are known without fetching. Else none. May be NULL. */
+  cpaimon_status (*pages)(const cp_file *file, const cp_read_context *context,
+                          const cp_column_request *request, cp_arena *arena, cp_pages *out,
+                          cpaimon_error *error);
 
   /* Sets the empty `out` to the rows of a part that may match, by everything that the file offers.
    * A leaf's path names the file's columns, which all exist at the top level. Both are NULL for a

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "read/file_columns.h"
+#include "read/kept_keys.h"
 #include "read/zip.h"
 
 /* A reader for each field, where one cannot serve them all. */
@@ -39,19 +40,30 @@ static bool repeats_a_column(const cp_field *fields, size_t count) {
   return false;
 }
 
+static bool are_all_from_own_file(const cp_segment *segment, const cp_field *fields, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    if (cp_kept_keys_hold(segment, &fields[i])) return false;
+  }
+  return segment->zipped == NULL;
+}
+
+static cpaimon_status open_column(cp_segment *segment, const cp_field *field, cp_columns **out,
+                                  cpaimon_error *error) {
+  if (segment->zipped != NULL) return cp_zip_column_open(segment->zipped, field, out, error);
+  if (cp_kept_keys_hold(segment, field)) return cp_kept_column_open(segment, field, out, error);
+  return cp_file_columns_open(segment, field, 1, out, error);
+}
+
 cpaimon_status cp_columns_open(cp_segment *segment, const cp_field *fields, size_t count,
                                cp_columns **out, cpaimon_error *error) {
-  if (segment->zipped == NULL && !repeats_a_column(fields, count)) {
+  if (are_all_from_own_file(segment, fields, count) && !repeats_a_column(fields, count)) {
     return cp_file_columns_open(segment, fields, count, out, error);
   }
   separate_columns *self = calloc(1, sizeof *self + count * sizeof self->readers[0]);
   if (self == NULL) return cp_fail_no_memory(error);
   *self = (separate_columns){{read_separately, close_separate}, count};
   for (size_t i = 0; i < count; i++) {
-    cpaimon_status status =
-        segment->zipped != NULL
-            ? cp_zip_column_open(segment->zipped, &fields[i], &self->readers[i], error)
-            : cp_file_columns_open(segment, &fields[i], 1, &self->readers[i], error);
+    cpaimon_status status = open_column(segment, &fields[i], &self->readers[i], error);
     if (status != CPAIMON_OK) {
       close_separate(&self->base);
       return status;

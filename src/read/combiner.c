@@ -73,24 +73,13 @@ static cpaimon_status read_records(const cp_combiner *combiner, record_reader *r
   const cp_type *row = reader->row;
   CP_TRY(cp_vector_init(out, row, combiner->options.origin->reading->memory, error));
   if (window->groups.count > 1) cp_vector_limit_bytes(out, CP_MOST_COLUMN_BYTES);
-  for (size_t i = 0; i < row->child_count; i++) {
-    CP_TRY(cp_vector_reserve(&out->children[i], window->ordered.length, error));
-  }
+  CP_TRY(cp_vector_reserve_columns(out, window->ordered.length, error));
   cpaimon_status status = CPAIMON_OK;
   for (size_t i = 0; status == CPAIMON_OK && i < window->piece_count && row->child_count > 0; i++) {
     status = read_piece(combiner, reader, &window->pieces[i], out, error);
   }
   if (status != CPAIMON_OK) leave_segments(combiner, reader);
   return status;
-}
-
-/* The position among the ordered columns of one that holds the field as it is wanted, or -1. */
-static int32_t find_ordered(const cp_combiner *combiner, const cp_field *field) {
-  for (size_t i = 0; i < combiner->merging->key_count + combiner->merging->sequence_count; i++) {
-    const cp_field *ordered = &combiner->merging->order_fields[i];
-    if (ordered->id == field->id && ordered->type == field->type) return (int32_t)i;
-  }
-  return -1;
 }
 
 static cpaimon_status append_kinds(const cp_combination *combination, size_t rows, cp_vector *out,
@@ -115,7 +104,7 @@ static cpaimon_status merge_column(const cp_combiner *combiner, const cp_combina
   if (is_constant) return cp_vector_append_value(out, &constant, rows, error);
   if (field->id == CP_ROW_KIND_ID) return append_kinds(combination, rows, out, error);
 
-  int32_t ordered = find_ordered(combiner, field);
+  int32_t ordered = cp_merging_find_ordered(combiner->merging, field);
   const cp_vector *records = ordered >= 0
                                  ? &combination->window.ordered.children[ordered]
                                  : &stored->children[cp_type_find_id(stored->type, field->id)];
@@ -204,7 +193,7 @@ static const cp_type *stored_fields(cp_combiner *combiner, const lane *planned) 
     const cp_field *field = &combiner->merging->merged->children[planned->first + i];
     bool is_made = field->id == CP_ROW_KIND_ID || field->id == CP_SNAPSHOT_ID_ID ||
                    cp_type_find_id(partition, field->id) >= 0;
-    if (!is_made && find_ordered(combiner, field) < 0) fields[count++] = *field;
+    if (!is_made && cp_merging_find_ordered(combiner->merging, field) < 0) fields[count++] = *field;
   }
   return cp_type_row(&combiner->arena, fields, count, false);
 }

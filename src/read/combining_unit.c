@@ -152,7 +152,7 @@ static cpaimon_status take_step(cp_unit *unit, cp_step *step, cpaimon_error *err
   if (self->oversized != NULL) return take_slice(self, step->chunk, error);
 
   cp_combination *combination = &chunk->combination;
-  CP_TRY(cp_merger_next(&self->merger, step->waker, &combination->window, &step->progress, error));
+  CP_TRY(cp_merger_next(&self->merger, step, &combination->window, error));
   if (combination->window.piece_count == 0) {
     cp_chunk_destroy(step->chunk);
     step->chunk = NULL;

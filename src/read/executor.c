@@ -24,7 +24,8 @@ typedef struct lane {
 typedef struct slot {
   TAILQ_ENTRY(slot) order;
   cp_executor *executor;
-  cp_unit *unit; /* NULL once it has been destroyed. */
+  cp_unit *unit;      /* NULL once it has been destroyed. */
+  cp_errand *errands; /* That have not started, oldest first. */
   cp_chunk *oldest;
   cp_chunk *newest;
   size_t chunks_made;
@@ -32,6 +33,7 @@ typedef struct slot {
   size_t chunks_unfinished;
   size_t failed_chunk; /* The number of the first that will never be finished. */
   size_t running_jobs;
+  lane *lanes; /* From its first chunk on. */
   size_t lane_count;
   bool is_stepping;
   bool is_decoding;
@@ -39,7 +41,6 @@ typedef struct slot {
   bool was_woken;
   bool has_last_step;
   bool has_spawned;
-  lane lanes[];
 } slot;
 
 struct cp_executor {
@@ -66,7 +67,8 @@ struct cp_executor {
 
 typedef struct job {
   slot *slot;
-  lane *lane; /* NULL for a step. */
+  enum { STEP, ERRAND, LANE } kind;
+  lane *lane;
 } job;
 
 void cp_chunk_destroy(cp_chunk *chunk) {
@@ -77,20 +79,24 @@ void cp_chunk_destroy(cp_chunk *chunk) {
 }
 
 static slot *create_slot(cp_executor *executor, cp_unit *unit) {
-  slot *place = calloc(1, sizeof *place + unit->lane_count * sizeof(lane));
+  slot *place = calloc(1, sizeof *place);
   if (place == NULL) return NULL;
   place->executor = executor;
   place->unit = unit;
-  place->lane_count = unit->lane_count;
   place->failed_chunk = NO_FAILURE;
   return place;
+}
+
+static void remove_slot(cp_executor *executor, slot *place) {
+  TAILQ_REMOVE(&executor->slots, place, order);
+  free(place->lanes);
+  free(place);
 }
 
 static void remove_if_spent(cp_executor *executor, slot *place) {
   if (place->unit != NULL || place->oldest != NULL || place->running_jobs > 0) return;
   if (!place->has_spawned) executor->reach = CP_MIN(executor->reach * 2, executor->full_reach);
-  TAILQ_REMOVE(&executor->slots, place, order);
-  free(place);
+  remove_slot(executor, place);
 }
 
 /* Choosing what to run. */
@@ -100,9 +106,7 @@ static bool may_step(const cp_executor *executor, const slot *place, bool has_ro
       place->failed_chunk != NO_FAILURE) {
     return false;
   }
-  size_t most_unfinished =
-      executor->threads == 1 ? 1 : LEAST_CHUNKS + (size_t)executor->threads / 4;
-  if (place->chunks_unfinished >= most_unfinished) return false;
+  if (place->chunks_unfinished >= cp_chunks_at_once(executor->threads)) return false;
   return has_room || (place == TAILQ_FIRST(&executor->slots) && place->chunks_held < LEAST_CHUNKS);
 }
 
@@ -118,6 +122,12 @@ static lane *lane_furthest_behind(slot *place) {
   return best;
 }
 
+/* Steps go first, since each waits for the one before. */
+static job find_step_or_errand(const cp_executor *executor, slot *place, bool has_room) {
+  if (may_step(executor, place, has_room)) return (job){place, STEP};
+  return place->errands != NULL ? (job){place, ERRAND} : (job){0};
+}
+
 static bool find_job(cp_executor *executor, job *out) {
   if (executor->is_stopping) return false;
   const cp_executor_options *options = &executor->options;
@@ -130,15 +140,13 @@ static bool find_job(cp_executor *executor, job *out) {
   slot *place = TAILQ_FIRST(&executor->slots);
   for (size_t i = 0; place != NULL && i < executor->reach; i++, place = TAILQ_NEXT(place, order)) {
     bool fetches = options->is_remote && !place->is_decoding;
-    if (fetches && may_step(executor, place, may_fetch)) {
-      *out = (job){place, NULL};
-      return true;
+    job own = find_step_or_errand(executor, place, fetches ? may_fetch : has_room);
+    if (own.slot != NULL && (fetches || out->slot == NULL)) {
+      *out = own;
+      if (fetches) return true;
     }
-    if (out->slot == NULL) {
-      bool steps = !fetches && may_step(executor, place, has_room);
-      lane *behind = steps ? NULL : lane_furthest_behind(place);
-      if (steps || behind != NULL) *out = (job){place, behind};
-    }
+    lane *behind = out->slot == NULL ? lane_furthest_behind(place) : NULL;
+    if (behind != NULL) *out = (job){place, LANE, behind};
     if ((out->slot != NULL && !options->is_remote) || place == executor->failed) break;
   }
   return out->slot != NULL;
@@ -158,12 +166,16 @@ static void stir(cp_executor *executor) {
   }
 }
 
+static void unpark(slot *place) {
+  place->is_parked = false;
+  place->was_woken = true;
+}
+
 static void wake(void *context) {
   slot *place = context;
   cp_executor *executor = place->executor;
   pthread_mutex_lock(&executor->lock);
-  place->is_parked = false;
-  place->was_woken = true;
+  unpark(place);
   stir(executor);
   pthread_mutex_unlock(&executor->lock);
 }
@@ -205,6 +217,16 @@ static void finish_chunk(cp_executor *executor, slot *place, cp_chunk *chunk,
   place->chunks_unfinished--;
 }
 
+/* No other thread looks at a slot's lanes before it has a chunk. */
+static cpaimon_status ensure_lanes(slot *place, cpaimon_error *error) {
+  size_t count = place->unit->lane_count;
+  if (place->lanes != NULL || count == 0) return CPAIMON_OK;
+  place->lanes = calloc(count, sizeof *place->lanes);
+  if (place->lanes == NULL) return cp_fail_no_memory(error);
+  place->lane_count = count;
+  return CPAIMON_OK;
+}
+
 static void add_chunk(slot *place, cp_chunk *chunk) {
   chunk->number = place->chunks_made++;
   chunk->lanes_left = place->lane_count;
@@ -243,13 +265,22 @@ static cpaimon_status seat_spawned(cp_executor *executor, cp_unit *spawned, cpai
   return status;
 }
 
+static void add_errands(slot *place, cp_errand *errands) {
+  cp_errand **end = &place->errands;
+  while (*end != NULL) end = &(*end)->next;
+  *end = errands;
+}
+
 static void run_step(cp_executor *executor, slot *place, cpaimon_error *error) {
   cp_unit *unit = place->unit;
+  place->is_stepping = true;
   place->was_woken = false;
+  stir(executor);
   pthread_mutex_unlock(&executor->lock);
   cp_step step = {.waker = {wake, place}};
   slot *seated;
   cpaimon_status status = unit->methods->step(unit, &step, error);
+  if (status == CPAIMON_OK && step.chunk != NULL) status = ensure_lanes(place, error);
   status = seat_spawned(executor, step.spawned, status, &seated, error);
   if (status != CPAIMON_OK) cp_chunk_destroy(step.chunk);
   pthread_mutex_lock(&executor->lock);
@@ -262,6 +293,7 @@ static void run_step(cp_executor *executor, slot *place, cpaimon_error *error) {
   place->is_decoding = unit->is_decoding;
   place->is_parked = step.progress == CP_WAITING && !place->was_woken;
   place->has_last_step = step.progress == CP_FINISHED;
+  add_errands(place, step.errands);
   while (seated != NULL) {
     slot *added = seated;
     seated = TAILQ_NEXT(added, order);
@@ -273,9 +305,22 @@ static void run_step(cp_executor *executor, slot *place, cpaimon_error *error) {
   if (place->lane_count == 0) finish_chunk(executor, place, step.chunk, error);
 }
 
+static void run_errand(cp_executor *executor, slot *place) {
+  cp_errand *errand = place->errands;
+  place->errands = errand->next;
+  stir(executor);
+  pthread_mutex_unlock(&executor->lock);
+  errand->outcome.status = errand->run(errand, &errand->outcome);
+  errand->is_done = true;
+  pthread_mutex_lock(&executor->lock);
+  unpark(place);
+}
+
 static void run_lane(cp_executor *executor, slot *place, lane *running, cpaimon_error *error) {
   cp_unit *unit = place->unit;
   cp_chunk *chunk = running->chunk;
+  running->is_busy = true;
+  stir(executor);
   pthread_mutex_unlock(&executor->lock);
   cpaimon_status status =
       unit->methods->run_lane(unit, (size_t)(running - place->lanes), chunk, error);
@@ -301,15 +346,12 @@ static bool run_one_job(cp_executor *executor) {
   if (!find_job(executor, &next)) return false;
   slot *place = next.slot;
   place->running_jobs++;
-  *(next.lane != NULL ? &next.lane->is_busy : &place->is_stepping) = true;
-  stir(executor);
-
   cpaimon_error error;
   error.message[0] = '\0';
-  if (next.lane != NULL) {
-    run_lane(executor, place, next.lane, &error);
-  } else {
-    run_step(executor, place, &error);
+  switch (next.kind) {
+    case STEP: run_step(executor, place, &error); break;
+    case ERRAND: run_errand(executor, place); break;
+    case LANE: run_lane(executor, place, next.lane, &error); break;
   }
   if (place->has_last_step && place->chunks_unfinished == 0 && place->running_jobs == 1) {
     cp_unit *unit = place->unit;
@@ -450,10 +492,7 @@ void cp_executor_destroy(cp_executor *executor) {
     }
     if (place->unit != NULL) place->unit->methods->destroy(place->unit);
   }
-  while ((place = TAILQ_FIRST(&executor->slots)) != NULL) {
-    TAILQ_REMOVE(&executor->slots, place, order);
-    free(place);
-  }
+  while ((place = TAILQ_FIRST(&executor->slots)) != NULL) remove_slot(executor, place);
   pthread_cond_destroy(&executor->has_news);
   pthread_mutex_destroy(&executor->lock);
   free(executor);

@@ -3,8 +3,9 @@
  * A unit takes short steps, one at a time. A step may put new units before its own in the order, or
  * begin a chunk: one batch in the making. Each of the unit's lanes, usually a column, then works on
  * the chunks in turn, apart from the other lanes. So one row group fills many cores, and a unit
- * that waits for storage holds none. The oldest unit always runs; later ones run while the memory
- * budget and the queue of finished batches have room. */
+ * that waits for storage holds none. A step may also send errands, for work that a later step will
+ * need. The oldest unit always runs; later ones run while the memory budget and the queue of
+ * finished batches have room. */
 #ifndef CP_READ_EXECUTOR_H
 #define CP_READ_EXECUTOR_H
 
@@ -22,9 +23,10 @@ typedef struct cp_chunk {
    * taking `batch`, until it leaves `out` zeroed, and only then is the chunk released. */
   cpaimon_status (*next_piece)(struct cp_chunk *chunk, cp_vector *out, cpaimon_error *error);
 
+  size_t number; /* Among its unit's chunks. Given before any lane runs. */
+
   /* The executor's. */
   struct cp_chunk *next;
-  size_t number;
   size_t lanes_left;
   size_t bytes;
   bool is_finished;
@@ -32,11 +34,30 @@ typedef struct cp_chunk {
 
 void cp_chunk_destroy(cp_chunk *chunk);
 
+/* How many of one unit's chunks may be in the making. */
+static inline size_t cp_chunks_at_once(int threads) {
+  return threads == 1 ? 1 : 2 + (size_t)threads / 4;
+}
+
 typedef enum cp_progress {
   CP_WORKING, /* Call again. */
   CP_WAITING, /* The waker will be called. */
   CP_FINISHED
 } cp_progress;
+
+/* Work for any thread, beside the unit's steps. When it is done the unit is woken. The unit owns
+ * it, and is not destroyed while it runs. */
+typedef struct cp_errand {
+  cpaimon_status (*run)(struct cp_errand *errand, cpaimon_error *error);
+  struct cp_errand *next;
+  atomic_bool is_done;
+  cpaimon_error outcome;
+} cp_errand;
+
+/* Once it is done. Its failure counts only when a step passes it on, and so has a fixed place. */
+static inline cpaimon_status cp_errand_outcome(const cp_errand *errand, cpaimon_error *error) {
+  return errand->outcome.status == CPAIMON_OK ? CPAIMON_OK : cp_fail_from(error, &errand->outcome);
+}
 
 typedef struct cp_unit cp_unit;
 
@@ -45,7 +66,8 @@ typedef struct cp_step {
   cp_waker waker; /* Given. */
   cp_progress progress;
   cp_chunk *chunk;
-  cp_unit *spawned; /* Newest first: use cp_step_spawn. */
+  cp_unit *spawned;   /* Newest first: use cp_step_spawn. */
+  cp_errand *errands; /* Use cp_step_send. A unit's last step leaves none undone. */
 } cp_step;
 
 typedef struct cp_unit_methods {
@@ -59,7 +81,7 @@ typedef struct cp_unit_methods {
 /* The first member of each kind of unit. */
 struct cp_unit {
   const cp_unit_methods *methods;
-  size_t lane_count;
+  size_t lane_count; /* Fixed once it has begun a chunk. */
   /* Set by the unit once its steps no longer just start fetches. Until then it goes before older
    * work, so that requests are in flight while that is decoded. */
   bool is_decoding;
@@ -69,6 +91,14 @@ struct cp_unit {
 static inline void cp_step_spawn(cp_step *step, cp_unit *unit) {
   unit->spawned_before = step->spawned;
   step->spawned = unit;
+}
+
+static inline void cp_step_send(cp_step *step, cp_errand *errand,
+                                cpaimon_status (*run)(cp_errand *, cpaimon_error *)) {
+  errand->run = run;
+  errand->is_done = false;
+  errand->next = step->errands;
+  step->errands = errand;
 }
 
 typedef struct cp_executor_options {

@@ -301,3 +301,18 @@ cpaimon_status cp_file_columns_row_bytes(cp_segment *segment, const cp_field *fi
   cp_columns_close(columns);
   return CPAIMON_OK;
 }
+
+cpaimon_status cp_file_column_pages(cp_segment *segment, const cp_field *field, cp_arena *arena,
+                                    cp_pages *out, cpaimon_error *error) {
+  cp_columns *columns;
+  CP_TRY(cp_file_columns_open(segment, field, 1, &columns, error));
+  const cp_column_request *request = &((file_columns *)columns)->request;
+  const cp_open_file *file = segment->file;
+  *out = (cp_pages){0};
+  cpaimon_status status =
+      request->field_count == 0
+          ? CPAIMON_OK
+          : file->format->pages(file->footer, &segment->context, request, arena, out, error);
+  cp_columns_close(columns);
+  return cp_open_file_blame(file, status, error);
+}

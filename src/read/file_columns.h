@@ -15,6 +15,10 @@ CP_STATUS cp_file_columns_ranges(cp_columns *columns, bool of_pages, cp_byte_ran
 CP_STATUS cp_file_columns_row_bytes(cp_segment *segment, const cp_field *fields, size_t count,
                                     size_t *out, cpaimon_error *error);
 
+/* As cp_format's `pages`, which the file's format must have. */
+CP_STATUS cp_file_column_pages(cp_segment *segment, const cp_field *field, cp_arena *arena,
+                               cp_pages *out, cpaimon_error *error);
+
 /* As cp_columns_match, if `columns` is one that the file's format can test without decoding it. */
 CP_STATUS cp_file_columns_match(cp_columns *columns, const cp_filter *filter,
                                 const cp_selection *rows, uint64_t *matches, bool *has_matched,

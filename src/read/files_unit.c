@@ -106,10 +106,8 @@ static cpaimon_status begin_batch(cp_files_unit *self, cpaimon_error *error) {
   const cp_reading *reading = self->reading;
   CP_TRY(cp_vector_init(&self->batch, reading->wanted, reading->memory, error));
   bool keeps_every_row = reading->scan->filter == NULL && reading->scan->limit < 0;
-  for (size_t i = 0; keeps_every_row && self->done == 0 && i < reading->wanted->child_count; i++) {
-    CP_TRY(cp_vector_reserve(&self->batch.children[i], (size_t)self->rows, error));
-  }
-  return CPAIMON_OK;
+  if (!keeps_every_row || self->done > 0) return CPAIMON_OK;
+  return cp_vector_reserve_columns(&self->batch, (size_t)self->rows, error);
 }
 
 static cpaimon_status hand_over_batch(cp_files_unit *self, cp_step *step, cpaimon_error *error) {

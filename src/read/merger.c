@@ -107,17 +107,22 @@ static cpaimon_status choose_columns(cp_merger *merger, const cp_type *values, b
   if (needs_kinds) fields[count++] = *cp_value_kind_field();
   for (size_t i = 0; i < value_count; i++) fields[count + i] = values->children[i];
 
-  merger->columns.ordered = cp_type_row(&merger->arena, fields, count, false);
-  merger->columns.fetched = cp_type_row(&merger->arena, fields, count + value_count, false);
-  bool is_whole = merger->columns.ordered != NULL && merger->columns.fetched != NULL;
+  merger->plan.ordered = cp_type_row(&merger->arena, fields, count, false);
+  merger->plan.fetched = cp_type_row(&merger->arena, fields, count + value_count, false);
+  bool is_whole = merger->plan.ordered != NULL && merger->plan.fetched != NULL;
   return is_whole ? CPAIMON_OK : cp_fail_no_memory(error);
 }
 
 cpaimon_status cp_merger_init(cp_merger *out, const cp_overlap *overlap, const cp_type *values,
                               cpaimon_error *error) {
-  *out = (cp_merger){.order.reading = overlap->origin.reading,
-                     .window_rows = values == NULL ? KEY_WINDOW_ROWS : SIZE_MAX,
-                     .is_crowded = overlap->section->run_count > MOST_OPEN_RUNS};
+  const cp_reading *reading = overlap->origin.reading;
+  bool is_crowded = overlap->section->run_count > MOST_OPEN_RUNS;
+  *out = (cp_merger){.order.reading = reading, .is_crowded = is_crowded};
+  /* Where values are read too, their lanes give the other threads work. */
+  out->plan.reads_ahead = values == NULL && !is_crowded && reading->scan->limit < 0;
+  out->plan.buffered_rows = values != NULL          ? SIZE_MAX
+                            : out->plan.reads_ahead ? 2 * KEY_WINDOW_ROWS
+                                                    : KEY_WINDOW_ROWS;
   size_t file_count = 0;
   bool needs_numbers;
   bool needs_kinds;
@@ -209,12 +214,10 @@ static cpaimon_status group_pieces(const cp_merger *merger, cp_window *window,
                                    cpaimon_error *error) {
   cp_vector *ordered = &window->ordered;
   cp_vector_destroy(ordered);
-  CP_TRY(cp_vector_init(ordered, merger->columns.ordered, merger->order.reading->memory, error));
+  CP_TRY(cp_vector_init(ordered, merger->plan.ordered, merger->order.reading->memory, error));
   size_t total = 0;
   for (size_t i = 0; i < window->piece_count; i++) total += window->pieces[i].rows.count;
-  for (size_t i = 0; i < ordered->type->child_count; i++) {
-    CP_TRY(cp_vector_reserve(&ordered->children[i], total, error));
-  }
+  CP_TRY(cp_vector_reserve_columns(ordered, total, error));
   for (const cp_piece *piece = window->pieces; piece < window->pieces + window->piece_count;
        piece++) {
     const cp_run_reader *run = &merger->runs[piece->run];
@@ -279,20 +282,20 @@ static cpaimon_status take_window(cp_merger *merger, const cp_run_reader *bound,
   return cp_window_apply_lookup_rule(window, &merger->order, error);
 }
 
-cpaimon_status cp_merger_next(cp_merger *merger, cp_waker waker, cp_window *out,
-                              cp_progress *progress, cpaimon_error *error) {
+cpaimon_status cp_merger_next(cp_merger *merger, cp_step *step, cp_window *out,
+                              cpaimon_error *error) {
   cp_progress all = CP_FINISHED;
   for (size_t i = 0; i < merger->run_count; i++) {
     cp_run_reader *run = &merger->runs[i];
     cp_progress one;
     do {
-      CP_TRY(cp_run_reader_fill(run, &merger->columns, merger->window_rows,
-                                cp_waker_unless_waiting(waker, all), &one, error));
+      CP_TRY(cp_run_reader_fill(run, &merger->plan, step, cp_waker_unless_waiting(step->waker, all),
+                                &one, error));
     } while (one == CP_WORKING && !cp_monitor_is_cancelled(merger->order.reading->monitor));
     if (one != CP_FINISHED && all != CP_WAITING) all = one;
     if (merger->is_crowded && run->segment != NULL) cp_open_file_rest(run->segment->file);
   }
   const cp_run_reader *bound = all == CP_FINISHED ? find_bound(merger) : NULL;
-  *progress = bound != NULL ? CP_WORKING : all;
+  step->progress = bound != NULL ? CP_WORKING : all;
   return bound == NULL ? CPAIMON_OK : take_window(merger, bound, out, error);
 }

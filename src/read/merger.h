@@ -11,8 +11,7 @@ typedef struct cp_merger {
   cp_record_order order;
   cp_run_reader *runs;
   size_t run_count;
-  cp_run_columns columns;
-  size_t window_rows;
+  cp_run_plan plan;
   bool is_crowded;  /* Too many runs for each to keep a descriptor. */
   bool is_columnar; /* All of its files are. */
 } cp_merger;
@@ -23,9 +22,8 @@ CP_STATUS cp_merger_init(cp_merger *out, const cp_overlap *overlap, const cp_typ
                          cpaimon_error *error);
 void cp_merger_destroy(cp_merger *merger);
 
-/* Fills the zeroed `out` if it can; the caller destroys it, even on failure. CP_FINISHED comes with
- * no window. */
-CP_STATUS cp_merger_next(cp_merger *merger, cp_waker waker, cp_window *out, cp_progress *progress,
-                         cpaimon_error *error);
+/* Fills the zeroed `out` if it can; the caller destroys it, even on failure. Sets the step's
+ * progress, where CP_FINISHED comes with no window. */
+CP_STATUS cp_merger_next(cp_merger *merger, cp_step *step, cp_window *out, cpaimon_error *error);
 
 #endif

@@ -109,11 +109,33 @@ static cpaimon_status prepare_combining(cp_merging *merging, cp_reading *reading
                             error);
 }
 
+int32_t cp_merging_find_ordered(const cp_merging *merging, const cp_field *field) {
+  for (size_t i = 0; i < merging->key_count + merging->sequence_count; i++) {
+    const cp_field *ordered = &merging->order_fields[i];
+    if (ordered->id == field->id && ordered->type == field->type) return (int32_t)i;
+  }
+  return -1;
+}
+
+static cpaimon_status choose_kept(cp_merging *merging, cp_arena *arena, cpaimon_error *error) {
+  const cp_type *merged = merging->merged;
+  cp_field *fields = CP_ARENA_NEW(arena, cp_field, merged->child_count);
+  if (fields == NULL) return cp_fail_no_memory(error);
+  size_t count = 0;
+  for (size_t i = 0; i < merged->child_count; i++) {
+    const cp_field *field = &merged->children[i];
+    if (cp_merging_find_ordered(merging, field) >= 0) fields[count++] = *field;
+  }
+  merging->kept = cp_type_row(arena, fields, count, false);
+  return merging->kept == NULL ? cp_fail_no_memory(error) : CPAIMON_OK;
+}
+
 cpaimon_status cp_merging_init(cp_merging *out, cp_reading *reading, cpaimon_error *error) {
   *out = (cp_merging){0};
   CP_TRY(choose_order_fields(out, reading, error));
   CP_TRY(read_options(out, reading->scan, error));
-  return prepare_combining(out, reading, error);
+  CP_TRY(prepare_combining(out, reading, error));
+  return choose_kept(out, &reading->arena, error);
 }
 
 void cp_merging_destroy(cp_merging *merging) {

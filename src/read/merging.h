@@ -18,6 +18,8 @@ typedef struct cp_merging {
   cp_picking picking;
   cp_engine *engine; /* NULL for the engines that pick. */
 
+  const cp_type *kept; /* For picking: the order fields that are needed again after merging. */
+
   /* For combining: the whole top-level fields that are projected or filtered after merging. */
   const cp_type *merged;
   const cp_filter *value_filter;
@@ -28,5 +30,8 @@ typedef struct cp_merging {
 /* `out` must be destroyed even on failure. Allocates in the reading's arena. */
 CP_STATUS cp_merging_init(cp_merging *out, cp_reading *reading, cpaimon_error *error);
 void cp_merging_destroy(cp_merging *merging);
+
+/* The position among the order fields of one that holds `field` as it is wanted, or -1. */
+int32_t cp_merging_find_ordered(const cp_merging *merging, const cp_field *field);
 
 #endif

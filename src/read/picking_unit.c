@@ -3,6 +3,7 @@
  * and no row is moved to interleave the runs. */
 #include <stdlib.h>
 
+#include "read/kept_keys.h"
 #include "read/merger.h"
 #include "read/merging.h"
 
@@ -17,8 +18,17 @@ static cpaimon_status hand_on(picking_unit *self, cp_segment *segment, cp_step *
                               cpaimon_error *error) {
   CP_TRY(cp_segment_recount(segment, error));
   if (segment->live_count == 0) return CPAIMON_OK;
+  CP_TRY(cp_kept_keys_seal(segment, error));
   return cp_bundler_add_segment(&self->bundler, cp_segment_retain(segment), CP_ON_VALUES, step,
                                 error);
+}
+
+/* `first` is the piece's first record in the window. `rows` has room for the winners. */
+static cpaimon_status keep_keys(const cp_window *window, const cp_piece *piece, size_t first,
+                                const uint64_t *has_won, uint32_t *rows, cpaimon_error *error) {
+  size_t count = cp_bits_to_indices(has_won, 0, piece->rows.count, rows);
+  for (size_t i = 0; i < count; i++) rows[i] += (uint32_t)first;
+  return cp_kept_keys_add(piece->segment, &window->ordered, rows, count, error);
 }
 
 static cpaimon_status keep_winners(picking_unit *self, cp_window *window, cp_step *step,
@@ -42,6 +52,7 @@ static cpaimon_status keep_winners(picking_unit *self, cp_window *window, cp_ste
   for (size_t i = 0, first = 0; i < window->piece_count; i++) {
     cp_piece *piece = &window->pieces[i];
     cp_bits_from_flags(keep, has_won + first, piece->rows.count);
+    CP_TRY_OR(done, keep_keys(window, piece, first, keep, picks, error));
     first += piece->rows.count;
     CP_TRY_OR(done, cp_segment_keep(piece->segment, &piece->rows, &piece->bits, keep, error));
     if (piece->is_last) CP_TRY_OR(done, hand_on(self, piece->segment, step, error));
@@ -70,8 +81,7 @@ static cpaimon_status take_step(cp_unit *unit, cp_step *step, cpaimon_error *err
   picking_unit *self = (picking_unit *)unit;
   const cp_reading *reading = self->merger.order.reading;
   cp_window window = {0};
-  cpaimon_status status =
-      cp_merger_next(&self->merger, step->waker, &window, &step->progress, error);
+  cpaimon_status status = cp_merger_next(&self->merger, step, &window, error);
   if (status == CPAIMON_OK && window.piece_count > 0)
     status = keep_winners(self, &window, step, error);
   cp_window_destroy(&window);

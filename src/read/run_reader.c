@@ -1,12 +1,31 @@
 #include "read/run_reader.h"
 
+#include <stdlib.h>
+
 #include "column/copy.h"
 #include "read/narrowing.h"
 
 enum { LEAST_QUOTA = 64 };
 enum stage { NARROWING, FETCHING, READING };
 
+typedef struct cp_coming_buffer {
+  cp_errand errand;
+  cp_columns *columns;
+  cp_selection rows;
+  uint64_t *bits;
+  cp_vector records;
+} cp_coming_buffer;
+
+static void drop_coming(cp_run_reader *run) {
+  if (run->coming == NULL) return;
+  cp_free(run->coming->bits);
+  cp_vector_destroy(&run->coming->records);
+  free(run->coming);
+  run->coming = NULL;
+}
+
 static void end_segment(cp_run_reader *run) {
+  drop_coming(run);
   cp_columns_close(run->columns);
   cp_segment_release(run->segment);
   cp_vector_destroy(&run->buffer);
@@ -43,9 +62,8 @@ static cpaimon_status find_segment(cp_run_reader *run, cp_waker waker, cp_progre
   return CPAIMON_OK;
 }
 
-static cpaimon_status begin_segment(cp_run_reader *run, const cp_run_columns *columns,
-                                    size_t window_rows, cp_waker waker, cp_progress *progress,
-                                    cpaimon_error *error) {
+static cpaimon_status begin_segment(cp_run_reader *run, const cp_run_plan *plan, cp_waker waker,
+                                    cp_progress *progress, cpaimon_error *error) {
   cp_segment *segment = run->segment;
   if (run->stage == NARROWING) {
     CP_TRY(cp_segment_narrow(segment, CP_ON_KEYS, -1, waker, progress, error));
@@ -56,16 +74,27 @@ static cpaimon_status begin_segment(cp_run_reader *run, const cp_run_columns *co
     }
     run->stage = FETCHING;
   }
-  CP_TRY(cp_segment_fetch(segment, columns->fetched, waker, progress, error));
+  CP_TRY(cp_segment_fetch(segment, plan->fetched, waker, progress, error));
   if (*progress != CP_FINISHED) return CPAIMON_OK;
   size_t batch_rows;
-  CP_TRY(cp_segment_batch_rows(segment, columns->fetched, &batch_rows, error));
-  run->quota = (size_t)(run->share * (double)CP_MIN(batch_rows, window_rows));
+  CP_TRY(cp_segment_batch_rows(segment, plan->fetched, &batch_rows, error));
+  run->quota = (size_t)(run->share * (double)CP_MIN(batch_rows, plan->buffered_rows));
   run->quota = CP_MAX(run->quota, CP_MIN(batch_rows, (size_t)LEAST_QUOTA));
   run->unread = segment->live_count;
   run->stage = READING;
-  const cp_type *ordered = columns->ordered;
+  const cp_type *ordered = plan->ordered;
   return cp_columns_open(segment, ordered->children, ordered->child_count, &run->columns, error);
+}
+
+/* Takes `records`, of which `added` are new. */
+static void replace_buffer(cp_run_reader *run, cp_vector *records, size_t added) {
+  records->length += added;
+  cp_vector_move(&run->buffer, records);
+  run->used = 0;
+  run->unread -= added;
+  if (run->unread > 0) return;
+  cp_columns_close(run->columns);
+  run->columns = NULL;
 }
 
 /* What is left moves to the front of a new buffer, so that windows come out about even. */
@@ -81,14 +110,7 @@ static cpaimon_status top_up(cp_run_reader *run, const cp_type *ordered, cpaimon
   CP_TRY_OR(done, cp_segment_select(run->segment, &run->buffered, run->quota - left, &bits, &rows,
                                     error));
   CP_TRY_OR(done, run->columns->read(run->columns, &rows, buffer.children, error));
-  buffer.length += rows.count;
-  cp_vector_move(&run->buffer, &buffer);
-  run->used = 0;
-  run->unread -= rows.count;
-  if (run->unread == 0) {
-    cp_columns_close(run->columns);
-    run->columns = NULL;
-  }
+  replace_buffer(run, &buffer, rows.count);
 
 done:
   cp_vector_destroy(&buffer);
@@ -96,17 +118,50 @@ done:
   return status;
 }
 
-cpaimon_status cp_run_reader_fill(cp_run_reader *run, const cp_run_columns *columns,
-                                  size_t window_rows, cp_waker waker, cp_progress *progress,
-                                  cpaimon_error *error) {
+static cpaimon_status decode_coming(cp_errand *errand, cpaimon_error *error) {
+  cp_coming_buffer *coming = (cp_coming_buffer *)errand;
+  return coming->columns->read(coming->columns, &coming->rows, coming->records.children, error);
+}
+
+/* The rows are selected here, because only steps may look at bits that steps change. */
+static cpaimon_status send_for_buffer(cp_run_reader *run, cp_step *step, cpaimon_error *error) {
+  cp_coming_buffer *coming = run->coming = calloc(1, sizeof *coming);
+  if (coming == NULL) return cp_fail_no_memory(error);
+  coming->columns = run->columns;
+  CP_TRY(cp_vector_init(&coming->records, run->buffer.type, run->buffer.memory, error));
+  CP_TRY(cp_segment_select(run->segment, &run->buffered, run->quota, &coming->bits, &coming->rows,
+                           error));
+  cp_step_send(step, &coming->errand, decode_coming);
+  return CPAIMON_OK;
+}
+
+/* Only an empty buffer is replaced, so nothing is copied, and windows vary in size instead. */
+static cpaimon_status receive_buffer(cp_run_reader *run, cp_progress *progress,
+                                     cpaimon_error *error) {
+  if (run->used < run->buffer.length) return CPAIMON_OK;
+  if (!run->coming->errand.is_done) {
+    *progress = CP_WAITING;
+    return CPAIMON_OK;
+  }
+  CP_TRY(cp_errand_outcome(&run->coming->errand, error));
+  replace_buffer(run, &run->coming->records, run->coming->rows.count);
+  drop_coming(run);
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_run_reader_fill(cp_run_reader *run, const cp_run_plan *plan, cp_step *step,
+                                  cp_waker waker, cp_progress *progress, cpaimon_error *error) {
   *progress = CP_FINISHED;
   while (run->stage != READING) {
     CP_TRY(find_segment(run, waker, progress, error));
     if (run->segment == NULL) return CPAIMON_OK;
-    CP_TRY(begin_segment(run, columns, window_rows, waker, progress, error));
+    CP_TRY(begin_segment(run, plan, waker, progress, error));
     if (*progress != CP_FINISHED) return CPAIMON_OK;
   }
-  return top_up(run, columns->ordered, error);
+  CP_TRY(run->coming != NULL ? receive_buffer(run, progress, error)
+                             : top_up(run, plan->ordered, error));
+  bool sends = plan->reads_ahead && run->coming == NULL && run->unread > 0;
+  return sends ? send_for_buffer(run, step, error) : CPAIMON_OK;
 }
 
 cpaimon_status cp_run_reader_take(cp_run_reader *run, cp_piece *piece, cpaimon_error *error) {

@@ -4,11 +4,14 @@
 
 #include "read/columns.h"
 
-/* What the runs of one merge read. */
-typedef struct cp_run_columns {
+/* How the runs of one merge are read. */
+typedef struct cp_run_plan {
   const cp_type *ordered; /* What orders the records. */
   const cp_type *fetched; /* That, and whatever else will be read of each record. */
-} cp_run_columns;
+  size_t buffered_rows;   /* At most, in all runs together. */
+  /* Each run's next buffer is decoded in an errand, while the present ones are ordered. */
+  bool reads_ahead;
+} cp_run_plan;
 
 typedef struct cp_run_reader {
   cp_open_file **files; /* Owned, each until it is through. */
@@ -21,15 +24,17 @@ typedef struct cp_run_reader {
   int stage;
   cp_columns *columns;
   size_t quota;    /* How many records it keeps ahead. */
-  size_t unread;   /* Live rows of the segment that have not been buffered. */
-  size_t buffered; /* The segment's bit after the last that has. */
+  size_t unread;   /* Live rows of the segment that are not in a buffer yet. */
+  size_t buffered; /* The segment's bit after the last that was selected for one. */
   size_t taken;    /* The same for those that a window took. */
   cp_vector buffer;
-  size_t used; /* Rows of `buffer` that a window took. */
+  size_t used;                     /* Rows of `buffer` that a window took. */
+  struct cp_coming_buffer *coming; /* While it is not NULL, `columns` is its errand's. */
 } cp_run_reader;
 
-/* Buffers records, unless it has plenty. Then it has some, or the run is at its end. */
-CP_STATUS cp_run_reader_fill(cp_run_reader *run, const cp_run_columns *columns, size_t window_rows,
+/* Buffers records, unless it has plenty. Once that is CP_FINISHED it has some, or the run is at its
+ * end. */
+CP_STATUS cp_run_reader_fill(cp_run_reader *run, const cp_run_plan *plan, cp_step *step,
                              cp_waker waker, cp_progress *progress, cpaimon_error *error);
 
 /* Records of one segment, in one window. */
@@ -44,7 +49,8 @@ typedef struct cp_piece {
 /* Gives up the next `piece->rows.count` buffered records, and fills in which rows those are. */
 CP_STATUS cp_run_reader_take(cp_run_reader *run, cp_piece *piece, cpaimon_error *error);
 
-/* Ends the run early. Returns its present segment, if any, without the rows not yet taken. */
+/* Ends early a run that does not read ahead. Returns its present segment, if any, without the rows
+ * not yet taken. */
 CP_STATUS cp_run_reader_stop(cp_run_reader *run, cp_segment **out, cpaimon_error *error);
 
 void cp_run_reader_destroy(cp_run_reader *run);

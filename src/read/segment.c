@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "read/file_columns.h"
+#include "read/kept_keys.h"
 #include "read/narrowing.h"
 #include "read/zip.h"
 
@@ -60,6 +61,7 @@ void cp_segment_release(cp_segment *segment) {
                    (int64_t)segment->span);
   }
   cp_narrowing_destroy(segment->narrowing);
+  cp_kept_keys_destroy(segment->kept);
   cp_zip_segment_destroy(segment->zipped);
   if (segment->context.source != file->context.source) cp_source_close(segment->context.source);
   cp_row_ranges_destroy(&segment->ranges);

@@ -19,6 +19,7 @@ typedef struct cp_segment {
   cp_read_context context;
   int fetch_stage;
   struct cp_narrowing *narrowing;
+  struct cp_kept_keys *kept;
   struct cp_zip_segment *zipped; /* The same rows in the other files of its group. */
 } cp_segment;
 

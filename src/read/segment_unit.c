@@ -1,6 +1,7 @@
 /* The unit that decodes one segment. */
 #include <stdlib.h>
 
+#include "read/division.h"
 #include "read/narrowing.h"
 #include "read/piecewise.h"
 #include "read/units.h"
@@ -13,10 +14,8 @@ typedef struct segment_unit {
   cp_segment *segment;
   int scopes;
   stage stage;
-  size_t batch_rows;
-  size_t position;
+  cp_division division;
   size_t rows_left;
-  cp_columns *lanes[];
 } segment_unit;
 
 typedef struct selected_chunk {
@@ -39,8 +38,7 @@ static cpaimon_status begin_chunk(segment_unit *self, cp_step *step, cpaimon_err
   if (chunk == NULL) return cp_fail_no_memory(error);
   chunk->base.release = release_chunk;
   step->chunk = &chunk->base;
-  CP_TRY(cp_segment_select(self->segment, &self->position, self->batch_rows, &chunk->bits,
-                           &chunk->rows, error));
+  CP_TRY(cp_division_next_batch(&self->division, self->segment, &chunk->bits, &chunk->rows, error));
   CP_TRY(cp_vector_init(&chunk->base.batch, self->reading->wanted, self->reading->memory, error));
   chunk->base.batch.type = self->reading->output; /* As it will be when the lanes are through. */
   chunk->base.batch.length = chunk->rows.count;
@@ -64,7 +62,8 @@ static cpaimon_status take_step(cp_unit *unit, cp_step *step, cpaimon_error *err
     CP_TRY(cp_segment_fetch(segment, reading->wanted, step->waker, &step->progress, error));
     unit->is_decoding = step->progress == CP_FINISHED;
     if (!unit->is_decoding) return CPAIMON_OK;
-    CP_TRY(cp_segment_batch_rows(segment, reading->wanted, &self->batch_rows, error));
+    CP_TRY(cp_division_plan(segment, &self->division, error));
+    unit->lane_count = self->division.lane_count;
     self->rows_left = segment->live_count;
     self->stage = DECODING;
     step->progress = CP_WORKING;
@@ -74,26 +73,26 @@ static cpaimon_status take_step(cp_unit *unit, cp_step *step, cpaimon_error *err
   return begin_chunk(self, step, error);
 }
 
-static cpaimon_status run_lane(cp_unit *unit, size_t lane, cp_chunk *chunk, cpaimon_error *error) {
+static cpaimon_status run_lane(cp_unit *unit, size_t index, cp_chunk *chunk, cpaimon_error *error) {
   segment_unit *self = (segment_unit *)unit;
-  const cp_type *wanted = self->reading->wanted;
-  size_t count = wanted->child_count / unit->lane_count;
-  if (self->lanes[lane] == NULL) {
-    CP_TRY(
-        cp_columns_open(self->segment, wanted->children + lane, count, &self->lanes[lane], error));
+  cp_lane *lane = &self->division.lanes[index];
+  if (chunk->number % lane->turns != lane->turn) return CPAIMON_OK;
+  if (lane->columns == NULL) {
+    CP_TRY(cp_columns_open(self->segment, self->reading->wanted->children + lane->first,
+                           lane->count, &lane->columns, error));
   }
   cp_vector *columns = chunk->batch.children;
   selected_chunk *selected = (selected_chunk *)chunk;
   cpaimon_status status =
-      self->lanes[lane]->read(self->lanes[lane], &selected->rows, columns + lane, error);
+      lane->columns->read(lane->columns, &selected->rows, columns + lane->first, error);
   if (status == CPAIMON_OVER_LIMIT) {
     selected->has_overflowed = true;
-    cp_columns_close(self->lanes[lane]);
-    self->lanes[lane] = NULL;
+    cp_columns_close(lane->columns);
+    lane->columns = NULL;
     return CPAIMON_OK;
   }
   CP_TRY(status);
-  for (size_t i = lane; i < lane + count; i++) {
+  for (size_t i = lane->first; i < lane->first + lane->count; i++) {
     CP_TRY(cp_open_file_blame(self->segment->file,
                               cp_reading_finish_column(self->reading, i, &columns[i], error),
                               error));
@@ -126,7 +125,7 @@ static cpaimon_status finish_chunk(cp_unit *unit, cp_chunk *base, cpaimon_error 
 
 static void destroy(cp_unit *unit) {
   segment_unit *self = (segment_unit *)unit;
-  for (size_t i = 0; i < unit->lane_count; i++) cp_columns_close(self->lanes[i]);
+  cp_division_destroy(&self->division);
   cp_segment_release(self->segment);
   free(self);
 }
@@ -135,14 +134,12 @@ cpaimon_status cp_spawn_segment(cp_step *step, cp_segment *segment, int scopes,
                                 cpaimon_error *error) {
   static const cp_unit_methods methods = {take_step, run_lane, finish_chunk, destroy};
   cp_open_file *file = segment->file;
-  size_t columns = file->origin.reading->wanted->child_count;
-  size_t lane_count = file->format->is_columnar ? columns : CP_MIN(columns, 1U);
-  segment_unit *self = calloc(1, sizeof *self + lane_count * sizeof self->lanes[0]);
+  segment_unit *self = calloc(1, sizeof *self);
   if (self == NULL) {
     cp_segment_release(segment);
     return cp_fail_no_memory(error);
   }
-  self->base = (cp_unit){&methods, lane_count};
+  self->base.methods = &methods;
   self->reading = file->origin.reading;
   self->segment = segment;
   self->scopes = scopes;

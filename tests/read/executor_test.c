@@ -10,13 +10,22 @@ enum { UNITS = 40, CHUNKS = 6, LANES = 3, ROWS = 1000 };
 typedef struct script {
   int64_t failing_chunk; /* Numbered over the whole read; -1 for none. */
   bool parks;
+  bool sends_errands; /* For the number of each chunk. */
   cp_memory *memory;
   atomic_int chunks_begun;
   atomic_int units_alive;
 } script;
 
+typedef struct numbering_errand {
+  cp_errand base;
+  const script *script;
+  int64_t asked;
+  int64_t answer;
+} numbering_errand;
+
 typedef struct counting_unit {
   cp_unit base;
+  numbering_errand errand;
   script *script;
   int64_t next;
   int64_t end;
@@ -42,6 +51,21 @@ static void wake_later(void *context) {
   self->waker.wake(self->waker.context);
 }
 
+static cpaimon_status give_number(cp_errand *base, cpaimon_error *error) {
+  numbering_errand *errand = (numbering_errand *)base;
+  if (errand->asked == errand->script->failing_chunk) {
+    return cp_fail(error, CPAIMON_IO, "errand %d.", (int)errand->asked);
+  }
+  errand->answer = errand->asked;
+  return CPAIMON_OK;
+}
+
+static void send_for_number(counting_unit *self, cp_step *step) {
+  self->errand.script = self->script;
+  self->errand.asked = self->next;
+  cp_step_send(step, &self->errand.base, give_number);
+}
+
 static cpaimon_status begin_chunk(cp_unit *unit, cp_step *step, cpaimon_error *error) {
   counting_unit *self = (counting_unit *)unit;
   if (self->script->parks && self->waker.wake == NULL) {
@@ -49,11 +73,19 @@ static cpaimon_status begin_chunk(cp_unit *unit, cp_step *step, cpaimon_error *e
     step->progress = CP_WAITING;
     return cp_thread_start(&self->waking, wake_later, self) ? CPAIMON_OK : cp_fail_no_memory(error);
   }
+  bool sends = self->script->sends_errands;
+  if (sends && self->errand.script == NULL) send_for_number(self, step);
+  if (sends && !self->errand.base.is_done) {
+    step->progress = CP_WAITING;
+    return CPAIMON_OK;
+  }
+  if (sends) CP_TRY(cp_errand_outcome(&self->errand.base, error));
   unit->is_decoding = true;
   numbered_chunk *chunk = calloc(1, sizeof *chunk);
   step->chunk = &chunk->base;
-  chunk->number = self->next++;
-  step->progress = self->next == self->end ? CP_FINISHED : CP_WORKING;
+  chunk->number = sends ? self->errand.answer : self->next;
+  step->progress = ++self->next == self->end ? CP_FINISHED : CP_WORKING;
+  if (sends && step->progress == CP_WORKING) send_for_number(self, step);
   self->script->chunks_begun++;
   CP_TRY(cp_vector_init(&chunk->base.batch, batch_type(), self->script->memory, error));
   chunk->base.batch.length = ROWS;
@@ -69,6 +101,7 @@ static cpaimon_status fill_column(cp_unit *unit, size_t lane, cp_chunk *chunk,
     return cp_fail(error, CPAIMON_IO, "chunk %d.", (int)number);
   }
   cp_value value = {.integer = self->end - CHUNKS + self->lane_next[lane]++};
+  if (value.integer != number) return cp_fail(error, CPAIMON_INVALID, "a chunk is out of turn");
   return cp_vector_append_value(&chunk->batch.children[lane], &value, ROWS, error);
 }
 
@@ -82,7 +115,8 @@ static void destroy(cp_unit *unit) {
 static cp_unit *create_unit(const cp_unit_methods *methods, script *plan, int64_t first,
                             int64_t end) {
   counting_unit *self = calloc(1, sizeof *self);
-  *self = (counting_unit){{methods, methods->run_lane != NULL ? LANES : 0}, plan, first, end};
+  *self = (counting_unit){
+      {methods, methods->run_lane != NULL ? LANES : 0}, .script = plan, .next = first, .end = end};
   plan->units_alive++;
   return &self->base;
 }
@@ -145,6 +179,20 @@ TEST(a_failure_comes_after_every_batch_before_it) {
   }
 }
 
+TEST(errands_wake_their_units_and_fail_in_their_place) {
+  for (int round = 0; round < 32; round++) {
+    script plan = {.failing_chunk = -1, .parks = round % 2 == 1, .sends_errands = true};
+    int threads = 1 + round / 4;
+    int64_t memory_limit = round % 4 < 2 ? 0 : 1;
+    int64_t taken;
+    assert_ok(run(&plan, threads, memory_limit, INT64_MAX, &taken));
+    assert_int_equal(taken, UNITS * CHUNKS);
+    plan.failing_chunk = 100;
+    assert_fails(run(&plan, threads, memory_limit, INT64_MAX, &taken), CPAIMON_IO, "errand 100.");
+    assert_int_equal(taken, 100);
+  }
+}
+
 TEST(without_memory_to_spare_nothing_runs_far_ahead_of_the_consumer) {
   script plan = {.failing_chunk = -1};
   int64_t taken;
@@ -156,6 +204,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(batches_come_in_order_whatever_the_threads_memory_or_waiting),
       cmocka_unit_test(a_failure_comes_after_every_batch_before_it),
+      cmocka_unit_test(errands_wake_their_units_and_fail_in_their_place),
       cmocka_unit_test(without_memory_to_spare_nothing_runs_far_ahead_of_the_consumer),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

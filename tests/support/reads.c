@@ -10,6 +10,7 @@ const test_read test_varied_reads[] = {
     {"merge.four_levels"},
     {"merge.sequence_of_three"},
     {"merge.key_of_two_strings"},
+    {"merge.sequence_of_three", .batch_rows = 8},
     {"engines.first_row"},
     {"engines.partial_group_aggregates_retract"},
     {"engines.collect_retract"},
@@ -124,7 +125,8 @@ cpaimon_status test_digest_read(const char *warehouse,
                                 const cpaimon_catalog_options *catalog_options,
                                 const test_read *read, test_digest *out, cpaimon_error *error) {
   cpaimon_scan_options options = {sizeof options, .filter = read->filter, .options = &read->option,
-                                  .option_count = read->option.key != NULL};
+                                  .option_count = read->option.key != NULL,
+                                  .batch_rows = read->batch_rows};
   cpaimon_catalog *catalog;
   CP_TRY(cpaimon_catalog_open(warehouse, catalog_options, NULL, &catalog, error));
   cpaimon_status status = test_digest_table(catalog, read->table, &options, out, error);

@@ -28,6 +28,7 @@ typedef struct test_read {
   const char *table;
   const char *filter;
   cpaimon_option option; /* Unless its key is NULL. */
+  int64_t batch_rows;
 } test_read;
 
 /* Opens the catalog, reads, and releases everything. */

@@ -96,9 +96,7 @@ static bool fetches_pages(const cp_pq_column *column, const cp_row_ranges *rows)
 
 static cp_pq_index_use choose_index_use(const cp_pq_column *column, const cp_row_ranges *rows) {
   if (fetches_pages(column, rows)) return CP_PQ_INDEX_ALWAYS;
-  if (!cp_source_is_remote(column->context->source)) return CP_PQ_INDEX_TO_SKIP;
-  bool is_at_hand = column->chunk->offset_index.offset >= column->file->tail_offset;
-  return is_at_hand ? CP_PQ_INDEX_TO_SKIP : CP_PQ_INDEX_NEVER;
+  return cp_pq_has_offset_index_at_hand(column) ? CP_PQ_INDEX_TO_SKIP : CP_PQ_INDEX_NEVER;
 }
 
 static CP_STATUS open_readers(parquet_cursor *cursor, const cp_pq_file *file,

@@ -68,6 +68,13 @@ static CP_STATUS parse_offset_index(const cp_pq_column *column, cp_bytes bytes,
   return CPAIMON_OK;
 }
 
+bool cp_pq_has_offset_index_at_hand(const cp_pq_column *column) {
+  cp_byte_range range = column->chunk->offset_index;
+  return range.size > 0 && !column->chunk->is_elsewhere &&
+         (!cp_source_is_remote(column->context->source) ||
+          range.offset >= column->file->tail_offset);
+}
+
 cpaimon_status cp_pq_load_offset_index(const cp_pq_column *column, cp_pq_offset_index **out,
                                        cpaimon_error *error) {
   *out = (cp_pq_offset_index *)cp_pq_cache_get(column, CP_PQ_CACHED_OFFSET_INDEX);

@@ -16,6 +16,8 @@ typedef struct cp_pq_offset_index {
   cp_pq_page_location pages[]; /* One more follows the last, whose row is the number of rows. */
 } cp_pq_offset_index;
 
+/* Whether the chunk has one that can be read without a request to an object store. */
+bool cp_pq_has_offset_index_at_hand(const cp_pq_column *column);
 /* The chunk must have one. */
 CP_STATUS cp_pq_load_offset_index(const cp_pq_column *column, cp_pq_offset_index **out,
                                   cpaimon_error *error);

@@ -1,6 +1,7 @@
 #include "format/parquet/parquet.h"
 
 #include "format/parquet/cursor.h"
+#include "format/parquet/page_index.h"
 #include "format/parquet/prune.h"
 #include "format/parquet/statistics.h"
 #include "format/shredding/shredding.h"
@@ -54,6 +55,31 @@ static size_t row_bytes(const cp_file *file, const cp_read_context *context,
   return (size_t)CP_MIN(bytes / (double)rows, INT32_MAX) + 1;
 }
 
+static cpaimon_status list_pages(const cp_file *file, const cp_read_context *context,
+                                 const cp_column_request *request, cp_arena *arena, cp_pages *out,
+                                 cpaimon_error *error) {
+  const cp_pq_file *parquet = cp_pq_file_of(file);
+  const cp_pq_node *node =
+      cp_pq_find_child(&parquet->root, request->fields[0].name, context->options);
+  *out = (cp_pages){0};
+  if (node == NULL || node->physical == CP_PQ_GROUP) return CPAIMON_OK;
+  cp_pq_column column = cp_pq_column_of(parquet, context, request->part, node);
+  if (!cp_pq_has_offset_index_at_hand(&column)) return CPAIMON_OK;
+  cp_pq_offset_index *index;
+  cpaimon_error failure;
+  cpaimon_status status = cp_pq_load_offset_index(&column, &index, &failure);
+  /* A read of every row does not need it. */
+  if (status == CPAIMON_CORRUPT || status == CPAIMON_OVER_LIMIT) return CPAIMON_OK;
+  if (status != CPAIMON_OK) return cp_fail_from(error, &failure);
+  int64_t *starts = CP_ARENA_NEW(arena, int64_t, index->count + 1);
+  if (starts != NULL) *out = (cp_pages){starts, index->count};
+  for (size_t i = 0; starts != NULL && i <= index->count; i++) {
+    starts[i] = column.first_row + index->pages[i].first_row;
+  }
+  cp_shared_release(&index->shared);
+  return starts == NULL ? cp_fail_no_memory(error) : CPAIMON_OK;
+}
+
 static cp_bytes arrow_schema(const cp_file *file) { return cp_pq_file_of(file)->arrow_schema; }
 
 static cpaimon_status describe_by_name(const cp_file *file, const cp_read_context *context,
@@ -74,6 +100,7 @@ const cp_format cp_parquet_format = {
     .has_column = has_column,
     .describe_column = describe_column,
     .row_bytes = row_bytes,
+    .pages = list_pages,
     .prune = cp_pq_prune,
     .prune_ranges = cp_shredded_prune_ranges,
     .open_cursor = cp_shredded_open_cursor,
