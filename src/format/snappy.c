@@ -17,7 +17,6 @@ typedef struct tag_meaning {
   uint16_t length;
   uint16_t offset_high;
   uint16_t offset_mask; /* For the two bytes after the tag. */
-
 } tag_meaning;
 
 #define LITERAL_TAG(n) {(n) < LONGEST_SHORT_LITERAL ? (n) + 1 : UINT16_MAX}

@@ -170,6 +170,16 @@ static cpaimon_status read_column(rule_reader *reader, int32_t position, cp_posi
                                 error);
 }
 
+cpaimon_status cp_find_sequence_fields(cp_arena *arena, const cp_scan *scan, cp_positions *out,
+                                       cpaimon_error *error) {
+  static const char option[] = "sequence.field";
+  const char *names = cp_options_get(&scan->options, option);
+  *out = (cp_positions){0};
+  if (names == NULL) return CPAIMON_OK;
+  return cp_find_listed_fields(arena, scan->schema->row, option, cp_bytes_of_text(names), out,
+                               error);
+}
+
 cpaimon_status cp_engine_rules_read(cp_arena *arena, const cp_scan *scan, cp_positions wanted,
                                     cp_engine_rules *out, cpaimon_error *error) {
   size_t count = scan->schema->row->child_count;
@@ -189,15 +199,11 @@ cpaimon_status cp_engine_rules_read(cp_arena *arena, const cp_scan *scan, cp_pos
   }
 
   cp_positions sequence = {0};
-  const char *sequence_names = cp_options_get(reader.options, "sequence.field");
   if (out->is_partial_update) {
     CP_TRY(read_partial_update(&reader, error));
   } else {
     CP_TRY(cp_options_bool(reader.options, CP_REMOVE_ON_DELETE, &out->removes_on_delete, error));
-    if (sequence_names != NULL) {
-      cp_bytes names = cp_bytes_of_text(sequence_names);
-      CP_TRY(find_fields(&reader, "sequence.field", names, &sequence, error));
-    }
+    CP_TRY(cp_find_sequence_fields(arena, scan, &sequence, error));
   }
   for (size_t i = 0; i < wanted.count; i++) {
     cpaimon_status status = read_column(&reader, wanted.items[i], sequence, error);

@@ -29,6 +29,10 @@ typedef struct cp_engine_rules {
   cp_column_rule *columns; /* By position in the schema; set for the wanted ones. */
 } cp_engine_rules;
 
+/* The fields of the scan's schema that `sequence.field` lists. */
+CP_STATUS cp_find_sequence_fields(cp_arena *arena, const cp_scan *scan, cp_positions *out,
+                                  cpaimon_error *error);
+
 /* `out` borrows from the arena and the scan. */
 CP_STATUS cp_engine_rules_read(cp_arena *arena, const cp_scan *scan, cp_positions wanted,
                                cp_engine_rules *out, cpaimon_error *error);

@@ -3,18 +3,11 @@
 #include <inttypes.h>
 
 #include "query/access.h"
+#include "scan/table_options.h"
 #include "scan/timeline.h"
 
-#define FALLBACK_BRANCH_KEY "scan.fallback-branch"
-#define PRIMARY_BRANCH_KEY "scan.primary-branch"
 #define SNAPSHOT_BRANCH_KEY "scan.fallback-snapshot-branch"
 #define DELTA_BRANCH_KEY "scan.fallback-delta-branch"
-
-/* NULL if it is not set, or blank. */
-static const char *branch_option(const cp_options *options, const char *key) {
-  const char *name = cp_options_get(options, key);
-  return name != NULL && name[strspn(name, " \t")] != '\0' ? name : NULL;
-}
 
 /* Ids mean nothing across branches, so one stands for the time of its commit. */
 static cpaimon_status translate_snapshot_id(const cp_scan *model, cp_table *branch,
@@ -55,8 +48,8 @@ static cpaimon_status open_branch_scan(const cp_query *query, cp_table *branch,
   CP_TRY_OR(done, cp_scan_open(branch, &given, true, monitor, out, error));
   CP_TRY_OR(done, cp_scan_check_readable(*out, error));
   /* Its own fallback does not count, even for telling the branch of a split of Java's. */
-  cp_options_remove(&(*out)->options, FALLBACK_BRANCH_KEY);
-  cp_options_remove(&(*out)->options, PRIMARY_BRANCH_KEY);
+  cp_options_remove(&(*out)->options, CP_FALLBACK_BRANCH_KEY);
+  cp_options_remove(&(*out)->options, CP_PRIMARY_BRANCH_KEY);
   /* The rules that were fetched are those of the branch that was asked for. */
   if (!cp_options_is(&query->result->options, "query-auth.enabled", "true")) {
     CP_TRY_OR(done, cp_access_check_unrestricted(*out, query->relation->name, error));
@@ -108,9 +101,9 @@ static cpaimon_status open_chain(cp_query *query, cpaimon_monitor *monitor, cpai
 cpaimon_status cp_fallback_open(cp_query *query, cpaimon_monitor *monitor, cpaimon_error *error) {
   const cp_scan *scan = query->result;
   if (cp_is_chain_table(scan)) return open_chain(query, monitor, error);
-  const char *name = branch_option(&scan->options, FALLBACK_BRANCH_KEY);
+  const char *name = cp_options_branch(&scan->options, CP_FALLBACK_BRANCH_KEY);
   if (name == NULL) {
-    name = branch_option(&scan->options, PRIMARY_BRANCH_KEY);
+    name = cp_options_branch(&scan->options, CP_PRIMARY_BRANCH_KEY);
     query->prefers_fallback = true;
   }
   if (name == NULL || cp_table_is_branch(scan->table, name)) return CPAIMON_OK;

@@ -128,7 +128,7 @@ static cpaimon_status next_batch(cp_batches *batches, cp_vector *out, cpaimon_er
 static void close_runs(cp_batches *batches) {
   runs *self = (runs *)batches;
   if (self->current != NULL) self->current->close(self->current);
-  for (size_t i = 0; i < self->count; i++) cp_plan_release(cp_split_plan(self->splits[i]));
+  cp_splits_release(self->splits, self->count);
   cpaimon_monitor_release(self->monitor);
   cp_query_release(self->query);
   free(self);
@@ -145,10 +145,8 @@ static cpaimon_status open_runs(cp_query *query, const cp_split *const *splits, 
   self->query = cp_query_retain(query);
   self->monitor = cp_monitor_retain(monitor);
   self->rows_left = is_indirect(query) ? -1 : result->limit;
-  for (; self->count < count; self->count++) {
-    self->splits[self->count] = splits[self->count];
-    cp_plan_retain(cp_split_plan(splits[self->count]));
-  }
+  self->count = count;
+  cp_splits_retain(self->splits, splits, count);
   cpaimon_status status = open_next_run(self, error);
   if (status != CPAIMON_OK) {
     close_runs(&self->batches);

@@ -3,10 +3,8 @@
 #ifndef CP_READ_COLUMNS_H
 #define CP_READ_COLUMNS_H
 
+#include "read/batches.h"
 #include "read/segment.h"
-
-/* About the most that a batch holds, unless one row does. */
-enum { CP_BATCH_BYTES = 16 << 20 };
 
 /* The first member of each kind of reader. */
 typedef struct cp_columns {

@@ -74,12 +74,10 @@ static cpaimon_status read_records(const cp_combiner *combiner, record_reader *r
   CP_TRY(cp_vector_init(out, row, combiner->options.origin->reading->memory, error));
   if (window->groups.count > 1) cp_vector_limit_bytes(out, CP_MOST_COLUMN_BYTES);
   CP_TRY(cp_vector_reserve_columns(out, window->ordered.length, error));
-  cpaimon_status status = CPAIMON_OK;
-  for (size_t i = 0; status == CPAIMON_OK && i < window->piece_count && row->child_count > 0; i++) {
-    status = read_piece(combiner, reader, &window->pieces[i], out, error);
+  for (size_t i = 0; i < window->piece_count && row->child_count > 0; i++) {
+    CP_TRY(read_piece(combiner, reader, &window->pieces[i], out, error));
   }
-  if (status != CPAIMON_OK) leave_segments(combiner, reader);
-  return status;
+  return CPAIMON_OK;
 }
 
 static cpaimon_status append_kinds(const cp_combination *combination, size_t rows, cp_vector *out,
@@ -163,6 +161,7 @@ static cpaimon_status ask_engine(cp_combiner *combiner, cp_combination *combinat
                             memory, &combination->decision, error);
 
 done:
+  if (status != CPAIMON_OK) leave_segments(combiner, &combiner->control);
   cp_vector_destroy(&control);
   cp_free(pointers);
   return status;

@@ -98,7 +98,7 @@ static cpaimon_status compare_next(diff *self, cp_vector *out, cpaimon_error *er
 }
 
 static cpaimon_status fill_batch(diff *self, cp_vector *out, cpaimon_error *error) {
-  enum { ROWS_BETWEEN_SIZINGS = 64, MOST_BYTES = 16 << 20 };
+  enum { ROWS_BETWEEN_SIZINGS = 64 };
   while (out->length < self->scan->batch_rows) {
     CP_TRY(ensure_row(&self->before, error));
     CP_TRY(ensure_row(&self->after, error));
@@ -109,7 +109,7 @@ static cpaimon_status fill_batch(diff *self, cp_vector *out, cpaimon_error *erro
     } else {
       break;
     }
-    if (out->length % ROWS_BETWEEN_SIZINGS == 1 && cp_vector_size(out) > MOST_BYTES) break;
+    if (out->length % ROWS_BETWEEN_SIZINGS == 1 && cp_vector_size(out) > CP_BATCH_BYTES) break;
   }
   return CPAIMON_OK;
 }
@@ -126,7 +126,7 @@ static void close_batches(cp_batches *batches) {
   diff *self = (diff *)batches;
   close_side(&self->before);
   close_side(&self->after);
-  for (size_t i = 0; i < self->split_count; i++) cp_plan_release(cp_split_plan(self->splits[i]));
+  cp_splits_release(self->splits, self->split_count);
   cpaimon_monitor_release(self->monitor);
   cp_scan_release(self->scan);
   free(self);
@@ -159,10 +159,8 @@ cpaimon_status cp_diff_open(cp_scan *scan, const cp_split *const *splits, size_t
   self->monitor = cp_monitor_retain(monitor);
   self->kind_at = cp_type_find_id(scan->row, CP_ROW_KIND_ID);
   self->before.has_ended = self->after.has_ended = true;
-  for (; self->split_count < split_count; self->split_count++) {
-    self->splits[self->split_count] = splits[self->split_count];
-    cp_plan_retain(cp_split_plan(splits[self->split_count]));
-  }
+  self->split_count = split_count;
+  cp_splits_retain(self->splits, splits, split_count);
   cpaimon_status status = derive_whole_scan(scan, &self->scan, error);
   if (status == CPAIMON_OK) {
     *out = &self->base;

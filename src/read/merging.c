@@ -1,6 +1,6 @@
 #include "read/merging.h"
 
-#include "merge/aggregate/aggregate.h"
+#include "merge/engine_rules.h"
 
 /* A TIMESTAMP(0) may hold milliseconds, which Java's order sees. */
 static cp_field for_ordering(const cp_field *field) {
@@ -15,13 +15,9 @@ static cp_field for_ordering(const cp_field *field) {
 static cpaimon_status choose_order_fields(cp_merging *merging, cp_reading *reading,
                                           cpaimon_error *error) {
   const cp_type *keys = reading->scan->schema->key_type;
-  const char *names = cp_options_get(&reading->scan->options, "sequence.field");
   const cp_type *row = reading->scan->schema->row;
-  cp_positions sequence = {0};
-  if (names != NULL) {
-    CP_TRY(cp_find_listed_fields(&reading->arena, row, "sequence.field", cp_bytes_of_text(names),
-                                 &sequence, error));
-  }
+  cp_positions sequence;
+  CP_TRY(cp_find_sequence_fields(&reading->arena, reading->scan, &sequence, error));
   cp_field *fields = CP_ARENA_NEW(&reading->arena, cp_field, keys->child_count + sequence.count);
   if (fields == NULL) return cp_fail_no_memory(error);
   merging->order_fields = fields;

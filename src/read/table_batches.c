@@ -22,7 +22,7 @@ static void close_batches(cp_batches *batches) {
   table_batches *self = (table_batches *)batches;
   cp_executor_destroy(self->executor);
   cp_merging_destroy(&self->merging);
-  for (size_t i = 0; i < self->split_count; i++) cp_plan_release(cp_split_plan(self->splits[i]));
+  cp_splits_release(self->splits, self->split_count);
   cp_reading_destroy(&self->reading);
   free(self);
 }
@@ -90,10 +90,8 @@ cpaimon_status cp_table_batches_open(cp_scan *scan, const cp_split *const *split
                                      cpaimon_error *error) {
   table_batches *self = calloc(1, sizeof *self + split_count * sizeof *splits);
   if (self == NULL) return cp_fail_no_memory(error);
-  for (; self->split_count < split_count; self->split_count++) {
-    self->splits[self->split_count] = splits[self->split_count];
-    cp_plan_retain(cp_split_plan(splits[self->split_count]));
-  }
+  self->split_count = split_count;
+  cp_splits_retain(self->splits, splits, split_count);
   cpaimon_status status =
       cp_reading_init(&self->reading, scan, purpose == CP_READ_COUNT, monitor, error);
   self->reading.reads_before = purpose == CP_READ_BEFORE;

@@ -1,5 +1,6 @@
 /* Whether a scan may read a split, which may come from another scan or another process. */
 #include "scan/plan_layout.h"
+#include "scan/table_options.h"
 
 static const char external_option[] = "scan.external-paths.enabled";
 
@@ -55,10 +56,10 @@ const char *cp_split_branch(const cp_split *split, const cp_scan *scan) {
   const cp_plan *plan = split->home->plan;
   if (plan->branch_choice == CP_BRANCH_NAMED) return plan->branch;
   /* Java flags the splits of the branch that comes second. */
-  const char *other = cp_options_get(&scan->options, "scan.fallback-branch");
+  const char *other = cp_options_branch(&scan->options, CP_FALLBACK_BRANCH_KEY);
   bool is_other = plan->branch_choice == CP_BRANCH_FALLBACK;
   if (other == NULL) {
-    other = cp_options_get(&scan->options, "scan.primary-branch");
+    other = cp_options_branch(&scan->options, CP_PRIMARY_BRANCH_KEY);
     is_other = !is_other;
   }
   return is_other && other != NULL ? other : scan->table->branch;

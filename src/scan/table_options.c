@@ -122,6 +122,11 @@ cpaimon_status cp_options_producer(const cp_options *options, cp_producer *out,
   return CPAIMON_OK;
 }
 
+const char *cp_options_branch(const cp_options *options, const char *key) {
+  const char *name = cp_options_get(options, key);
+  return name != NULL && name[strspn(name, " \t")] != '\0' ? name : NULL;
+}
+
 cpaimon_status cp_options_top_level(const cp_options *options, int32_t *out, cpaimon_error *error) {
   int64_t trigger = 5;
   CP_TRY(cp_options_int(options, "num-sorted-run.compaction-trigger", &trigger, error));

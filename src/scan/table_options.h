@@ -24,6 +24,11 @@ typedef enum cp_producer {
 } cp_producer;
 CP_STATUS cp_options_producer(const cp_options *options, cp_producer *out, cpaimon_error *error);
 
+#define CP_FALLBACK_BRANCH_KEY "scan.fallback-branch"
+#define CP_PRIMARY_BRANCH_KEY "scan.primary-branch"
+/* The branch that one of those names. NULL if it is not set, or blank. */
+const char *cp_options_branch(const cp_options *options, const char *key);
+
 /* The level that a full compaction writes to. */
 CP_STATUS cp_options_top_level(const cp_options *options, int32_t *out, cpaimon_error *error);
 
