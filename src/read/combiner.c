@@ -6,6 +6,7 @@
 #include "read/merging.h"
 #include "read/piecewise.h"
 #include "read/projection.h"
+#include "read/record_fields.h"
 
 /* Reads some fields of each window's records, from whichever segment each run is at. */
 typedef struct record_reader {

@@ -2,14 +2,8 @@
 
 #include <stdlib.h>
 
-#include "merge/groups.h"
 #include "read/projection.h"
-
-const cp_field *cp_value_kind_field(void) {
-  static const cp_type type = {.kind = CPAIMON_TINYINT};
-  static const cp_field field = {CP_VALUE_KIND_ID, CP_VALUE_KIND, &type};
-  return &field;
-}
+#include "read/record_fields.h"
 
 /* What the leaves of one filter have in common. */
 typedef struct survey {

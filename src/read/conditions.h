@@ -24,9 +24,6 @@ typedef struct cp_conditions {
   size_t count;
 } cp_conditions;
 
-/* The stored kind of a key table's record. */
-const cp_field *cp_value_kind_field(void);
-
 CP_STATUS cp_conditions_create(cp_arena *arena, const cp_scan *scan, cp_conditions *out,
                                cpaimon_error *error);
 

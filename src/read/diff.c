@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "column/copy.h"
+#include "read/record_fields.h"
 #include "read/table_batches.h"
 
 /* One state of a bucket, merged and in key order. */
@@ -77,7 +78,7 @@ static cpaimon_status append_vanished(const diff *self, cp_vector *out, cpaimon_
   CP_TRY(cp_vector_append_range(out, &before->batch, before->row, 1, error));
   cp_vector *kinds = &out->children[self->kind_at];
   cp_vector_truncate(kinds, out->length - 1);
-  cp_value deletion = {.bytes = cp_bytes_of_text("-D")};
+  cp_value deletion = {.bytes = cp_row_kind_name(CP_DELETE)};
   return cp_vector_append_value(kinds, &deletion, 1, error);
 }
 

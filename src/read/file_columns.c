@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "column/copy.h"
-#include "merge/groups.h"
 #include "meta/field_mapping.h"
 #include "read/blobs.h"
+#include "read/record_fields.h"
 
 typedef enum source {
   CONSTANT,

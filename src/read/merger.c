@@ -4,6 +4,7 @@
 
 #include "column/copy.h"
 #include "read/merging.h"
+#include "read/record_fields.h"
 
 enum {
   KEY_WINDOW_ROWS = 1 << 15, /* When only keys are read: few enough to stay in the cache. */
@@ -99,10 +100,7 @@ static cpaimon_status choose_columns(cp_merger *merger, const cp_type *values, b
   if (fields == NULL) return cp_fail_no_memory(error);
   memcpy(fields, merging->order_fields, count * sizeof *fields);
   merger->order.numbers_at = needs_numbers ? (int32_t)count : -1;
-  if (needs_numbers) {
-    fields[count++] =
-        (cp_field){CP_SEQUENCE_NUMBER_ID, CP_SEQUENCE_NUMBER, cp_type_of(CPAIMON_BIGINT, false)};
-  }
+  if (needs_numbers) fields[count++] = *cp_sequence_number_field();
   merger->order.kinds_at = needs_kinds ? (int32_t)count : -1;
   if (needs_kinds) fields[count++] = *cp_value_kind_field();
   for (size_t i = 0; i < value_count; i++) fields[count + i] = values->children[i];

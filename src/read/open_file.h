@@ -5,7 +5,7 @@
 
 #include "format/file_reader.h"
 #include "read/executor.h"
-#include "read/reading.h"
+#include "read/origin.h"
 
 typedef struct cp_open_file {
   cp_refcount owners;

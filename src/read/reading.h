@@ -2,7 +2,6 @@
 #ifndef CP_READ_READING_H
 #define CP_READ_READING_H
 
-#include "meta/binary_row.h"
 #include "read/conditions.h"
 #include "scan/plan.h"
 
@@ -39,37 +38,5 @@ CP_STATUS cp_reading_finish_column(const cp_reading *reading, size_t position, c
 /* The same for a whole batch. */
 CP_STATUS cp_reading_finish_batch(const cp_reading *reading, cp_vector *batch,
                                   cpaimon_error *error);
-
-/* The kind that a read reports for a file's rows. */
-typedef enum cp_shown_kind {
-  CP_SHOWN_AS_STORED,
-  CP_SHOWN_AS_INSERT,
-  CP_SHOWN_AS_DELETE
-} cp_shown_kind;
-
-/* What the files of one split have in common. It borrows from the split. */
-typedef struct cp_origin {
-  const cp_reading *reading;
-  const cp_split *split;
-  cp_table *table; /* The branch whose schemas its files name. */
-  cp_binary_row partition;
-  int64_t snapshot_id;
-  cp_shown_kind shown_kind;
-} cp_origin;
-
-CP_STATUS cp_origin_init(cp_origin *out, const cp_reading *reading, const cp_split *split,
-                         cpaimon_error *error);
-
-/* Sets `*is_constant` if a top-level field has one value for the whole split, and then gives it. */
-CP_STATUS cp_origin_constant(const cp_origin *origin, const cp_field *field, bool *is_constant,
-                             cp_value *out, cpaimon_error *error);
-
-/* `filter`, with each leaf on such a field replaced by what it comes to. */
-CP_STATUS cp_origin_fold(const cp_origin *origin, const cp_filter *filter, cp_arena *arena,
-                         const cp_filter **out, cpaimon_error *error);
-
-/* Appends "+I", "-U", "+U" or "-D" for each kind. NULL means that all are CP_INSERT. */
-CP_STATUS cp_append_kind_names(cp_vector *names, const uint8_t *kinds, size_t count,
-                               cpaimon_error *error);
 
 #endif

@@ -1,6 +1,6 @@
 #include "read/written.h"
 
-#include "read/conditions.h"
+#include "read/record_fields.h"
 
 enum { KEY_FIELD_ID_OFFSET = 1073741823 };
 
@@ -37,8 +37,7 @@ const cp_type *cp_written_type(cp_arena *arena, const cp_schema *schema, const c
                            cp_arena_format(arena, "_KEY_%s", key->name), key->type};
     if (fields[i].name == NULL) return NULL;
   }
-  fields[count++] =
-      (cp_field){CP_SEQUENCE_NUMBER_ID, CP_SEQUENCE_NUMBER, cp_type_of(CPAIMON_BIGINT, false)};
+  fields[count++] = *cp_sequence_number_field();
   fields[count++] = *cp_value_kind_field();
   for (size_t i = 0; i < schema->row->child_count; i++) fields[count++] = schema->row->children[i];
   return cp_type_row(arena, fields, count, false);

@@ -2,8 +2,8 @@
 #ifndef CP_FORMAT_PARQUET_BLOOM_H
 #define CP_FORMAT_PARQUET_BLOOM_H
 
+#include "format/parquet/column.h"
 #include "format/parquet/convert.h"
-#include "format/parquet/footer.h"
 
 /* Clears `*may_match` if the filter shows that no row matches `leaf`. */
 CP_STATUS cp_pq_ask_bloom_filter(const cp_pq_column *column, const cp_pq_conversion *conversion,

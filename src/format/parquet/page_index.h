@@ -3,7 +3,7 @@
 #ifndef CP_FORMAT_PARQUET_PAGE_INDEX_H
 #define CP_FORMAT_PARQUET_PAGE_INDEX_H
 
-#include "format/parquet/footer.h"
+#include "format/parquet/column.h"
 
 typedef struct cp_pq_page_location {
   cp_byte_range bytes; /* With the header; within the chunk. */

@@ -2,7 +2,7 @@
 #ifndef CP_FORMAT_PARQUET_PAGES_H
 #define CP_FORMAT_PARQUET_PAGES_H
 
-#include "format/parquet/footer.h"
+#include "format/parquet/column.h"
 
 /* Sizes are not negative, and are within the limit and the chunk. */
 typedef struct cp_pq_page {

@@ -1,5 +1,4 @@
-/* Getting at a column's bytes: from the file's tail, the cache, or storage. */
-#include "format/parquet/footer.h"
+#include "format/parquet/column.h"
 
 static bool is_in_tail(const cp_pq_file *file, cp_byte_range range) {
   return range.offset >= file->tail_offset && range.size <= file->size - range.offset;
