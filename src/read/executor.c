@@ -1,75 +1,24 @@
 #include "read/executor.h"
 
 #include <stdlib.h>
-#include <sys/queue.h>
 
-enum {
-  LEAST_CHUNKS = 2, /* So that one can be made while the other is used. */
-  READY_BYTES_PER_THREAD = 12 << 20,
-  LOCAL_REACH_PER_THREAD = 8,
-  REMOTE_REACH = 128,
-  /* A short lead reuses blocks where a long one takes fresh pages. So fetching starts a short way
-   * ahead, and goes further as the consumer is kept waiting. */
-  FIRST_LEAD_PER_THREAD = 48 << 20,
-  LEAD_GAINED_PER_MILLI = 512 << 10
-};
-#define NO_FAILURE SIZE_MAX
-
-typedef struct lane {
-  cp_chunk *chunk; /* The next for it to work on. */
-  bool is_busy;
-} lane;
-
-/* A unit's place in the order. It stays until its batches have been handed over. */
-typedef struct slot {
-  TAILQ_ENTRY(slot) order;
-  cp_executor *executor;
-  cp_unit *unit;      /* NULL once it has been destroyed. */
-  cp_errand *errands; /* That have not started, oldest first. */
-  cp_chunk *oldest;
-  cp_chunk *newest;
-  size_t chunks_made;
-  size_t chunks_held;
-  size_t chunks_unfinished;
-  size_t failed_chunk; /* The number of the first that will never be finished. */
-  size_t running_jobs;
-  lane *lanes; /* From its first chunk on. */
-  size_t lane_count;
-  bool is_stepping;
-  bool is_decoding;
-  bool is_parked;
-  bool was_woken;
-  bool has_last_step;
-  bool has_spawned;
-} slot;
+#include "read/schedule.h"
 
 struct cp_executor {
   cp_pool_client client;
   cp_executor_options options;
-  int threads;
-  size_t full_reach;
   cp_chunk *in_pieces; /* The consumer's own. */
 
   pthread_mutex_t lock;
   pthread_cond_t has_news; /* For the consumer. */
   /* Guarded by `lock`, as are the slots. */
-  TAILQ_HEAD(, slot) slots;
-  size_t reach; /* How many slots, from the oldest on, may run. */
-  size_t ready_bytes;
-  size_t lead_bytes; /* No fetch starts while the read holds more. */
+  cp_schedule schedule;
   bool has_delivered;
   int helpers; /* Pool threads asked for or at work. */
   bool consumer_waits;
   bool is_stopping;
-  slot *failed; /* The oldest that did. */
-  cpaimon_error failure;
+  cpaimon_error failure; /* Of the schedule's failed slot. */
 };
-
-typedef struct job {
-  slot *slot;
-  enum { STEP, ERRAND, LANE } kind;
-  lane *lane;
-} job;
 
 void cp_chunk_destroy(cp_chunk *chunk) {
   if (chunk == NULL) return;
@@ -78,84 +27,35 @@ void cp_chunk_destroy(cp_chunk *chunk) {
   free(chunk);
 }
 
-static slot *create_slot(cp_executor *executor, cp_unit *unit) {
-  slot *place = calloc(1, sizeof *place);
+static cp_slot *create_slot(cp_executor *executor, cp_unit *unit) {
+  cp_slot *place = calloc(1, sizeof *place);
   if (place == NULL) return NULL;
   place->executor = executor;
   place->unit = unit;
-  place->failed_chunk = NO_FAILURE;
+  place->failed_chunk = CP_NO_FAILURE;
   return place;
 }
 
-static void remove_slot(cp_executor *executor, slot *place) {
-  TAILQ_REMOVE(&executor->slots, place, order);
+static void remove_slot(cp_executor *executor, cp_slot *place) {
+  TAILQ_REMOVE(&executor->schedule.slots, place, order);
   free(place->lanes);
   free(place);
 }
 
-static void remove_if_spent(cp_executor *executor, slot *place) {
+static void remove_if_spent(cp_executor *executor, cp_slot *place) {
   if (place->unit != NULL || place->oldest != NULL || place->running_jobs > 0) return;
-  if (!place->has_spawned) executor->reach = CP_MIN(executor->reach * 2, executor->full_reach);
+  if (!place->has_spawned) cp_schedule_reach_further(&executor->schedule);
   remove_slot(executor, place);
 }
 
-/* Choosing what to run. */
-
-static bool may_step(const cp_executor *executor, const slot *place, bool has_room) {
-  if (place->has_last_step || place->is_stepping || place->is_parked ||
-      place->failed_chunk != NO_FAILURE) {
-    return false;
-  }
-  if (place->chunks_unfinished >= cp_chunks_at_once(executor->threads)) return false;
-  return has_room || (place == TAILQ_FIRST(&executor->slots) && place->chunks_held < LEAST_CHUNKS);
-}
-
-static lane *lane_furthest_behind(slot *place) {
-  lane *best = NULL;
-  for (size_t i = 0; place->chunks_unfinished > 0 && i < place->lane_count; i++) {
-    lane *next = &place->lanes[i];
-    if (next->is_busy || next->chunk == NULL || next->chunk->number >= place->failed_chunk)
-      continue;
-    if (best == NULL || next->chunk->number < best->chunk->number) best = next;
-    if (best->chunk == place->oldest) break;
-  }
-  return best;
-}
-
-/* Steps go first, since each waits for the one before. */
-static job find_step_or_errand(const cp_executor *executor, slot *place, bool has_room) {
-  if (may_step(executor, place, has_room)) return (job){place, STEP};
-  return place->errands != NULL ? (job){place, ERRAND} : (job){0};
-}
-
-static bool find_job(cp_executor *executor, job *out) {
-  if (executor->is_stopping) return false;
-  const cp_executor_options *options = &executor->options;
-  size_t used = cp_memory_used(options->memory);
-  bool has_memory = used < options->runtime->memory_limit / 2;
-  bool may_fetch = has_memory && used < executor->lead_bytes;
-  bool has_room =
-      has_memory && executor->ready_bytes < (size_t)executor->threads * READY_BYTES_PER_THREAD;
-  *out = (job){0};
-  slot *place = TAILQ_FIRST(&executor->slots);
-  for (size_t i = 0; place != NULL && i < executor->reach; i++, place = TAILQ_NEXT(place, order)) {
-    bool fetches = options->is_remote && !place->is_decoding;
-    job own = find_step_or_errand(executor, place, fetches ? may_fetch : has_room);
-    if (own.slot != NULL && (fetches || out->slot == NULL)) {
-      *out = own;
-      if (fetches) return true;
-    }
-    lane *behind = out->slot == NULL ? lane_furthest_behind(place) : NULL;
-    if (behind != NULL) *out = (job){place, LANE, behind};
-    if ((out->slot != NULL && !options->is_remote) || place == executor->failed) break;
-  }
-  return out->slot != NULL;
+static bool find_job(const cp_executor *executor, cp_job *out) {
+  return !executor->is_stopping && cp_schedule_find_job(&executor->schedule, out);
 }
 
 /* If there is work to spare, finds a thread for it, which will do the same. */
 static void stir(cp_executor *executor) {
-  job spare;
-  bool can_add_helper = executor->helpers < executor->threads - 1;
+  cp_job spare;
+  bool can_add_helper = executor->helpers < executor->schedule.threads - 1;
   if ((!executor->consumer_waits && !can_add_helper) || !find_job(executor, &spare)) return;
   if (executor->consumer_waits) {
     executor->consumer_waits = false;
@@ -166,13 +66,13 @@ static void stir(cp_executor *executor) {
   }
 }
 
-static void unpark(slot *place) {
+static void unpark(cp_slot *place) {
   place->is_parked = false;
   place->was_woken = true;
 }
 
 static void wake(void *context) {
-  slot *place = context;
+  cp_slot *place = context;
   cp_executor *executor = place->executor;
   pthread_mutex_lock(&executor->lock);
   unpark(place);
@@ -182,19 +82,19 @@ static void wake(void *context) {
 
 /* Running it. These are called with the lock, and give it up while a unit works. */
 
-static void note_failure(cp_executor *executor, slot *place, size_t chunk, cpaimon_status status,
+static void note_failure(cp_executor *executor, cp_slot *place, size_t chunk, cpaimon_status status,
                          const cpaimon_error *error) {
   if (chunk >= place->failed_chunk) return;
   place->failed_chunk = chunk;
-  slot *first = TAILQ_FIRST(&executor->slots);
-  while (first != place && first != executor->failed) first = TAILQ_NEXT(first, order);
+  cp_slot *first = TAILQ_FIRST(&executor->schedule.slots);
+  while (first != place && first != executor->schedule.failed) first = TAILQ_NEXT(first, order);
   if (first != place) return;
-  executor->failed = place;
+  executor->schedule.failed = place;
   executor->failure = *error;
   executor->failure.status = status;
 }
 
-static void finish_chunk(cp_executor *executor, slot *place, cp_chunk *chunk,
+static void finish_chunk(cp_executor *executor, cp_slot *place, cp_chunk *chunk,
                          cpaimon_error *error) {
   cp_unit *unit = place->unit;
   pthread_mutex_unlock(&executor->lock);
@@ -205,7 +105,7 @@ static void finish_chunk(cp_executor *executor, slot *place, cp_chunk *chunk,
     chunk->release = NULL;
   }
   size_t bytes = status == CPAIMON_OK ? cp_vector_size(&chunk->batch) : 0;
-  if (chunk->next_piece != NULL) bytes = (size_t)executor->threads * READY_BYTES_PER_THREAD;
+  if (chunk->next_piece != NULL) bytes = cp_schedule_most_ready_bytes(&executor->schedule);
   pthread_mutex_lock(&executor->lock);
   if (status != CPAIMON_OK) {
     note_failure(executor, place, chunk->number, status, error);
@@ -213,12 +113,12 @@ static void finish_chunk(cp_executor *executor, slot *place, cp_chunk *chunk,
   }
   chunk->is_finished = true;
   chunk->bytes = bytes;
-  executor->ready_bytes += bytes;
+  executor->schedule.ready_bytes += bytes;
   place->chunks_unfinished--;
 }
 
 /* No other thread looks at a slot's lanes before it has a chunk. */
-static cpaimon_status ensure_lanes(slot *place, cpaimon_error *error) {
+static cpaimon_status ensure_lanes(cp_slot *place, cpaimon_error *error) {
   size_t count = place->unit->lane_count;
   if (place->lanes != NULL || count == 0) return CPAIMON_OK;
   place->lanes = calloc(count, sizeof *place->lanes);
@@ -227,7 +127,7 @@ static cpaimon_status ensure_lanes(slot *place, cpaimon_error *error) {
   return CPAIMON_OK;
 }
 
-static void add_chunk(slot *place, cp_chunk *chunk) {
+static void add_chunk(cp_slot *place, cp_chunk *chunk) {
   chunk->number = place->chunks_made++;
   chunk->lanes_left = place->lane_count;
   *(place->oldest == NULL ? &place->oldest : &place->newest->next) = chunk;
@@ -241,12 +141,12 @@ static void add_chunk(slot *place, cp_chunk *chunk) {
 
 /* Gives slots to the spawned units, oldest first. If it fails, or the step did, none is left. */
 static cpaimon_status seat_spawned(cp_executor *executor, cp_unit *spawned, cpaimon_status status,
-                                   slot **out, cpaimon_error *error) {
-  slot *seated = NULL;
+                                   cp_slot **out, cpaimon_error *error) {
+  cp_slot *seated = NULL;
   while (spawned != NULL) {
     cp_unit *unit = spawned;
     spawned = unit->spawned_before;
-    slot *place = status == CPAIMON_OK ? create_slot(executor, unit) : NULL;
+    cp_slot *place = status == CPAIMON_OK ? create_slot(executor, unit) : NULL;
     if (place == NULL) {
       if (status == CPAIMON_OK) status = cp_fail_no_memory(error);
       unit->methods->destroy(unit);
@@ -256,7 +156,7 @@ static cpaimon_status seat_spawned(cp_executor *executor, cp_unit *spawned, cpai
     seated = place;
   }
   while (status != CPAIMON_OK && seated != NULL) {
-    slot *place = seated;
+    cp_slot *place = seated;
     seated = TAILQ_NEXT(place, order);
     place->unit->methods->destroy(place->unit);
     free(place);
@@ -265,20 +165,20 @@ static cpaimon_status seat_spawned(cp_executor *executor, cp_unit *spawned, cpai
   return status;
 }
 
-static void add_errands(slot *place, cp_errand *errands) {
+static void add_errands(cp_slot *place, cp_errand *errands) {
   cp_errand **end = &place->errands;
   while (*end != NULL) end = &(*end)->next;
   *end = errands;
 }
 
-static void run_step(cp_executor *executor, slot *place, cpaimon_error *error) {
+static void run_step(cp_executor *executor, cp_slot *place, cpaimon_error *error) {
   cp_unit *unit = place->unit;
   place->is_stepping = true;
   place->was_woken = false;
   stir(executor);
   pthread_mutex_unlock(&executor->lock);
   cp_step step = {.waker = {wake, place}};
-  slot *seated;
+  cp_slot *seated;
   cpaimon_status status = unit->methods->step(unit, &step, error);
   if (status == CPAIMON_OK && step.chunk != NULL) status = ensure_lanes(place, error);
   status = seat_spawned(executor, step.spawned, status, &seated, error);
@@ -295,7 +195,7 @@ static void run_step(cp_executor *executor, slot *place, cpaimon_error *error) {
   place->has_last_step = step.progress == CP_FINISHED;
   add_errands(place, step.errands);
   while (seated != NULL) {
-    slot *added = seated;
+    cp_slot *added = seated;
     seated = TAILQ_NEXT(added, order);
     TAILQ_INSERT_BEFORE(place, added, order);
     place->has_spawned = true;
@@ -305,7 +205,7 @@ static void run_step(cp_executor *executor, slot *place, cpaimon_error *error) {
   if (place->lane_count == 0) finish_chunk(executor, place, step.chunk, error);
 }
 
-static void run_errand(cp_executor *executor, slot *place) {
+static void run_errand(cp_executor *executor, cp_slot *place) {
   cp_errand *errand = place->errands;
   place->errands = errand->next;
   stir(executor);
@@ -316,7 +216,8 @@ static void run_errand(cp_executor *executor, slot *place) {
   unpark(place);
 }
 
-static void run_lane(cp_executor *executor, slot *place, lane *running, cpaimon_error *error) {
+static void run_lane(cp_executor *executor, cp_slot *place, cp_lane_state *running,
+                     cpaimon_error *error) {
   cp_unit *unit = place->unit;
   cp_chunk *chunk = running->chunk;
   running->is_busy = true;
@@ -335,23 +236,23 @@ static void run_lane(cp_executor *executor, slot *place, lane *running, cpaimon_
 }
 
 static bool has_news_for_consumer(const cp_executor *executor) {
-  const slot *head = TAILQ_FIRST(&executor->slots);
+  const cp_slot *head = TAILQ_FIRST(&executor->schedule.slots);
   if (head == NULL) return true;
   size_t next_chunk = head->oldest != NULL ? head->oldest->number : head->chunks_made;
   return next_chunk >= head->failed_chunk || (head->oldest != NULL && head->oldest->is_finished);
 }
 
 static bool run_one_job(cp_executor *executor) {
-  job next;
+  cp_job next;
   if (!find_job(executor, &next)) return false;
-  slot *place = next.slot;
+  cp_slot *place = next.slot;
   place->running_jobs++;
   cpaimon_error error;
   error.message[0] = '\0';
   switch (next.kind) {
-    case STEP: run_step(executor, place, &error); break;
-    case ERRAND: run_errand(executor, place); break;
-    case LANE: run_lane(executor, place, next.lane, &error); break;
+    case CP_JOB_STEP: run_step(executor, place, &error); break;
+    case CP_JOB_ERRAND: run_errand(executor, place); break;
+    case CP_JOB_LANE: run_lane(executor, place, next.lane, &error); break;
   }
   if (place->has_last_step && place->chunks_unfinished == 0 && place->running_jobs == 1) {
     cp_unit *unit = place->unit;
@@ -383,7 +284,7 @@ static bool help(cp_pool_client *client) {
 cpaimon_status cp_executor_create(const cp_executor_options *options, cp_unit *root,
                                   cp_executor **out, cpaimon_error *error) {
   cp_executor *executor = calloc(1, sizeof *executor);
-  slot *first = executor == NULL ? NULL : create_slot(executor, root);
+  cp_slot *first = executor == NULL ? NULL : create_slot(executor, root);
   if (first == NULL) {
     free(executor);
     root->methods->destroy(root);
@@ -391,46 +292,38 @@ cpaimon_status cp_executor_create(const cp_executor_options *options, cp_unit *r
   }
   executor->client.work = help;
   executor->options = *options;
-  executor->threads = cp_pool_threads(options->runtime->pool);
-  executor->full_reach = (size_t)executor->threads * LOCAL_REACH_PER_THREAD;
-  if (options->is_remote) executor->full_reach += REMOTE_REACH;
-  executor->lead_bytes = (size_t)executor->threads * FIRST_LEAD_PER_THREAD;
-  executor->reach = options->may_end_early ? 1 : executor->full_reach;
+  cp_schedule_init(&executor->schedule, &executor->options);
   pthread_mutex_init(&executor->lock, NULL);
   cp_condition_init(&executor->has_news);
-  TAILQ_INIT(&executor->slots);
-  TAILQ_INSERT_TAIL(&executor->slots, first, order);
+  TAILQ_INSERT_TAIL(&executor->schedule.slots, first, order);
   *out = executor;
   return CPAIMON_OK;
 }
 
-static cp_chunk *take_chunk(cp_executor *executor, slot *head) {
+static cp_chunk *take_chunk(cp_executor *executor, cp_slot *head) {
   cp_chunk *chunk = head->oldest;
   head->oldest = chunk->next;
   head->chunks_held--;
   executor->has_delivered = true;
-  executor->ready_bytes -= chunk->bytes;
+  executor->schedule.ready_bytes -= chunk->bytes;
   remove_if_spent(executor, head);
   stir(executor);
   return chunk;
 }
 
 static void wait_for_news(cp_executor *executor) {
-  bool is_starved = executor->has_delivered && TAILQ_FIRST(&executor->slots)->is_parked;
+  bool is_starved = executor->has_delivered && TAILQ_FIRST(&executor->schedule.slots)->is_parked;
   int64_t start = is_starved ? cp_monotonic_nanos() : 0;
   executor->consumer_waits = true;
   cp_condition_wait(&executor->has_news, &executor->lock, CP_POLL_MILLIS / 2);
   executor->consumer_waits = false;
-  if (is_starved) {
-    executor->lead_bytes +=
-        (size_t)(cp_monotonic_nanos() - start) / 1000000 * LEAD_GAINED_PER_MILLI;
-  }
+  if (is_starved) cp_schedule_lengthen_lead(&executor->schedule, cp_monotonic_nanos() - start);
 }
 
 /* Does one thing toward the next chunk: takes it, runs a job, or waits. */
 static cpaimon_status advance(cp_executor *executor, cp_chunk **chunk, bool *has_ended,
                               cpaimon_error *error) {
-  slot *head = TAILQ_FIRST(&executor->slots);
+  cp_slot *head = TAILQ_FIRST(&executor->schedule.slots);
   if (!has_news_for_consumer(executor)) {
     if (!run_one_job(executor)) wait_for_news(executor);
   } else if (head == NULL) {
@@ -483,8 +376,8 @@ void cp_executor_destroy(cp_executor *executor) {
 
   cp_chunk_destroy(executor->in_pieces);
   /* A source may wake any slot until the last unit that shares it is gone. */
-  slot *place;
-  TAILQ_FOREACH(place, &executor->slots, order) {
+  cp_slot *place;
+  TAILQ_FOREACH(place, &executor->schedule.slots, order) {
     while (place->oldest != NULL) {
       cp_chunk *chunk = place->oldest;
       place->oldest = chunk->next;
@@ -492,7 +385,7 @@ void cp_executor_destroy(cp_executor *executor) {
     }
     if (place->unit != NULL) place->unit->methods->destroy(place->unit);
   }
-  while ((place = TAILQ_FIRST(&executor->slots)) != NULL) remove_slot(executor, place);
+  while ((place = TAILQ_FIRST(&executor->schedule.slots)) != NULL) remove_slot(executor, place);
   pthread_cond_destroy(&executor->has_news);
   pthread_mutex_destroy(&executor->lock);
   free(executor);
