@@ -7,7 +7,7 @@ from pathlib import Path
 
 import cpaimon
 import pytest
-from support.made_table import ENTRY, File, MadeTable, array, names, optional, planned_names
+from support.made_table import ENTRY, FILE, File, MadeTable, array, names, optional, planned_names, record
 from support.stand_in import StandIn
 from support.storage import lines_of, s3_options
 from support.stores import S3, objects_in
@@ -252,6 +252,25 @@ def test_fields_are_found_by_name_in_any_layout(tmp_path):
     table.entry_type = ["null", {**ENTRY, "fields": fields}]
     table.commit(lettered(File(), File(day=2), File(day=2)))
     assert shape(table, filter="day = 2") == ["+bc"]
+
+
+@pytest.mark.parametrize("item", [["null", "long"], ["long", "null"], "long"])
+def test_lists_of_counts_are_passed_whatever_their_lengths_and_nulls(tmp_path, item):
+    rng = random.Random(4)
+    choices = [0] * 12 + [1, -64, 64, 70_000] + [None] * (item != "long")
+    table = MadeTable(tmp_path, keyed=False)
+    key_stats = record("keys", _NULL_COUNTS=array(item), _MIN_VALUES="bytes", _MAX_VALUES="bytes")
+    fields = [{**field, "type": key_stats} if field["name"] == "_KEY_STATS" else field for field in FILE["fields"]]
+    table.entry_type = {
+        **ENTRY,
+        "fields": [*ENTRY["fields"][:-1], {"name": "_FILE", "type": {**FILE, "fields": fields}}],
+    }
+    table.change_entry = lambda entry: entry["_FILE"]["_KEY_STATS"].update(
+        _NULL_COUNTS=rng.choices(choices, k=rng.randrange(14)), _MIN_VALUES=bytes(rng.choice((12, 64, 9000)))
+    )
+    files = [File(day=rng.randrange(3)) for _ in range(300)]
+    table.commit(files)
+    assert planned_names(scan(table, filter="day = 2").plan()) == names(file for file in files if file.day == 2)
 
 
 @pytest.mark.parametrize("name", ["../x.parquet", "a/../../x.parquet", "..", "a\\..\\x.parquet", "", "a\0.parquet"])

@@ -127,6 +127,7 @@ class MadeTable:
         self.keyed = keyed
         self.writer_options = writer_options
         self.entry_type = ENTRY
+        self.change_entry = lambda entry: None
         self.writes_sidecars = False
         self.create()
 
@@ -213,7 +214,10 @@ class MadeTable:
             return ()
         buckets = int(self.options["bucket"])
         entries = [(kind, replace(file, total_buckets=file.total_buckets or buckets)) for kind, file in entries]
-        path = self._write("manifest", self.entry_type, [self._entry(*entry) for entry in entries])
+        records = [self._entry(*entry) for entry in entries]
+        for entry in records:
+            self.change_entry(entry)
+        path = self._write("manifest", self.entry_type, records)
         files = [file for _, file in entries]
         totals = {file.total_buckets for file in files}
         manifest = {

@@ -177,14 +177,33 @@ CP_INLINE int64_t read_number(const uint8_t **at) {
     return cp_unzigzag(word & 0x7f);
   }
   uint64_t stops = ~word & UINT64_C(0x8080808080808080);
-  if (CP_UNLIKELY(stops == 0)) return cp_unzigzag(cp_varint_get(at));
+  if (CP_UNLIKELY(stops == 0)) {
+    const uint8_t *after = *at; /* A copy, so that the position can stay in a register. */
+    uint64_t value = cp_varint_get(&after);
+    *at = after;
+    return cp_unzigzag(value);
+  }
   size_t size = (size_t)__builtin_ctzll(stops) / 8 + 1;
   *at += size;
   return cp_unzigzag(cp_varint_value(*at - size, size));
 }
 
+/* A field's size is much the same from record to record, so here a branch on its length pays. */
+CP_INLINE int64_t read_size(const uint8_t **at) {
+  const uint8_t *bytes = *at;
+  if (bytes[0] < 0x80 || bytes[1] >= 0x80) return read_number(at);
+  *at += 2;
+  return cp_unzigzag((bytes[0] & 0x7fU) | (uint64_t)bytes[1] << 7);
+}
+
+/* Whether four numbers of one byte each come next, none of them null. Counts of nulls are so. */
+CP_INLINE bool has_four_short_items(const uint8_t *at, int null_branch) {
+  uint64_t tags = null_branch == 0 ? TAG_BIT * UINT64_C(0x0001000100010001) : 0;
+  return (cp_load_u64le(at) & UINT64_C(0x80ff80ff80ff80ff)) == tags;
+}
+
 CP_INLINE bool read_bytes(const uint8_t **at, const uint8_t *end, cp_bytes *out) {
-  int64_t size = read_number(at);
+  int64_t size = read_size(at);
   if (CP_UNLIKELY(size < 0 || size > end - *at)) return false;
   *out = cp_bytes_of(*at, (size_t)size);
   *at += size;
@@ -202,6 +221,11 @@ CP_INLINE bool skip_list(const uint8_t **at, const uint8_t *end, int null_branch
     }
     for (; count > 0; count--) {
       if (CP_UNLIKELY(*at >= end)) return false;
+      if (!of_texts && null_branch >= 0 && count >= 4 && has_four_short_items(*at, null_branch)) {
+        *at += 8;
+        count -= 3;
+        continue;
+      }
       if (null_branch >= 0) {
         uint8_t tag = *(*at)++;
         if (tag == null_branch * TAG_BIT) continue;

@@ -10,10 +10,11 @@ enum { MOST_BATCH_FILES = 4096 };
 static CP_STATUS meet_partition(cp_block_decoder *decoder, cp_bytes partition,
                                 cpaimon_error *error) {
   const cp_interner *numbers = &decoder->partition_numbers;
-  if (numbers->count > 0 && cp_bytes_equal(numbers->items[decoder->last_partition], partition)) {
-    return CPAIMON_OK;
-  }
-  if (cp_interner_find(numbers, partition, &decoder->last_partition)) return CPAIMON_OK;
+  size_t last = decoder->last_partition;
+  if (decoder->is_in_streak && cp_bytes_equal(numbers->items[last], partition)) return CPAIMON_OK;
+  bool is_known = cp_interner_find(numbers, partition, &decoder->last_partition);
+  decoder->is_in_streak = is_known && decoder->last_partition == last;
+  if (is_known) return CPAIMON_OK;
 
   cp_met_partition met = {
       .summary = {.least_total_buckets = INT32_MAX, .greatest_total_buckets = INT32_MIN}};

@@ -33,6 +33,7 @@ typedef struct cp_block_decoder {
     size_t capacity;
   } partitions;
   size_t last_partition;
+  bool is_in_streak; /* The last two entries were of one partition. */
   cp_bucket_memo buckets;
   cp_plan_tally tally;
   uint8_t padding[64];
