@@ -1,5 +1,6 @@
 #include "column/copy.h"
 
+#include "column/gather_bits.h"
 #include "column/kernels.h"
 
 static uint8_t *end_of_values(const cp_vector *vector, size_t width) {
@@ -99,35 +100,6 @@ static cpaimon_status gather_lists(cp_vector *to, const cp_vector *from, const u
   return status;
 }
 
-CP_INLINE uint64_t gather_word(const uint64_t *from, const uint32_t *rows, size_t count,
-                               bool has_null_rows) {
-  uint64_t word = 0;
-#pragma GCC unroll 16
-  for (size_t i = count; i-- > 0;) {
-    uint32_t is_row = !has_null_rows || rows[i] != CP_NULL_ROW;
-    word = 2 * word + (from == NULL ? is_row : is_row & cp_bit(from, rows[i] & (0 - is_row)));
-  }
-  return word;
-}
-
-/* Appends the bit of each row: clear for CP_NULL_ROW, and set for any other if `from` is NULL. */
-static void gather_bits(uint64_t *to, size_t at, const uint64_t *from, const uint32_t *rows,
-                        size_t count, bool has_null_rows) {
-  size_t done = 0;
-  for (; count - done >= 64; done += 64) {
-    uint64_t word = from == NULL    ? gather_word(NULL, rows + done, 64, true)
-                    : has_null_rows ? gather_word(from, rows + done, 64, true)
-                                    : gather_word(from, rows + done, 64, false);
-    cp_bits_append(to, at + done, word, 64);
-  }
-  size_t rest = count - done;
-  if (rest > 0) cp_bits_append(to, at + done, gather_word(from, rows + done, rest, true), rest);
-}
-
-void cp_gather_bits(uint64_t *to, const uint64_t *from, const uint32_t *rows, size_t count) {
-  gather_bits(to, 0, from, rows, count, false);
-}
-
 static void gather_fixed(cp_vector *to, const cp_vector *from, const uint32_t *rows, size_t count,
                          bool has_null_rows) {
   size_t width = cp_type_width(to->type);
@@ -161,7 +133,7 @@ cpaimon_status cp_vector_append_gathered(cp_vector *to, const cp_vector *from, c
   bool has_null_rows = has_null_row(rows, count);
   switch (cp_type_layout(to->type)) {
     case CP_LAYOUT_BITS:
-      gather_bits(to->values, to->length, from->values, rows, count, has_null_rows);
+      cp_gather_bits(to->values, to->length, from, from->values, rows, count);
       break;
     case CP_LAYOUT_FIXED: gather_fixed(to, from, rows, count, has_null_rows); break;
     case CP_LAYOUT_BYTES: CP_TRY(gather_strings(to, from, rows, count, error)); break;
@@ -176,7 +148,7 @@ cpaimon_status cp_vector_append_gathered(cp_vector *to, const cp_vector *from, c
 
   uint64_t *validity = cp_alloc(to->memory, cp_bits_bytes(count));
   if (validity == NULL) return cp_fail_no_memory(error);
-  gather_bits(validity, 0, cp_vector_validity(from), rows, count, has_null_rows);
+  cp_gather_bits(validity, 0, from, cp_vector_validity(from), rows, count);
   cpaimon_status status = cp_vector_commit(to, count, validity, 0, error);
   cp_free(validity);
   return status;

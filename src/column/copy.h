@@ -18,9 +18,6 @@ CP_STATUS cp_vector_append_selected(cp_vector *to, const cp_vector *from, const 
 CP_STATUS cp_vector_append_gathered(cp_vector *to, const cp_vector *from, const uint32_t *rows,
                                     size_t count, cpaimon_error *error);
 
-/* The same for a bare bitmap, with no CP_NULL_ROW among the rows. */
-void cp_gather_bits(uint64_t *to, const uint64_t *from, const uint32_t *rows, size_t count);
-
 /* Makes null each row of a vector whose bit in `validity` is clear. */
 CP_STATUS cp_vector_mask(cp_vector *vector, const uint64_t *validity, cpaimon_error *error);
 

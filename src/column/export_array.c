@@ -157,7 +157,7 @@ static cpaimon_status export_codes(cp_vector *strings, struct ArrowArray *out,
   int64_t *size = cp_alloc(strings->memory, sizeof *size);
   if (size == NULL) return cp_fail_no_memory(error);
   *size = strings->offsets[strings->length];
-  if (cp_views_need_buffer(strings)) out->buffers[out->n_buffers++] = take_block(&strings->values);
+  if (strings->views_need_values) out->buffers[out->n_buffers++] = take_block(&strings->values);
   out->buffers[out->n_buffers++] = take_block(&size);
   return CPAIMON_OK;
 }

@@ -44,20 +44,16 @@ CP_INLINE view view_of(const uint8_t *bytes, const int32_t *offsets) {
                 (cp_load_u64le(bytes + start + 4) & mask.tail) | place};
 }
 
-static void write_views(const cp_vector *strings, view *restrict views) {
+/* Returns whether any string is too long to lie in its view. */
+static bool write_views(const cp_vector *strings, view *restrict views) {
   const uint8_t *bytes = strings->values;
   const int32_t *offsets = strings->offsets;
+  bool has_long = false;
   for (size_t row = 0, rows = strings->length; row < rows; row++) {
     views[row] = view_of(bytes, offsets + row);
+    has_long |= offsets[row + 1] - offsets[row] > MOST_INLINE_BYTES;
   }
-}
-
-bool cp_views_need_buffer(const cp_vector *strings) {
-  int32_t longest = 0;
-  for (size_t row = 0; row < strings->length; row++) {
-    longest = CP_MAX(longest, strings->offsets[row + 1] - strings->offsets[row]);
-  }
-  return longest > MOST_INLINE_BYTES;
+  return has_long;
 }
 
 /* A short string is all in its view, so one that was seen lately is known by two words. */
@@ -114,7 +110,7 @@ cpaimon_status cp_vector_encode(cp_vector *column, cp_string_form form, cpaimon_
   size_t width = form == CP_STRINGS_VIEWS ? sizeof(view) : sizeof(int32_t);
   CP_TRY(cp_reserve(column->memory, &column->codes, 0, column->length * width, error));
   if (form == CP_STRINGS_VIEWS) {
-    write_views(column, column->codes);
+    column->views_need_values = write_views(column, column->codes);
   } else {
     CP_TRY(build_dictionary(column, error));
   }

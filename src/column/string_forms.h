@@ -14,7 +14,4 @@ cp_string_form cp_string_form_of(const cp_type *type, cp_string_form form);
 /* Gives a prepared column the codes that `form` needs, unless it has them. */
 CP_STATUS cp_vector_encode(cp_vector *column, cp_string_form form, cpaimon_error *error);
 
-/* Whether any of the strings is too long to lie in its view. */
-bool cp_views_need_buffer(const cp_vector *strings);
-
 #endif

@@ -78,6 +78,8 @@ size_t cp_vector_size(const cp_vector *vector) {
   if (cp_type_layout(vector->type) == CP_LAYOUT_BYTES) {
     size += (size_t)vector->offsets[vector->length];
   }
+  size += cp_capacity(vector->codes);
+  if (vector->dictionary != NULL) size += cp_vector_size(vector->dictionary);
   for (size_t i = 0; i < vector->type->child_count; i++) {
     size += cp_vector_size(&vector->children[i]);
   }

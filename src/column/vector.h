@@ -26,6 +26,7 @@ typedef struct cp_vector {
   /* Only on its way out: see column/string_forms.h. */
   void *codes; /* A view, or an index into `dictionary`, for each of the first `coded_rows`. */
   size_t coded_rows;
+  bool views_need_values;
   struct cp_vector *dictionary;
 } cp_vector;
 
@@ -40,7 +41,7 @@ void cp_vector_truncate(cp_vector *vector, size_t length);
 void cp_vector_move(cp_vector *to, cp_vector *from);
 /* Sets `byte_limit` at every depth. */
 void cp_vector_limit_bytes(cp_vector *vector, size_t limit);
-/* The bytes of its values at every depth. */
+/* The bytes of its values and codes at every depth. */
 size_t cp_vector_size(const cp_vector *vector);
 
 /* Decoders append in three steps: reserve; write values or offsets after the present ones, or

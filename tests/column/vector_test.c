@@ -69,6 +69,26 @@ TEST(copies_hold_the_rows_that_were_asked_for) {
   cp_arena_destroy(&arena);
 }
 
+TEST(bits_are_gathered_alike_whether_few_or_many_are_wanted) {
+  enum { MOST = 3000 };
+  for (uint64_t round = 0; round < 60; round++) {
+    uint64_t seed = round;
+    size_t length = 1 + test_random_below(&seed, MOST);
+    size_t count = test_random_below(&seed, round % 2 == 0 ? MOST : MOST / 8);
+    uint32_t rows[MOST];
+    for (size_t i = 0; i < count; i++)
+      rows[i] = i % 40 == round ? CP_NULL_ROW : (uint32_t)test_random_below(&seed, length);
+    cp_vector from;
+    cp_vector to;
+    test_random_vector(&seed, of(CPAIMON_BOOLEAN), length, &from);
+    test_random_vector(&seed, of(CPAIMON_BOOLEAN), round, &to);
+    assert_ok(cp_vector_append_gathered(&to, &from, rows, count, &test_error));
+    assert_appended(&to, round, &from, rows, count);
+    cp_vector_destroy(&from);
+    cp_vector_destroy(&to);
+  }
+}
+
 static void append_text(cp_vector *strings, const char *text) {
   assert_ok(cp_vector_append_value(strings, &(cp_value){.bytes = cp_bytes_of_text(text)}, 1,
                                    &test_error));
@@ -160,6 +180,7 @@ TEST(an_exported_child_outlives_its_parent_and_hides_implied_nulls) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(copies_hold_the_rows_that_were_asked_for),
+      cmocka_unit_test(bits_are_gathered_alike_whether_few_or_many_are_wanted),
       cmocka_unit_test(malformed_text_is_mended_as_java_decodes_it),
       cmocka_unit_test(a_null_map_key_is_refused),
       cmocka_unit_test(a_time_outside_the_day_is_refused),

@@ -1,4 +1,5 @@
 /* The functions that pick a record by its place and by whether its value is null. */
+#include "column/gather_bits.h"
 #include "merge/aggregate/pick.h"
 
 /* Which of the two values remains. */
@@ -86,7 +87,7 @@ static cpaimon_status pick_last_added_value(const cp_steps *steps, const cp_vect
     return cp_fail_no_memory(error);
   }
   uint32_t *visits = (uint32_t *)(has_value + words);
-  cp_gather_bits(has_value, records->validity, plain.later_records, plain.later_count);
+  cp_gather_bits(has_value, 0, records, records->validity, plain.later_records, plain.later_count);
   size_t count = cp_bits_to_indices(has_value, 0, plain.later_count, visits);
   memcpy(picked, plain.first, steps->row_count * sizeof *picked);
   for (size_t i = 0; i < count; i++) {

@@ -1,5 +1,6 @@
 /* sum and product. A retraction subtracts or divides. */
 #include "column/copy.h"
+#include "column/gather_bits.h"
 #include "column/kernels.h"
 #include "merge/aggregate/aggregate.h"
 #include "merge/aggregate/number.h"
@@ -12,6 +13,7 @@ typedef struct operation {
 typedef struct totals {
   const cp_aggregate *aggregate;
   cp_steps steps;
+  const cp_vector *records;
   const void *inputs;
   const uint64_t *input_validity;
   void *values;
@@ -92,7 +94,7 @@ CP_INLINE bool add_up(cpaimon_kind kind, totals all) {
   if (all.input_validity == NULL) {
     cp_bits_fill(all.validity, 0, rows, true);
   } else {
-    cp_gather_bits(all.validity, all.input_validity, plain.first, rows);
+    cp_gather_bits(all.validity, 0, all.records, all.input_validity, plain.first, rows);
   }
   /* Stands in for a null. Adding -0.0 changes no float, not even a zero. */
   cp_number nothing = {.decimal = 0};
@@ -142,7 +144,7 @@ static cpaimon_status merge(const cp_aggregate *aggregate, const cp_steps *steps
   CP_TRY(cp_vector_reserve(out, rows, error));
   uint64_t *validity = cp_alloc_zeroed(out->memory, cp_bits_words(rows), sizeof *validity);
   if (validity == NULL) return cp_fail_no_memory(error);
-  totals all = {aggregate,   *steps,  records->values, cp_vector_validity(records),
+  totals all = {aggregate,   *steps,  records, records->values, cp_vector_validity(records),
                 out->values, validity};
   cpaimon_status status = compute(&all, error);
   if (status == CPAIMON_OK) status = cp_vector_commit(out, rows, validity, 0, error);
