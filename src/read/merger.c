@@ -118,9 +118,7 @@ cpaimon_status cp_merger_init(cp_merger *out, const cp_overlap *overlap, const c
   *out = (cp_merger){.order.reading = reading, .is_crowded = is_crowded};
   /* Where values are read too, their lanes give the other threads work. */
   out->plan.reads_ahead = values == NULL && !is_crowded && reading->scan->limit < 0;
-  out->plan.buffered_rows = values != NULL          ? SIZE_MAX
-                            : out->plan.reads_ahead ? 2 * KEY_WINDOW_ROWS
-                                                    : KEY_WINDOW_ROWS;
+  out->plan.window_rows = values == NULL ? KEY_WINDOW_ROWS : SIZE_MAX;
   size_t file_count = 0;
   bool needs_numbers;
   bool needs_kinds;

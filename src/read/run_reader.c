@@ -5,11 +5,18 @@
 #include "column/copy.h"
 #include "read/narrowing.h"
 
-enum { LEAST_QUOTA = 64 };
+enum {
+  LEAST_QUOTA = 64,
+  QUOTAS_AHEAD = 2 /* So that an errand has a few windows' time. */
+};
 enum stage { NARROWING, FETCHING, READING };
 
+/* It begins with a copy of the present buffer's last records. So it can take over before those are
+ * used, and windows need not end whenever one run's buffer does. */
 typedef struct cp_coming_buffer {
   cp_errand errand;
+  const cp_vector *present;
+  size_t overlap;
   cp_columns *columns;
   cp_selection rows;
   uint64_t *bits;
@@ -78,7 +85,7 @@ static cpaimon_status begin_segment(cp_run_reader *run, const cp_run_plan *plan,
   if (*progress != CP_FINISHED) return CPAIMON_OK;
   size_t batch_rows;
   CP_TRY(cp_segment_batch_rows(segment, plan->fetched, &batch_rows, error));
-  run->quota = (size_t)(run->share * (double)CP_MIN(batch_rows, plan->buffered_rows));
+  run->quota = (size_t)(run->share * (double)CP_MIN(batch_rows, plan->window_rows));
   run->quota = CP_MAX(run->quota, CP_MIN(batch_rows, (size_t)LEAST_QUOTA));
   run->unread = segment->live_count;
   run->stage = READING;
@@ -120,7 +127,12 @@ done:
 
 static cpaimon_status decode_coming(cp_errand *errand, cpaimon_error *error) {
   cp_coming_buffer *coming = (cp_coming_buffer *)errand;
-  return coming->columns->read(coming->columns, &coming->rows, coming->records.children, error);
+  cp_vector *records = &coming->records;
+  CP_TRY(cp_vector_init(records, coming->present->type, coming->present->memory, error));
+  CP_TRY(cp_vector_reserve_columns(records, coming->overlap + coming->rows.count, error));
+  CP_TRY(cp_vector_append_range(records, coming->present, coming->present->length - coming->overlap,
+                                coming->overlap, error));
+  return coming->columns->read(coming->columns, &coming->rows, records->children, error);
 }
 
 /* The rows are selected here, because only steps may look at bits that steps change. */
@@ -128,23 +140,27 @@ static cpaimon_status send_for_buffer(cp_run_reader *run, cp_step *step, cpaimon
   cp_coming_buffer *coming = run->coming = calloc(1, sizeof *coming);
   if (coming == NULL) return cp_fail_no_memory(error);
   coming->columns = run->columns;
-  CP_TRY(cp_vector_init(&coming->records, run->buffer.type, run->buffer.memory, error));
-  CP_TRY(cp_segment_select(run->segment, &run->buffered, run->quota, &coming->bits, &coming->rows,
-                           error));
+  coming->present = &run->buffer;
+  coming->overlap = CP_MIN(run->quota / 2, run->buffer.length);
+  size_t count = QUOTAS_AHEAD * run->quota;
+  CP_TRY(
+      cp_segment_select(run->segment, &run->buffered, count, &coming->bits, &coming->rows, error));
   cp_step_send(step, &coming->errand, decode_coming);
   return CPAIMON_OK;
 }
 
-/* Only an empty buffer is replaced, so nothing is copied, and windows vary in size instead. */
+/* It waits even with records left, so that timing has no say in where windows end. */
 static cpaimon_status receive_buffer(cp_run_reader *run, cp_progress *progress,
                                      cpaimon_error *error) {
-  if (run->used < run->buffer.length) return CPAIMON_OK;
+  size_t left = run->buffer.length - run->used;
+  if (left > run->coming->overlap) return CPAIMON_OK;
   if (!run->coming->errand.is_done) {
     *progress = CP_WAITING;
     return CPAIMON_OK;
   }
   CP_TRY(cp_errand_outcome(&run->coming->errand, error));
   replace_buffer(run, &run->coming->records, run->coming->rows.count);
+  run->used = run->coming->overlap - left;
   drop_coming(run);
   return CPAIMON_OK;
 }

@@ -8,7 +8,7 @@
 typedef struct cp_run_plan {
   const cp_type *ordered; /* What orders the records. */
   const cp_type *fetched; /* That, and whatever else will be read of each record. */
-  size_t buffered_rows;   /* At most, in all runs together. */
+  size_t window_rows;     /* What the runs' quotas add up to, at most. */
   /* Each run's next buffer is decoded in an errand, while the present ones are ordered. */
   bool reads_ahead;
 } cp_run_plan;

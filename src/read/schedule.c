@@ -47,7 +47,8 @@ static bool may_step(const cp_schedule *schedule, const cp_slot *place, bool has
 /* Steps go first, since each waits for the one before. */
 static cp_job find_step_or_errand(const cp_schedule *schedule, cp_slot *place, bool has_room) {
   if (may_step(schedule, place, has_room)) return (cp_job){place, CP_JOB_STEP};
-  return place->errands != NULL ? (cp_job){place, CP_JOB_ERRAND} : (cp_job){0};
+  bool needs_errand = place->errands != NULL && place->running_jobs == 0;
+  return needs_errand ? (cp_job){place, CP_JOB_ERRAND} : (cp_job){0};
 }
 
 static cp_job find_lane_furthest_behind(cp_slot *place) {
@@ -62,7 +63,8 @@ static cp_job find_lane_furthest_behind(cp_slot *place) {
   return best != NULL ? (cp_job){place, CP_JOB_LANE, best} : (cp_job){0};
 }
 
-/* The oldest unit's job, unless a later one leads to requests, which then overlap the decoding. */
+/* The oldest unit's job, unless a later one leads to requests, which then overlap the decoding. The
+ * errands of a unit that has a thread come last: their results would cross to another core. */
 bool cp_schedule_find_job(const cp_schedule *schedule, cp_job *out) {
   const cp_executor_options *options = schedule->options;
   size_t used = cp_memory_used(options->memory);
@@ -70,6 +72,7 @@ bool cp_schedule_find_job(const cp_schedule *schedule, cp_job *out) {
   bool may_fetch = has_memory && used < schedule->lead_bytes;
   bool has_room = has_memory && schedule->ready_bytes < cp_schedule_most_ready_bytes(schedule);
   *out = (cp_job){0};
+  cp_job assistance = {0};
   cp_slot *place = TAILQ_FIRST(&schedule->slots);
   for (size_t i = 0; place != NULL && i < schedule->reach; i++, place = TAILQ_NEXT(place, order)) {
     bool fetches = options->is_remote && !place->is_decoding;
@@ -79,7 +82,11 @@ bool cp_schedule_find_job(const cp_schedule *schedule, cp_job *out) {
       break;
     }
     if (out->slot == NULL) *out = own.slot != NULL ? own : find_lane_furthest_behind(place);
+    if (assistance.slot == NULL && place->errands != NULL) {
+      assistance = (cp_job){place, CP_JOB_ERRAND};
+    }
     if ((out->slot != NULL && !options->is_remote) || place == schedule->failed) break;
   }
+  if (out->slot == NULL) *out = assistance;
   return out->slot != NULL;
 }
