@@ -2,6 +2,7 @@
 
 #include "merge/merge_heads.h"
 #include "merge/merge_sorted.h"
+#include "merge/newest_records.h"
 
 enum { MOST_SORTED_BY_INSERTION = 12 };
 
@@ -159,9 +160,14 @@ cpaimon_status cp_groups_create(const cp_records *in, cp_memory *memory, cp_grou
   int number_bits = 64 - __builtin_clzll(total);
   bool is_exact = cp_sort_codes(in->keys, 64 - number_bits, codes, scratch);
   groups.is_in_key_order = keys_increase(in, codes, is_exact);
-  groups.count = groups.is_in_key_order
-                     ? merge_by_codes(in, number_bits, is_exact, codes, scratch, records, starts)
-                     : cp_merge_heads(in, records, starts, scratch);
+  if (!groups.is_in_key_order) {
+    groups.count = cp_merge_heads(in, records, starts, scratch);
+  } else if (is_exact && cp_newest_records_are_cheap(in, codes)) {
+    CP_TRY_OR(done, cp_find_newest_records(in, codes, memory, records, &groups.count, error));
+    for (size_t i = 0; i <= groups.count; i++) starts[i] = (uint32_t)i;
+  } else {
+    groups.count = merge_by_codes(in, number_bits, is_exact, codes, scratch, records, starts);
+  }
   if (groups.count < total) sort_by_age(in, records, starts, groups.count, codes, scratch);
   *out = groups;
   groups = (cp_groups){0};

@@ -13,6 +13,9 @@ typedef struct cp_records {
   const uint8_t *kinds;            /* NULL if all are CP_INSERT. */
   const uint32_t *run_starts;      /* `run_count + 1`, from 0. */
   size_t run_count;
+  /* The caller looks only at each key's newest record, and takes the keys in any order. So the
+   * groups may be no more than that. */
+  bool needs_only_newest;
 } cp_records;
 
 /* `out` borrows the kinds. */

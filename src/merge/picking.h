@@ -11,6 +11,11 @@ typedef struct cp_picking {
   bool keeps_retractions;   /* A key whose pick is a retraction still yields a row. */
 } cp_picking;
 
+/* Whether a key's older records have no say. */
+static inline bool cp_picks_only_newest(cp_picking rule) {
+  return !rule.takes_first && !rule.ignores_retractions;
+}
+
 /* Writes the picked records in key order. `picks` has room for one a group. */
 CP_STATUS cp_pick_records(cp_picking rule, const cp_groups *groups, uint32_t *picks, size_t *count,
                           cpaimon_error *error);

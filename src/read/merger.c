@@ -124,6 +124,8 @@ cpaimon_status cp_merger_init(cp_merger *out, const cp_overlap *overlap, const c
   bool needs_kinds;
   CP_TRY(open_runs(out, overlap, &file_count, error));
   CP_TRY(survey_files(out, file_count, &needs_numbers, &needs_kinds, error));
+  out->order.needs_only_newest = values == NULL && !out->order.has_deeper_levels &&
+                                 cp_picks_only_newest(reading->merging->picking);
   return choose_columns(out, values, needs_numbers, needs_kinds, error);
 }
 

@@ -40,7 +40,8 @@ cpaimon_status cp_window_group(cp_window *window, const cp_record_order *order,
       .sequence_numbers = order->numbers_at < 0 ? NULL : columns[order->numbers_at].values,
       .kinds = order->kinds_at < 0 ? NULL : columns[order->kinds_at].values,
       .run_starts = starts,
-      .run_count = window->piece_count};
+      .run_count = window->piece_count,
+      .needs_only_newest = order->needs_only_newest};
   cp_groups_destroy(&window->groups);
   cpaimon_status status = cp_groups_create(&records, memory, &window->groups, error);
   cp_free(starts);

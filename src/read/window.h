@@ -12,6 +12,7 @@ typedef struct cp_record_order {
   int32_t numbers_at;
   int32_t kinds_at;
   bool has_deeper_levels; /* So the rule for lookup tables has work to do. */
+  bool needs_only_newest; /* As in cp_records. */
 } cp_record_order;
 
 /* A zeroed one is empty. */

@@ -122,10 +122,13 @@ def test_a_merge_reads_its_keys_and_sequence_fields_once(versions, threads, leas
 
 def test_keys_that_memory_cannot_hold_are_read_again(versions):
     table, expected, stored_bytes = versions
-    passes = []
-    for megabytes in (4, *range(22, 38, 2)):
-        rows, bytes_read = read(table, "--threads", 1, "--memory-limit", f"{megabytes}MB")
+    # Bisects for a limit under which some keys are kept, and others are not.
+    too_little, plenty = 4 << 10, 128 << 10
+    while plenty - too_little > 16:
+        limit = (too_little + plenty) // 2
+        rows, bytes_read = read(table, "--threads", 1, "--memory-limit", f"{limit}KB")
         assert by_id(rows) == by_id(expected)
-        passes.append(bytes_read / stored_bytes)
-    assert passes[0] > 1.9
-    assert any(1.1 < count < 1.9 for count in passes)
+        if 1.1 * stored_bytes < bytes_read < 1.9 * stored_bytes:
+            return
+        too_little, plenty = (limit, plenty) if bytes_read > 1.5 * stored_bytes else (too_little, limit)
+    pytest.fail("every limit keeps all of the keys, or none")

@@ -27,13 +27,15 @@ def amounts_by_id(rows):
     return result
 
 
-@pytest.mark.parametrize("options", [{}, SUMS], ids=["deduplicate", "aggregation"])
-def test_runs_of_many_files_and_row_groups_merge_as_a_dict_does(tmp_path, options):
+@pytest.mark.parametrize(
+    ("options", "gaps"), [({}, 1), ({}, 1000), (SUMS, 1)], ids=["close keys", "keys far apart", "aggregation"]
+)
+def test_runs_of_many_files_and_row_groups_merge_as_a_dict_does(tmp_path, options, gaps):
     rng = random.Random(1)
     table = MadeTable(tmp_path, {"bucket": "1", **options})
     files, expected = [], {}
     for sequence, share in enumerate((0.9, 0.4, 0.002, 0.3)):
-        ids = [id for id in range(-50_000, 150_000) if rng.random() < share]
+        ids = [id * gaps for id in range(-50_000, 150_000) if rng.random() < share]
         amounts = [rng.randrange(1000) for _ in ids]
         kinds = [DELETE if not options and rng.random() < 0.1 else INSERT for _ in ids]
         for id, amount, kind in zip(ids, amounts, kinds):
