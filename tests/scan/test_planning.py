@@ -254,6 +254,18 @@ def test_fields_are_found_by_name_in_any_layout(tmp_path):
     assert shape(table, filter="day = 2") == ["+bc"]
 
 
+@pytest.mark.parametrize("position", range(len(ENTRY["fields"]) + len(FILE["fields"]) + 1))
+def test_a_layout_may_leave_the_usual_one_at_any_field(tmp_path, position):
+    head, rest = ENTRY["fields"][:-1], [*FILE["fields"]]
+    fields, at = (head, position) if position <= len(head) else (rest, position - len(head) - 1)
+    fields.insert(at, optional("_FROM_THE_FUTURE", "string"))
+    table = MadeTable(tmp_path)
+    table.entry_type = {**ENTRY, "fields": [*head, {"name": "_FILE", "type": {**FILE, "fields": rest}}]}
+    table.change_entry = lambda entry: (entry if fields is head else entry["_FILE"]).update(_FROM_THE_FUTURE="x" * 70)
+    table.commit(lettered(File(), File(day=2), File(), File(day=2)))
+    assert shape(table, filter="day = 2") == ["+bd"]
+
+
 @pytest.mark.parametrize("item", [["null", "long"], ["long", "null"], "long"])
 def test_lists_of_counts_are_passed_whatever_their_lengths_and_nulls(tmp_path, item):
     rng = random.Random(4)

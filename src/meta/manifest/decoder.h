@@ -14,6 +14,7 @@ typedef struct cp_record_decoder {
   size_t step_count;
   /* A record's head ends after the last required member that is in no group. */
   size_t head_count;
+  size_t usual_count; /* See cp_count_usual_steps. */
 } cp_record_decoder;
 
 /* Fields are matched by name. Fails if a required one is missing or one has the wrong type. */
