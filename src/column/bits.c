@@ -35,23 +35,36 @@ size_t cp_bits_count(const uint64_t *bits, size_t at, size_t count) {
   return count_words(ends, 2) + (words > 0 ? count_words(bits + (at + head) / 64, words) : 0);
 }
 
+/* A lookup leaves one bit among millions, so searches pass this many words at a time. */
+enum { STRIDE = 16 };
+
+static bool is_stride_of(const uint64_t *words, uint64_t word) {
+  uint64_t differences = 0;
+  for (size_t i = 0; i < STRIDE; i++) differences |= words[i] ^ word;
+  return differences == 0;
+}
+
 size_t cp_bits_find(const uint64_t *bits, size_t at, size_t end, bool value) {
+  if (at >= end) return end;
   uint64_t flip = value ? 0 : ~UINT64_C(0);
-  for (; at < end; at += 64 - at % 64) {
-    uint64_t word = (bits[at / 64] ^ flip) >> (at % 64);
-    if (word != 0) return CP_MIN(end, at + (size_t)__builtin_ctzll(word));
+  size_t index = at / 64, last = (end - 1) / 64;
+  uint64_t word = (bits[index] ^ flip) >> (at % 64) << (at % 64);
+  if (word == 0) {
+    while (index + STRIDE < last && is_stride_of(&bits[index + 1], flip)) index += STRIDE;
+    while (word == 0 && index < last) word = bits[++index] ^ flip;
   }
-  return end;
+  return word == 0 ? end : CP_MIN(end, index * 64 + (size_t)__builtin_ctzll(word));
 }
 
 size_t cp_bits_trim(const uint64_t *bits, size_t end) {
-  while (end > 0) {
-    size_t start = (end - 1) / 64 * 64;
-    uint64_t word = bits[start / 64] & cp_low_bits(end - start);
-    if (word != 0) return start + 64 - (size_t)__builtin_clzll(word);
-    end = start;
+  if (end == 0) return 0;
+  size_t index = (end - 1) / 64;
+  uint64_t word = bits[index] & cp_low_bits(end - index * 64);
+  if (word == 0) {
+    while (index > STRIDE && is_stride_of(&bits[index - STRIDE], 0)) index -= STRIDE;
+    while (word == 0 && index > 0) word = bits[--index];
   }
-  return 0;
+  return word == 0 ? 0 : index * 64 + 64 - (size_t)__builtin_clzll(word);
 }
 
 void cp_bits_and(uint64_t *bits, const uint64_t *other, size_t count) {

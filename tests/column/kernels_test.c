@@ -125,10 +125,28 @@ TEST(set_bits_are_counted_and_found) { for_each_trial(check_searches); }
 TEST(bits_are_copied_selected_and_refined) { for_each_trial(check_bit_moves); }
 TEST(bytes_and_words_are_packed) { for_each_trial(check_bytes); }
 
+TEST(a_lone_bit_is_found_from_afar) {
+  enum { WORDS = 70, BITS = 64 * WORDS };
+  uint64_t set[WORDS] = {0}, cleared[WORDS];
+  memset(cleared, 0xff, sizeof cleared);
+  for (size_t bit = 0; bit < BITS; bit += 7) {
+    cp_bits_fill(set, bit, 1, true);
+    cp_bits_fill(cleared, bit, 1, false);
+    for (size_t edge = bit % 3; edge <= BITS; edge += 61) {
+      assert_int_equal(cp_bits_find(set, edge, BITS, true), edge <= bit ? bit : BITS);
+      assert_int_equal(cp_bits_find(cleared, 0, edge, false), CP_MIN(bit, edge));
+      assert_int_equal(cp_bits_trim(set, edge), bit < edge ? bit + 1 : 0);
+    }
+    cp_bits_fill(set, bit, 1, false);
+    cp_bits_fill(cleared, bit, 1, true);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(values_are_selected_spread_and_gathered),
       cmocka_unit_test(set_bits_are_counted_and_found),
+      cmocka_unit_test(a_lone_bit_is_found_from_afar),
       cmocka_unit_test(bits_are_copied_selected_and_refined),
       cmocka_unit_test(bytes_and_words_are_packed),
   };
