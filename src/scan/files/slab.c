@@ -1,29 +1,18 @@
 #include "scan/files/slab.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
-enum { FIRST_CHUNK = 4 << 10, HUGE_PAGE = 2 << 20, LARGEST_CHUNK = 4 * HUGE_PAGE };
+enum { FIRST_CHUNK = 4 << 10, LARGEST_CHUNK = 8 << 20 };
 
 typedef struct cp_slab_chunk {
   struct cp_slab_chunk *next;
   uint64_t bytes[];
 } chunk;
 
-/* Faulting in small pages would cost more than filling them. */
-static void *allocate(size_t size) {
-  if (size < HUGE_PAGE) return malloc(size);
-  void *memory = aligned_alloc(HUGE_PAGE, (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE);
-#ifdef MADV_HUGEPAGE
-  if (memory != NULL) madvise(memory, size / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-#endif
-  return memory;
-}
-
 static void *add_chunk(cp_slab *slab, size_t room, size_t least_size) {
   if (room > SIZE_MAX / 2) return NULL;
   size_t size = CP_MAX(sizeof(chunk) + room + 8, least_size);
-  chunk *added = allocate(size);
+  chunk *added = malloc(size);
   if (added == NULL) return NULL;
   added->next = slab->chunks;
   slab->chunks = added;

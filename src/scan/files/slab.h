@@ -1,5 +1,5 @@
 /* Memory for very many small things that end together. Unlike an arena it zeroes nothing, grows in
- * huge pages, and can be shared once it is filled. */
+ * large chunks, and can be shared once it is filled. */
 #ifndef CP_SCAN_FILES_SLAB_H
 #define CP_SCAN_FILES_SLAB_H
 
