@@ -14,7 +14,7 @@ static cpaimon_status append_variable_range(cp_vector *to, const cp_vector *from
   size_t size = (size_t)offsets[count] - start;
   int32_t *out = to->offsets + to->length;
   if (cp_type_layout(to->type) == CP_LAYOUT_BYTES) {
-    CP_TRY(cp_vector_reserve_bytes(to, (size_t)out[0], size, error));
+    CP_TRY(cp_vector_reserve_strings(to, count, size, error));
     cp_copy((uint8_t *)to->values + out[0], (const uint8_t *)from->values + start, size);
   }
   for (size_t i = 0; i < to->type->child_count; i++) {
@@ -68,7 +68,7 @@ static cpaimon_status gather_strings(cp_vector *to, const cp_vector *from, const
                                      size_t count, cpaimon_error *error) {
   size_t size = gather_offsets(to, from, rows, count);
   const int32_t *out = to->offsets + to->length;
-  CP_TRY(cp_vector_reserve_bytes(to, (size_t)out[0], size, error));
+  CP_TRY(cp_vector_reserve_strings(to, count, size, error));
   uint8_t *target = to->values;
   const uint8_t *source = from->values;
   const int32_t *offsets = from->offsets;

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { MOST_GUESSED_BYTES = 64 << 20 };
+
 cpaimon_status cp_vector_init(cp_vector *vector, const cp_type *type, cp_memory *memory,
                               cpaimon_error *error) {
   *vector = (cp_vector){.type = type, .memory = memory};
@@ -49,7 +51,7 @@ void cp_vector_truncate(cp_vector *vector, size_t length) {
   if (vector->null_count > 0) {
     vector->null_count = length - cp_bits_count(vector->validity, 0, length);
   }
-  vector->length = length;
+  vector->length = vector->reserved_length = length;
   vector->coded_rows = CP_MIN(vector->coded_rows, length);
   size_t child_length = vector->offsets != NULL ? (size_t)vector->offsets[length] : length;
   for (size_t i = 0; i < vector->type->child_count; i++) {
@@ -91,9 +93,13 @@ static cpaimon_status fail_too_long(cpaimon_error *error) {
                  "a column of one batch exceeds the limit of 2 GiB or 2^31 values");
 }
 
+static size_t byte_limit(const cp_vector *vector) {
+  return vector->byte_limit > 0 ? vector->byte_limit : INT32_MAX;
+}
+
 static cpaimon_status reserve_within_limit(cp_vector *vector, void *block_pointer, size_t used,
                                            size_t size, cpaimon_error *error) {
-  size_t limit = vector->byte_limit > 0 ? vector->byte_limit : INT32_MAX;
+  size_t limit = byte_limit(vector);
   if (used > limit || size > limit - used) return fail_too_long(error);
   return cp_reserve(vector->memory, block_pointer, used, used + size, error);
 }
@@ -101,6 +107,7 @@ static cpaimon_status reserve_within_limit(cp_vector *vector, void *block_pointe
 cpaimon_status cp_vector_reserve(cp_vector *vector, size_t rows, cpaimon_error *error) {
   size_t length = vector->length;
   if (rows > INT32_MAX - length) return fail_too_long(error);
+  vector->reserved_length = CP_MAX(vector->reserved_length, length + rows);
   switch (cp_type_layout(vector->type)) {
     case CP_LAYOUT_BITS:
       return cp_reserve(vector->memory, &vector->values, cp_bits_bytes(length),
@@ -127,6 +134,20 @@ cpaimon_status cp_vector_reserve_columns(cp_vector *batch, size_t rows, cpaimon_
 cpaimon_status cp_vector_reserve_bytes(cp_vector *vector, size_t used, size_t size,
                                        cpaimon_error *error) {
   return reserve_within_limit(vector, &vector->values, used, size, error);
+}
+
+cpaimon_status cp_vector_reserve_strings(cp_vector *vector, size_t rows, size_t size,
+                                         cpaimon_error *error) {
+  size_t used = (size_t)vector->offsets[vector->length];
+  size_t length = vector->length + rows;
+  size_t limit = byte_limit(vector);
+  bool grows = size < limit && used + size < limit && used + size > cp_capacity(vector->values);
+  if (grows && length > 0 && length < vector->reserved_length) {
+    double mean = (double)(used + size) / (double)length;
+    double guess = 1.1 * mean * (double)(vector->reserved_length - length);
+    size = CP_MIN(size + (size_t)CP_MIN(guess, MOST_GUESSED_BYTES), limit - used);
+  }
+  return cp_vector_reserve_bytes(vector, used, size, error);
 }
 
 /* Makes `validity` meaningful for the present rows, with room for more. */

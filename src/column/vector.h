@@ -22,7 +22,8 @@ typedef struct cp_vector {
   /* One for each child of the type. Those of a STRUCT have its length. A null of a BYTES or LIST
    * vector is empty. */
   struct cp_vector *children;
-  size_t byte_limit; /* For its values, and for its offsets; 0 for 2 GiB. */
+  size_t byte_limit;      /* For its values, and for its offsets; 0 for 2 GiB. */
+  size_t reserved_length; /* The length that it will likely reach. */
   /* Only on its way out: see column/string_forms.h. */
   void *codes; /* A view, or an index into `dictionary`, for each of the first `coded_rows`. */
   size_t coded_rows;
@@ -54,6 +55,10 @@ CP_STATUS cp_vector_reserve_columns(cp_vector *batch, size_t rows, cpaimon_error
 /* Room in a BYTES vector for `size` bytes after the first `used`, which are kept. */
 CP_STATUS cp_vector_reserve_bytes(cp_vector *vector, size_t used, size_t size,
                                   cpaimon_error *error);
+/* The same for `rows` more strings. If it must grow, it does so once for all its reserved rows,
+ * taking those to be like the strings so far. */
+CP_STATUS cp_vector_reserve_strings(cp_vector *vector, size_t rows, size_t size,
+                                    cpaimon_error *error);
 /* Adds `rows` to the length. Their validity is read from bit `at` on; NULL means no nulls. */
 CP_STATUS cp_vector_commit(cp_vector *vector, size_t rows, const uint64_t *validity, size_t at,
                            cpaimon_error *error);

@@ -8,8 +8,6 @@
 #include "read/projection.h"
 #include "read/record_fields.h"
 
-enum { MOST_GUESSED_BYTES = CP_MOST_COLUMN_BYTES / 4 };
-
 /* Reads some fields of each window's records, from whichever segment each run is at. */
 typedef struct record_reader {
   const cp_type *row;
@@ -17,7 +15,6 @@ typedef struct record_reader {
     cp_segment *segment;
     cp_columns *columns;
   } *runs;
-  double *usual_bytes; /* For each string field, a record's mean in the last window. */
 } record_reader;
 
 /* Makes `count` of the merged columns, from `first` on. */
@@ -71,25 +68,6 @@ static cpaimon_status read_piece(const cp_combiner *combiner, record_reader *rea
   return status;
 }
 
-/* Otherwise each run's strings would make the column grow, and copy those of the runs before. */
-static cpaimon_status reserve_strings(const record_reader *reader, size_t records, cp_vector *out,
-                                      cpaimon_error *error) {
-  for (size_t i = 0; i < reader->row->child_count; i++) {
-    if (reader->usual_bytes[i] == 0) continue;
-    double size = CP_MIN(1.05 * reader->usual_bytes[i] * (double)records, MOST_GUESSED_BYTES);
-    CP_TRY(cp_vector_reserve_bytes(&out->children[i], 0, (size_t)size, error));
-  }
-  return CPAIMON_OK;
-}
-
-static void measure_strings(record_reader *reader, const cp_vector *records) {
-  for (size_t i = 0; i < reader->row->child_count; i++) {
-    const cp_vector *column = &records->children[i];
-    if (cp_type_layout(column->type) != CP_LAYOUT_BYTES || column->length == 0) continue;
-    reader->usual_bytes[i] = (double)column->offsets[column->length] / (double)column->length;
-  }
-}
-
 /* Initialises `out`, which the caller destroys even on failure. */
 static cpaimon_status read_records(const cp_combiner *combiner, record_reader *reader,
                                    const cp_window *window, cp_vector *out, cpaimon_error *error) {
@@ -97,11 +75,9 @@ static cpaimon_status read_records(const cp_combiner *combiner, record_reader *r
   CP_TRY(cp_vector_init(out, row, combiner->options.origin->reading->memory, error));
   if (window->groups.count > 1) cp_vector_limit_bytes(out, CP_MOST_COLUMN_BYTES);
   CP_TRY(cp_vector_reserve_columns(out, window->ordered.length, error));
-  CP_TRY(reserve_strings(reader, window->ordered.length, out, error));
   for (size_t i = 0; i < window->piece_count && row->child_count > 0; i++) {
     CP_TRY(read_piece(combiner, reader, &window->pieces[i], out, error));
   }
-  measure_strings(reader, out);
   return CPAIMON_OK;
 }
 
@@ -227,8 +203,7 @@ static cpaimon_status init_reader(cp_combiner *combiner, const cp_type *row, rec
   if (row == NULL) return cp_fail_no_memory(error);
   out->row = row;
   out->runs = cp_arena_array(&combiner->arena, combiner->options.run_count, sizeof *out->runs);
-  out->usual_bytes = CP_ARENA_NEW(&combiner->arena, double, row->child_count);
-  return out->runs == NULL || out->usual_bytes == NULL ? cp_fail_no_memory(error) : CPAIMON_OK;
+  return out->runs == NULL ? cp_fail_no_memory(error) : CPAIMON_OK;
 }
 
 static cpaimon_status plan_lanes(cp_combiner *combiner, cpaimon_error *error) {

@@ -68,14 +68,6 @@ static cpaimon_status create(cp_segment *segment, const cp_vector *ordered, cons
   return CPAIMON_OK;
 }
 
-static cpaimon_status reserve_like(cp_vector *column, const cp_vector *like, size_t rows,
-                                   cpaimon_error *error) {
-  CP_TRY(cp_vector_reserve(column, rows, error));
-  if (cp_type_layout(like->type) != CP_LAYOUT_BYTES) return CPAIMON_OK;
-  size_t size = (size_t)like->offsets[like->length] * rows / like->length;
-  return cp_vector_reserve_bytes(column, 0, size + size / 32, error);
-}
-
 static cpaimon_status begin_slice(cp_segment *segment, const cp_vector *ordered,
                                   cpaimon_error *error) {
   const cp_reading *reading = reading_of(segment);
@@ -87,9 +79,7 @@ static cpaimon_status begin_slice(cp_segment *segment, const cp_vector *ordered,
   size_t fitting = SLICE_BYTES / (cp_vector_size(ordered) / ordered->length + 1) + 1;
   kept->room = CP_MIN(fitting, segment->live_count - kept->count);
   for (size_t i = 0; i < slice->type->child_count; i++) {
-    if (!kept->is_kept[i]) continue;
-    const cp_vector *like = ordered_column(reading->merging, ordered, i);
-    CP_TRY(reserve_like(&slice->children[i], like, kept->room, error));
+    if (kept->is_kept[i]) CP_TRY(cp_vector_reserve(&slice->children[i], kept->room, error));
   }
   return CPAIMON_OK;
 }

@@ -153,6 +153,33 @@ TEST(numbers_are_refused_room_past_the_limit_as_strings_are) {
   cp_vector_destroy(&numbers);
 }
 
+static void make_strings(cp_vector *out, size_t count) {
+  cp_value word = {.bytes = cp_bytes_of("0123456789", 10)};
+  assert_ok(cp_vector_init(out, of(CPAIMON_VARCHAR), NULL, &test_error));
+  assert_ok(cp_vector_append_value(out, &word, count, &test_error));
+}
+
+TEST(strings_get_room_for_all_reserved_rows_at_once_but_never_past_the_limit) {
+  enum { PIECE = 10, ROWS = 1000, BYTES = 10 * ROWS };
+  static const uint32_t rows[PIECE] = {0};
+  cp_vector piece;
+  make_strings(&piece, PIECE);
+  for (int round = 0; round < 4; round++) {
+    cp_vector whole;
+    make_strings(&whole, 0);
+    if (round >= 2) cp_vector_limit_bytes(&whole, BYTES);
+    assert_ok(cp_vector_reserve(&whole, ROWS, &test_error));
+    while (whole.length < ROWS) {
+      assert_ok(round % 2 == 0
+                    ? cp_vector_append_range(&whole, &piece, 0, PIECE, &test_error)
+                    : cp_vector_append_gathered(&whole, &piece, rows, PIECE, &test_error));
+      assert_in_range(cp_capacity(whole.values), BYTES, BYTES + BYTES / 8);
+    }
+    cp_vector_destroy(&whole);
+  }
+  cp_vector_destroy(&piece);
+}
+
 TEST(an_exported_child_outlives_its_parent_and_hides_implied_nulls) {
   cp_arena arena = {0};
   cp_field column = {20, "row", every_layout(&arena)};
@@ -185,6 +212,7 @@ int main(void) {
       cmocka_unit_test(a_null_map_key_is_refused),
       cmocka_unit_test(a_time_outside_the_day_is_refused),
       cmocka_unit_test(numbers_are_refused_room_past_the_limit_as_strings_are),
+      cmocka_unit_test(strings_get_room_for_all_reserved_rows_at_once_but_never_past_the_limit),
       cmocka_unit_test(an_exported_child_outlives_its_parent_and_hides_implied_nulls),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

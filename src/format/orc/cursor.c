@@ -85,10 +85,9 @@ static CP_STATUS presize(const cp_orc_column *column, size_t rows, double fracti
   CP_TRY(cp_vector_reserve(out, rows, error));
   if (column->stored == NULL) return CPAIMON_OK;
   if (cp_type_layout(out->type) == CP_LAYOUT_BYTES) {
-    size_t used = (size_t)out->offsets[out->length];
-    size_t most = CP_MIN((size_t)MOST_PRESIZED_BYTES, INT32_MAX - used);
-    return cp_vector_reserve_bytes(
-        out, used, likely_share(column->stored->string_bytes, fraction, most), error);
+    size_t most = (size_t)CP_MIN(MOST_PRESIZED_BYTES, INT32_MAX - out->offsets[out->length]);
+    size_t size = likely_share(column->stored->string_bytes, fraction, most);
+    return cp_vector_reserve_strings(out, rows, size, error);
   }
   for (size_t i = 0; i < column->child_count; i++) {
     const cp_orc_column *child = &column->children[i];

@@ -18,8 +18,7 @@ typedef struct leaf_read {
   cp_vector *fields;
   cp_pq_value_sink sink; /* NULL to append. */
   void *sink_context;
-  bool is_lookup;      /* The rows are few, and may well be the last. */
-  size_t rows_to_come; /* Of the leaf's vector, by a guess. */
+  bool is_lookup; /* The rows are few, and may well be the last. */
 
   /* The step: `count` slots from the reader's position on. */
   size_t count;
@@ -133,8 +132,6 @@ static CP_STATUS read_step(leaf_read *read, cpaimon_error *error) {
   step_bits wanted;
   step_bits validity;
   cp_pq_take take = plan_take(read, &wanted, &validity);
-  read->rows_to_come -= CP_MIN(read->rows_to_come, take.rows);
-  take.rows_to_come = read->rows_to_come;
   read->reader->slot += read->count;
   if (!binding->has_values) return cp_pq_skip_values(values, take.stored, error);
   if (read->sink != NULL) return read->sink(read->sink_context, values, &take, error);
@@ -263,8 +260,8 @@ cpaimon_status cp_pq_read_leaf(cp_pq_chunk_reader *reader, const cp_pq_binding *
                                const cp_selection *rows, cp_vector *fields, cpaimon_error *error) {
   leaf_read read = {reader, binding, fields};
   for (size_t depth = binding->first_owned; depth < binding->tier_count; depth++) {
-    read.rows_to_come = guess_rows(&reader->column, &binding->tiers[depth], rows->count);
-    CP_TRY(cp_vector_reserve(vector_of_tier(&read, depth), read.rows_to_come, error));
+    size_t likely = guess_rows(&reader->column, &binding->tiers[depth], rows->count);
+    CP_TRY(cp_vector_reserve(vector_of_tier(&read, depth), likely, error));
   }
   return read_rows(&read, rows, error);
 }

@@ -41,7 +41,6 @@ typedef struct cp_pq_take {
   size_t wanted_count;
   size_t rows;
   const uint64_t *validity; /* NULL if there are no nulls. */
-  size_t rows_to_come;      /* A guess, so that the vector grows once. */
 } cp_pq_take;
 
 /* The caller sees to it that the page has as many values as it takes or skips. */

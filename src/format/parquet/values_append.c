@@ -4,8 +4,6 @@
 #include "format/parquet/values.h"
 
 /* A guess at a vector's final size adds no more than this to what it needs now. */
-enum { MOST_GUESSED_BYTES = 64 << 20 };
-
 cpaimon_status cp_pq_skip_values(cp_pq_values *values, size_t count, cpaimon_error *error) {
   bool is_whole = true;
   switch (values->form) {
@@ -163,25 +161,15 @@ static CP_STATUS append_converted(taken_strings *taken, const cp_pq_conversion *
   return CPAIMON_OK;
 }
 
-static size_t bytes_left(const cp_vector *out, size_t used) {
-  return CP_MIN(cp_capacity(out->values), INT32_MAX) - used;
-}
-
 /* Strings from a dictionary are measured only if the longest might not fit as often. */
 static CP_STATUS make_room(taken_strings *taken, const cp_pq_take *take, cp_vector *out,
-                           size_t used, cpaimon_error *error) {
+                           cpaimon_error *error) {
   cp_pq_string_copy *copy = &taken->copy;
-  if (copy->indices != NULL && copy->count * copy->longest <= bytes_left(out, used)) {
-    return CPAIMON_OK;
-  }
+  size_t left = CP_MIN(cp_capacity(out->values), INT32_MAX) - (size_t)out->offsets[out->length];
+  if (copy->indices != NULL && copy->count * copy->longest <= left) return CPAIMON_OK;
   resolve_indices(taken);
   uint64_t size = cp_pq_best_loops()->measure(copy->slices, copy->count, &copy->longest);
-  if (size <= bytes_left(out, used)) return CPAIMON_OK;
-  if (used + size < INT32_MAX - MOST_GUESSED_BYTES) {
-    double row_bytes = (double)(used + size) / (double)(out->length + take->rows);
-    size += (uint64_t)CP_MIN(1.1 * row_bytes * (double)take->rows_to_come, MOST_GUESSED_BYTES);
-  }
-  return cp_vector_reserve_bytes(out, used, (size_t)size, error);
+  return cp_vector_reserve_strings(out, take->rows, (size_t)size, error);
 }
 
 static CP_STATUS append_strings(taken_strings *taken, const cp_pq_take *take, cp_vector *out,
@@ -189,7 +177,7 @@ static CP_STATUS append_strings(taken_strings *taken, const cp_pq_take *take, cp
   const cp_pq_loops *loops = cp_pq_best_loops();
   int32_t *offsets = out->offsets + out->length;
   int32_t used = offsets[0];
-  CP_TRY(make_room(taken, take, out, (size_t)used, error));
+  CP_TRY(make_room(taken, take, out, error));
   if (take->validity == NULL) {
     loops->copy_strings(out->values, used, offsets + 1, &taken->copy);
     return CPAIMON_OK;
@@ -235,7 +223,7 @@ cpaimon_status cp_pq_append_dictionary(const cp_pq_dictionary *dictionary,
   for (size_t left = dictionary->count; left > 0;) {
     size_t count = CP_MIN(left, CP_PQ_STEP);
     left -= count;
-    cp_pq_take take = {count, NULL, count, count, NULL, left};
+    cp_pq_take take = {count, NULL, count, count, NULL};
     CP_TRY(cp_pq_append_values(&values, conversion, &take, out, error));
   }
   return CPAIMON_OK;
