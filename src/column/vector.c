@@ -2,7 +2,10 @@
 
 #include <stdlib.h>
 
-enum { MOST_GUESSED_BYTES = 64 << 20 };
+enum {
+  MOST_GUESSED_BYTES = 64 << 20,
+  MOST_GUESSED_ROWS_PER_ROW = 256 /* A few strings say little about very many. */
+};
 
 cpaimon_status cp_vector_init(cp_vector *vector, const cp_type *type, cp_memory *memory,
                               cpaimon_error *error) {
@@ -144,8 +147,9 @@ cpaimon_status cp_vector_reserve_strings(cp_vector *vector, size_t rows, size_t 
   bool grows = size < limit && used + size < limit && used + size > cp_capacity(vector->values);
   if (grows && length > 0 && length < vector->reserved_length) {
     double mean = (double)(used + size) / (double)length;
-    double guess = 1.1 * mean * (double)(vector->reserved_length - length);
-    size = CP_MIN(size + (size_t)CP_MIN(guess, MOST_GUESSED_BYTES), limit - used);
+    size_t to_come = CP_MIN(vector->reserved_length - length, MOST_GUESSED_ROWS_PER_ROW * length);
+    size_t guess = (size_t)CP_MIN(1.1 * mean * (double)to_come, MOST_GUESSED_BYTES);
+    size = CP_MIN(size + guess, limit - used);
   }
   return cp_vector_reserve_bytes(vector, used, size, error);
 }

@@ -55,8 +55,8 @@ CP_STATUS cp_vector_reserve_columns(cp_vector *batch, size_t rows, cpaimon_error
 /* Room in a BYTES vector for `size` bytes after the first `used`, which are kept. */
 CP_STATUS cp_vector_reserve_bytes(cp_vector *vector, size_t used, size_t size,
                                   cpaimon_error *error);
-/* The same for `rows` more strings. If it must grow, it does so once for all its reserved rows,
- * taking those to be like the strings so far. */
+/* The same for `rows` more strings of `size` bytes in all. If it must grow, it does so for its
+ * other reserved rows too, taking those to be like the strings so far. */
 CP_STATUS cp_vector_reserve_strings(cp_vector *vector, size_t rows, size_t size,
                                     cpaimon_error *error);
 /* Adds `rows` to the length. Their validity is read from bit `at` on; NULL means no nulls. */

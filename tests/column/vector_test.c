@@ -180,6 +180,17 @@ TEST(strings_get_room_for_all_reserved_rows_at_once_but_never_past_the_limit) {
   cp_vector_destroy(&piece);
 }
 
+TEST(one_string_takes_no_room_for_a_million) {
+  cp_vector one, whole;
+  make_strings(&one, 1);
+  make_strings(&whole, 0);
+  assert_ok(cp_vector_reserve(&whole, 1000000, &test_error));
+  assert_ok(cp_vector_append_range(&whole, &one, 0, 1, &test_error));
+  assert_in_range(cp_capacity(whole.values), 10, 10000);
+  cp_vector_destroy(&whole);
+  cp_vector_destroy(&one);
+}
+
 TEST(an_exported_child_outlives_its_parent_and_hides_implied_nulls) {
   cp_arena arena = {0};
   cp_field column = {20, "row", every_layout(&arena)};
@@ -213,6 +224,7 @@ int main(void) {
       cmocka_unit_test(a_time_outside_the_day_is_refused),
       cmocka_unit_test(numbers_are_refused_room_past_the_limit_as_strings_are),
       cmocka_unit_test(strings_get_room_for_all_reserved_rows_at_once_but_never_past_the_limit),
+      cmocka_unit_test(one_string_takes_no_room_for_a_million),
       cmocka_unit_test(an_exported_child_outlives_its_parent_and_hides_implied_nulls),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
