@@ -8,11 +8,12 @@ enum { LONGEST_CODED_STRING = 256 };
 /* A column is a series of words. The bits of each that vary are appended to the codes. */
 typedef struct coder {
   uint64_t *restrict codes;
-  uint64_t *restrict words;
+  uint64_t *words; /* Scratch. */
   size_t rows;
   int bits_left;
   bool is_descending;
   bool is_exact;
+  bool has_codes; /* Until then they are unwritten. */
 } coder;
 
 static uint64_t find_varying(const uint64_t *words, size_t rows) {
@@ -22,9 +23,28 @@ static uint64_t find_varying(const uint64_t *words, size_t rows) {
   return varying;
 }
 
-static void append_varying(coder *self, uint64_t varying, bool is_descending) {
-  uint64_t *restrict words = self->words;
-  size_t rows = self->rows;
+static void ensure_codes(coder *self) {
+  if (!self->has_codes) memset(self->codes, 0, self->rows * sizeof *self->codes);
+  self->has_codes = true;
+}
+
+/* Most keys are one number, whose varying bits lie side by side. */
+static void append_bits(coder *self, const uint64_t *restrict words, uint64_t mask) {
+  int shift = __builtin_ctzll(mask);
+  uint64_t low = mask >> shift;
+  if (self->has_codes || (low & (low + 1)) != 0) {
+    ensure_codes(self);
+    cp_pack_bits(self->codes, words, mask, self->rows);
+    return;
+  }
+  uint64_t *restrict codes = self->codes;
+#pragma GCC unroll 4
+  for (size_t i = 0, rows = self->rows; i < rows; i++) codes[i] = words[i] >> shift & low;
+  self->has_codes = true;
+}
+
+static void append_varying(coder *self, const uint64_t *words, uint64_t varying,
+                           bool is_descending) {
   int bits = __builtin_popcountll(varying);
   for (; bits > self->bits_left; bits--) {
     varying &= varying - 1;
@@ -32,32 +52,37 @@ static void append_varying(coder *self, uint64_t varying, bool is_descending) {
   }
   if (bits == 0) return;
   if (is_descending) {
-    for (size_t i = 0; i < rows; i++) words[i] = ~words[i];
+    uint64_t *inverted = self->words;
+    for (size_t i = 0, rows = self->rows; i < rows; i++) inverted[i] = ~words[i];
+    words = inverted;
   }
-  cp_pack_bits(self->codes, words, varying, self->rows);
+  append_bits(self, words, varying);
   self->bits_left -= bits;
 }
 
 static void append_words(coder *self, bool is_descending) {
-  append_varying(self, find_varying(self->words, self->rows), is_descending);
+  append_varying(self, self->words, find_varying(self->words, self->rows), is_descending);
 }
 
 /* For words that hold signed numbers. Counting from the least keeps a change of sign cheap. */
-static void append_numbers(coder *self, const cp_vector *column) {
-  uint64_t *restrict words = self->words;
+static void append_numbers(coder *self, const cp_vector *column, const uint64_t *words) {
+  uint64_t *changed = self->words;
   size_t rows = self->rows;
   if (column->null_count > 0) {
     uint64_t any_value = words[cp_bits_find(column->validity, 0, rows, true)];
-    for (size_t i = 0; i < rows; i++) words[i] = cp_bit(column->validity, i) ? words[i] : any_value;
+    for (size_t i = 0; i < rows; i++)
+      changed[i] = cp_bit(column->validity, i) ? words[i] : any_value;
+    words = changed;
   }
   uint64_t varying = find_varying(words, rows);
   if (varying >> 63 != 0) {
     int64_t least = INT64_MAX;
     for (size_t i = 0; i < rows; i++) least = CP_MIN(least, (int64_t)words[i]);
-    for (size_t i = 0; i < rows; i++) words[i] -= (uint64_t)least;
+    for (size_t i = 0; i < rows; i++) changed[i] = words[i] - (uint64_t)least;
+    words = changed;
     varying = find_varying(words, rows);
   }
-  append_varying(self, varying, self->is_descending);
+  append_varying(self, words, varying, self->is_descending);
 }
 
 static void append_decimals(coder *self, const cp_vector *column) {
@@ -66,12 +91,12 @@ static void append_decimals(coder *self, const cp_vector *column) {
   for (size_t i = 0; i < self->rows; i++) all_fit &= values[i] == (int64_t)values[i];
   if (!all_fit) {
     for (size_t i = 0; i < self->rows; i++) self->words[i] = (uint64_t)(values[i] >> 64);
-    append_numbers(self, column);
+    append_numbers(self, column, self->words);
     if (!self->is_exact) return;
   }
   uint64_t to_signed = all_fit ? 0 : UINT64_C(1) << 63;
   for (size_t i = 0; i < self->rows; i++) self->words[i] = (uint64_t)values[i] ^ to_signed;
-  append_numbers(self, column);
+  append_numbers(self, column, self->words);
 }
 
 static void load_string_words(const cp_vector *column, int32_t start, uint64_t *restrict words) {
@@ -87,14 +112,14 @@ static void load_string_words(const cp_vector *column, int32_t start, uint64_t *
 
 /* Ids, codes and hashes usually have one length. */
 static void append_even_words(coder *self, const uint8_t *data, size_t length, size_t start) {
-  uint64_t *restrict words = self->words;
+  uint64_t *words = self->words;
   uint64_t first = cp_load_u64be(data + start);
   uint64_t varying = 0;
   for (size_t i = 0, rows = self->rows; i < rows; i++) {
     words[i] = cp_load_u64be(data + i * length + start);
     varying |= words[i] ^ first;
   }
-  append_varying(self, varying & __builtin_bswap64(cp_low_bits(8 * (length - start))),
+  append_varying(self, words, varying & __builtin_bswap64(cp_low_bits(8 * (length - start))),
                  self->is_descending);
 }
 
@@ -125,7 +150,8 @@ static void append_strings(coder *self, const cp_vector *column) {
     words[i] = (uint64_t)(int64_t)(expression);     \
   }
 
-static void load_numbers(const cp_vector *column, uint64_t *restrict words) {
+/* Gives `words`, or the values themselves if they already are such. */
+static const uint64_t *load_numbers(const cp_vector *column, uint64_t *restrict words) {
   size_t rows = column->length;
   size_t width = cp_type_width(column->type);
   if (column->type->kind == CPAIMON_BOOLEAN) {
@@ -141,8 +167,9 @@ static void load_numbers(const cp_vector *column, uint64_t *restrict words) {
   } else if (width == 4) {
     LOAD_WORDS(int32_t, value)
   } else {
-    memcpy(words, column->values, rows * sizeof *words);
+    return column->values;
   }
+  return words;
 }
 
 static void append_column(coder *self, const cp_vector *column) {
@@ -158,16 +185,15 @@ static void append_column(coder *self, const cp_vector *column) {
   } else if (column->type->kind == CPAIMON_DECIMAL) {
     append_decimals(self, column);
   } else {
-    load_numbers(column, self->words);
-    append_numbers(self, column);
+    append_numbers(self, column, load_numbers(column, self->words));
   }
 }
 
 bool cp_sort_codes(cp_sort_columns columns, int bits, uint64_t *codes, uint64_t *scratch) {
   coder self = {codes, scratch, columns.items[0].length, bits, columns.is_descending, true};
-  memset(codes, 0, self.rows * sizeof *codes);
   for (size_t i = 0; i < columns.count && self.is_exact; i++)
     append_column(&self, &columns.items[i]);
+  ensure_codes(&self);
   return self.is_exact;
 }
 

@@ -111,6 +111,32 @@ TEST(records_of_any_key_type_group_in_order) {
   }
 }
 
+TEST(a_code_holds_only_the_bits_that_vary) {
+  enum { ROWS = 16 };
+  const int64_t strides[] = {0, 1, 1 << 20, -(1 << 20)};
+  uint64_t *codes = cp_alloc_array(NULL, ROWS, sizeof *codes);
+  uint64_t *scratch = cp_alloc_array(NULL, ROWS, sizeof *scratch);
+  for (size_t round = 0; round < 2 * CP_COUNT_OF(strides); round++) {
+    int64_t stride = strides[round / 2];
+    bool is_descending = round % 2 == 1;
+    cp_vector keys;
+    assert_ok(cp_vector_init(&keys, cp_type_of(CPAIMON_BIGINT, false), NULL, &test_error));
+    for (int64_t i = 0; i < ROWS; i++) {
+      cp_value key = {.integer = (INT64_C(5) << 40) + (stride < 0 ? -1 : 0) + i * stride};
+      assert_ok(cp_vector_append_value(&keys, &key, 1, &test_error));
+    }
+    memset(codes, 0xff, ROWS * sizeof *codes);
+    assert_true(cp_sort_codes((cp_sort_columns){&keys, 1, is_descending}, 4, codes, scratch));
+    for (size_t i = 0; i < ROWS; i++) {
+      size_t rank = is_descending == (stride < 0) ? i : ROWS - 1 - i;
+      assert_int_equal(codes[i], stride == 0 ? 0 : rank);
+    }
+    cp_vector_destroy(&keys);
+  }
+  cp_free(scratch);
+  cp_free(codes);
+}
+
 TEST(runs_out_of_order_merge_by_their_next_keys) {
   static const int64_t stored[] = {9, 1, 1, /* The second run: */ 1, 9, 1};
   cp_vector keys;
@@ -160,6 +186,7 @@ TEST(picking_follows_each_rule_but_spares_a_lone_record) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(records_of_any_key_type_group_in_order),
+      cmocka_unit_test(a_code_holds_only_the_bits_that_vary),
       cmocka_unit_test(runs_out_of_order_merge_by_their_next_keys),
       cmocka_unit_test(picking_follows_each_rule_but_spares_a_lone_record),
   };
