@@ -23,6 +23,8 @@ enum {
   CLASS_COUNT = (LARGEST_SHIFT - SMALLEST_SHIFT) * CLASSES_PER_DOUBLING + 1,
   /* A warm block of up to this many classes more beats a fresh one of the right size. */
   CLASSES_TRIED = 3,
+  /* A thread puts idle blocks on its own shelf, and looks there first: its core has them cached. */
+  SHELF_COUNT = 8,
   UNPOOLED = -1
 };
 
@@ -45,7 +47,7 @@ struct cp_memory {
   pthread_mutex_t lock;
   /* Guarded by `lock`. */
   size_t idle_bytes;
-  header *idle[];
+  header *idle[][SHELF_COUNT]; /* By class. */
 };
 
 static header *header_of(const void *block) { return (header *)block - 1; }
@@ -64,7 +66,7 @@ static size_t class_capacity(int size_class) {
 }
 
 cp_memory *cp_memory_create(size_t idle_limit) {
-  cp_memory *memory = calloc(1, sizeof *memory + CLASS_COUNT * sizeof(header *));
+  cp_memory *memory = calloc(1, sizeof *memory + CLASS_COUNT * sizeof *memory->idle);
   if (memory == NULL) return NULL;
   memory->root = memory;
   memory->idle_limit = idle_limit;
@@ -82,10 +84,11 @@ cp_memory *cp_memory_create_child(cp_memory *parent) {
 }
 
 static void drain_pool(cp_memory *root) {
-  for (int i = 0; i < CLASS_COUNT; i++) {
-    while (root->idle[i] != NULL) {
-      header *block = root->idle[i];
-      root->idle[i] = block->next_idle;
+  for (int i = 0; i < CLASS_COUNT * SHELF_COUNT; i++) {
+    header **list = &root->idle[i / SHELF_COUNT][i % SHELF_COUNT];
+    while (*list != NULL) {
+      header *block = *list;
+      *list = block->next_idle;
       free(block->allocation);
     }
   }
@@ -106,13 +109,23 @@ size_t cp_memory_used(const cp_memory *memory) {
   return memory == NULL ? 0 : atomic_load_explicit(&memory->used, memory_order_relaxed);
 }
 
+static unsigned own_shelf(void) {
+  static atomic_uint thread_count;
+  static _Thread_local unsigned number;
+  if (number == 0) number = ++thread_count;
+  return number % SHELF_COUNT;
+}
+
 static header *take_idle(cp_memory *root, int size_class) {
   header *block = NULL;
+  unsigned own = own_shelf();
   int end = CP_MIN(size_class + CLASSES_TRIED, (int)CLASS_COUNT);
   pthread_mutex_lock(&root->lock);
-  for (int i = size_class; i < end && block == NULL; i++) block = root->idle[i];
-  if (block != NULL) {
-    root->idle[block->size_class] = block->next_idle;
+  for (unsigned tried = 0; tried < SHELF_COUNT && block == NULL; tried++) {
+    unsigned shelf = (own + tried) % SHELF_COUNT;
+    for (int i = size_class; i < end && block == NULL; i++) block = root->idle[i][shelf];
+    if (block == NULL) continue;
+    root->idle[block->size_class][shelf] = block->next_idle;
     root->idle_bytes -= block->capacity;
   }
   pthread_mutex_unlock(&root->lock);
@@ -120,11 +133,12 @@ static header *take_idle(cp_memory *root, int size_class) {
 }
 
 static bool keep_idle(cp_memory *root, header *block) {
+  header **list = &root->idle[block->size_class][own_shelf()];
   pthread_mutex_lock(&root->lock);
   bool has_room = root->idle_bytes + block->capacity <= root->idle_limit;
   if (has_room) {
-    block->next_idle = root->idle[block->size_class];
-    root->idle[block->size_class] = block;
+    block->next_idle = *list;
+    *list = block;
     root->idle_bytes += block->capacity;
   }
   pthread_mutex_unlock(&root->lock);

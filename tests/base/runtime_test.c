@@ -32,6 +32,27 @@ TEST(blocks_are_aligned_counted_and_may_outlive_their_account) {
   cp_free(kept);
 }
 
+TEST(a_thread_reuses_its_own_blocks_before_those_of_another) {
+  enum { ODD_SIZE = CP_LEAST_COUNTED_BLOCK + 1 };
+  cp_memory *root = cp_memory_create(1 << 20);
+  void *own = cp_alloc(root, ODD_SIZE);
+  void *others = cp_alloc(root, ODD_SIZE);
+  bool is_pooled = cp_capacity(own) > ODD_SIZE; /* Not under the address sanitizer. */
+  cp_free(own);
+  pthread_t thread;
+  assert_true(cp_thread_start(&thread, cp_free, others));
+  pthread_join(thread, NULL);
+
+  void *first = cp_alloc(root, ODD_SIZE);
+  void *second = cp_alloc(root, ODD_SIZE);
+  bool is_in_order = first == own && second == others;
+  cp_free(first);
+  cp_free(second);
+  cp_memory_release(root);
+  if (!is_pooled) skip();
+  assert_true(is_in_order);
+}
+
 typedef struct tally {
   atomic_size_t sum;
   atomic_int users[4];
@@ -147,6 +168,7 @@ TEST(a_cache_keeps_the_recently_used_within_its_bound) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(blocks_are_aligned_counted_and_may_outlive_their_account),
+      cmocka_unit_test(a_thread_reuses_its_own_blocks_before_those_of_another),
       cmocka_unit_test(a_loop_covers_every_index_and_reports_the_first_failure),
       cmocka_unit_test(a_pool_works_on_both_sides_of_a_fork),
       cmocka_unit_test(a_monitor_calls_back_only_on_the_callers_thread),
