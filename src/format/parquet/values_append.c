@@ -3,7 +3,6 @@
 #include "column/kernels.h"
 #include "format/parquet/values.h"
 
-/* A guess at a vector's final size adds no more than this to what it needs now. */
 cpaimon_status cp_pq_skip_values(cp_pq_values *values, size_t count, cpaimon_error *error) {
   bool is_whole = true;
   switch (values->form) {
