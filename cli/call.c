@@ -72,8 +72,9 @@ static STATUS set_flag(invocation *out, flag_id id, const char *value, cpaimon_e
       return fail(error, CPAIMON_INVALID, "-%c takes KEY=VALUE%s", flags[id].letter,
                   id == FLAG_OPTION ? "; to write to a file, use --output" : "");
     }
-  } else if (earlier != NULL && (id == FLAG_COLUMNS || id == FLAG_SCHEMA ||
-                                 id == FLAG_PRIMARY_KEY || id == FLAG_PARTITION_BY)) {
+  } else if (earlier != NULL &&
+             (id == FLAG_COLUMNS || id == FLAG_SCHEMA || id == FLAG_PRIMARY_KEY ||
+              id == FLAG_PARTITION_BY || id == FLAG_SORT_BY)) {
     value = keep_format("%s,%s", earlier, value);
   } else if (earlier != NULL && id == FLAG_FILTER) {
     value = keep_format("(%s) AND (%s)", earlier, value);
@@ -101,12 +102,26 @@ static STATUS add_flag(invocation *out, const char *word, const char *next, bool
   return set_flag(out, id, value != NULL ? value : next, error);
 }
 
+static size_t arguments_needed(const command_spec *command) {
+  return command->arguments == NULL ? 0 : strchr(command->arguments, ' ') == NULL ? 1 : 2;
+}
+
 static STATUS add_operand(invocation *out, const char *word, cpaimon_error *error) {
   if (out->command == NULL) return require_command(word, &out->command, error);
   if (out->operand != NULL && out->command->takes_files) {
     out->files = (const char **)keep_room((void *)out->files, out->file_count, sizeof *out->files);
     out->files[out->file_count++] = word;
     return CPAIMON_OK;
+  }
+  if (out->operand != NULL && out->argument_count < arguments_needed(out->command)) {
+    out->arguments[out->argument_count++] = word;
+    return CPAIMON_OK;
+  }
+  if (out->argument_count > 0) {
+    return fail(error, CPAIMON_INVALID,
+                "%s takes %s %s, but was also given '%.*s'; quote a value that has spaces",
+                out->command->name, out->command->operand, out->command->arguments,
+                (int)strcspn(word, "="), word);
   }
   if (out->operand != NULL) {
     return fail(error, CPAIMON_INVALID,
@@ -133,6 +148,10 @@ static STATUS check_call(const invocation *parsed, cpaimon_error *error) {
   if (parsed->operand == NULL && named->operand[0] != '[') {
     return fail(error, CPAIMON_INVALID, "%s needs a %s; see 'cpaimon help %s'", named->name,
                 named->operand, named->name);
+  }
+  if (parsed->argument_count < arguments_needed(named)) {
+    return fail(error, CPAIMON_INVALID, "%s needs %s after the table; see 'cpaimon help %s'",
+                named->name, named->arguments, named->name);
   }
   return CPAIMON_OK;
 }

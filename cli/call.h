@@ -14,6 +14,8 @@ typedef struct invocation {
   const char *operand;
   const char **files;
   size_t file_count;
+  const char *arguments[2]; /* Those that the command names. */
+  size_t argument_count;
   /* NULL for a flag that was not given, and empty for one that takes no value. */
   const char *values[FLAG_COUNT];
   option_list catalog_options;

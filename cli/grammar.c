@@ -17,7 +17,7 @@ const flag flags[FLAG_COUNT] = {
     [FLAG_IF_NOT_EXISTS] = {"if-not-exists", 0, NULL, "Do nothing if it is there already"},
     [FLAG_CREATE] = {"create", 0, NULL, "Create the table if it is missing"},
     [FLAG_OVERWRITE] = {"overwrite", 0, NULL, "Replace the partitions that the files have"},
-    [FLAG_PARTITION] = {"partition", 0, "A=VALUE", "With --overwrite, replace this partition"},
+    [FLAG_PARTITION] = {"partition", 0, "A=VALUE", "The partition to overwrite or compact"},
     [FLAG_COMMIT_USER] = {"commit-user", 0, "NAME", "The job's name in its snapshots"},
     [FLAG_COMMIT_ID] = {"commit-id", 0, "N", "Write nothing if that user has committed N"},
     [FLAG_DELIMITER] = {"delimiter", 0, "CHAR", "Between CSV's fields, such as ';' or tab"},
@@ -48,6 +48,19 @@ const flag flags[FLAG_COUNT] = {
     [FLAG_REMOVE_OPTION] = {"remove-option", 0, "KEY", "Remove a stored option"},
     [FLAG_DROP_PRIMARY_KEY] = {"drop-primary-key", 0, NULL, "Only before the first write"},
     [FLAG_RENAME_TO] = {"rename-to", 0, "NAME", "The new name or path"},
+    [FLAG_SET] = {"set", 0, "A=VALUE", "A column's new value"},
+    [FLAG_FULL] = {"full", 0, NULL, "Leave one sorted run a bucket, and no deleted row"},
+    [FLAG_SORT_BY] = {"sort-by", 0, "A,B", "Sort an append table, so that filters prune"},
+    [FLAG_ZORDER] = {"zorder", 0, NULL, "With --sort-by, give each column equal weight"},
+    [FLAG_MANIFESTS] = {"manifests", 0, NULL, "Merge only the manifests"},
+    [FLAG_KEEP] = {"keep", 0, "N", "Keep at least this many snapshots"},
+    [FLAG_OLDER_THAN] = {"older-than", 0, "TIME", "An age such as 7d, or a time (UTC by default)"},
+    [FLAG_RETAIN] = {"retain", 0, "TIME", "Let the tag expire after this long, such as 30d"},
+    [FLAG_DELETE] = {"delete", 0, NULL, "Delete it"},
+    [FLAG_EMPTY] = {"empty", 0, NULL, "Start with the schema, and no rows"},
+    [FLAG_FAST_FORWARD] = {"fast-forward", 0, NULL, "Make the main branch continue as this one"},
+    [FLAG_DEEP] = {"deep", 0, NULL, "Read every row; verify statistics, order and buckets"},
+    [FLAG_DRY_RUN] = {"dry-run", 0, NULL, "Say what would change, and change nothing"},
     [FLAG_IF_EXISTS] = {"if-exists", 0, NULL, "Do nothing if it is not there"},
     [FLAG_CASCADE] = {"cascade", 0, NULL, "Drop a database's tables too"},
     [FLAG_YES] = {"yes", 'y', NULL, "Do not ask"},
@@ -65,6 +78,8 @@ const flag flags[FLAG_COUNT] = {
     [FLAG_UNTIL] = {"until", 0, "END", "Stop after this snapshot: latest or an id", "latest"},
     [FLAG_POLL_INTERVAL] = {"poll-interval", 0, "TIME", "Between looks for a commit; default: 1s"},
     [FLAG_STATE_FILE] = {"state-file", 0, "FILE", "Keep the position there, and resume from it"},
+    [FLAG_CONSUMER] = {"consumer", 0, "NAME", "Keep the position in the table; holds expiry back"},
+    [FLAG_BEFORE_IMAGES] = {"before-images", 0, NULL, "Give -U and +U, even with no changelog"},
     [FLAG_FORMAT] = {"format", 'f', "FORMAT", "table (default), csv, jsonl, parquet or arrow",
                      "table csv jsonl parquet arrow"},
     [FLAG_OUTPUT] = {"output", 0, "FILE", "A path or URI; the extension sets the format"},
@@ -86,7 +101,11 @@ const flag flags[FLAG_COUNT] = {
 #define SCANNING (OPENING | TRAVELLING | BIT(COLUMNS) | BIT(FILTER) | BIT(LIMIT) | BIT(STATS))
 #define WRITING (BIT(FORMAT) | BIT(OUTPUT))
 #define LISTING (WRITING | BIT(ALL) | BIT(NO_HEADER) | BIT(SPREADSHEET))
-#define FOLLOWING (BIT(FROM) | BIT(UNTIL) | BIT(POLL_INTERVAL) | BIT(STATE_FILE))
+#define FOLLOWING                                                                  \
+  (BIT(FROM) | BIT(UNTIL) | BIT(POLL_INTERVAL) | BIT(STATE_FILE) | BIT(CONSUMER) | \
+   BIT(BEFORE_IMAGES))
+#define MAINTAINING (OPENING | BIT(BRANCH) | BIT(OPTION) | BIT(FORMAT) | BIT(DRY_RUN))
+#define NAMING (MAINTAINING | BIT(DELETE) | BIT(SNAPSHOT) | BIT(IF_EXISTS))
 #define DEFINING \
   (BIT(SCHEMA) | BIT(LIKE) | BIT(PRIMARY_KEY) | BIT(PARTITION_BY) | BIT(COMMENT) | BIT(OPTION))
 #define PARSING                                                                                  \
@@ -131,12 +150,20 @@ const command_spec commands[] = {
      run_tail,
      "cpaimon tail shop.orders --from earliest --until latest\n"
      "cpaimon tail shop.orders --format jsonl --state-file orders.position\n"},
+    {"diff", "TABLE", "Print the rows that differ between two snapshots or tags",
+     OPENING | LISTING | BIT(BRANCH) | BIT(OPTION) | BIT(COLUMNS) | BIT(FILTER) | BIT(LIMIT) |
+         BIT(STATS),
+     run_diff, "cpaimon diff shop.orders 1 2\n", .arguments = "FROM TO"},
     {"write", "TABLE", "Write files to a table, in one commit",
      OPENING | DEFINING | PARSING | COMMITTING, run_write,
      "cpaimon write shop.sales sales.csv --create --primary-key id\n"
      "cpaimon write shop.visits visits/*.parquet --overwrite\n"
      "cpaimon read shop.orders --format arrow | cpaimon write shop.archive -\n",
      .takes_files = true},
+    {"delete", "TABLE", "Delete the rows that match", MAINTAINING | BIT(FILTER), run_delete,
+     "cpaimon delete shop.orders --filter 'amount < 10'\n"},
+    {"update", "TABLE", "Change the rows that match", MAINTAINING | BIT(FILTER) | BIT(SET),
+     run_update, "cpaimon update shop.orders --set status=paid --filter 'id = 3'\n"},
     {"create", "TABLE", "Create a table or a database",
      OPENING | DEFINING | PARSING | BIT(IF_NOT_EXISTS), run_create,
      "cpaimon create shop.refunds --schema 'id BIGINT, why STRING' --primary-key id\n"
@@ -149,6 +176,36 @@ const command_spec commands[] = {
      OPENING | BIT(IF_EXISTS) | BIT(CASCADE) | BIT(YES), run_drop,
      "cpaimon drop shop.archive --if-exists --yes\n"
      "cpaimon drop staging --cascade --if-exists --yes\n"},
+    {"compact", "TABLE", "Merge small files and sorted runs",
+     MAINTAINING | BIT(FULL) | BIT(PARTITION) | BIT(FILTER) | BIT(SORT_BY) | BIT(ZORDER) |
+         BIT(MANIFESTS),
+     run_compact, "cpaimon compact shop.orders --full\n"},
+    {"expire", "TABLE", "Delete old snapshots, and the files that only they need",
+     MAINTAINING | BIT(KEEP) | BIT(OLDER_THAN), run_expire,
+     "cpaimon expire shop.orders --keep 1 --older-than 7d --dry-run\n"},
+    {"clean", "TABLE", "Delete orphan files", MAINTAINING | BIT(OLDER_THAN), run_clean,
+     "cpaimon clean shop.orders --dry-run\n"},
+    {"check", "TABLE", "Look for lost, damaged and orphan files",
+     OPENING | BIT(BRANCH) | BIT(OPTION) | WRITING | BIT(DEEP), run_check,
+     "cpaimon check shop.orders --deep\n"
+     "cpaimon check shop.orders --format json\n"},
+    {"tag", "TABLE", "Name a snapshot, which keeps it",
+     NAMING | BIT(IF_NOT_EXISTS) | BIT(RETAIN) | BIT(RENAME_TO), run_tag,
+     "cpaimon tag shop.orders audit --snapshot 1\n"
+     "cpaimon tag shop.orders audit --delete\n",
+     .arguments = "NAME"},
+    {"branch", "TABLE", "Create or delete a branch",
+     NAMING | BIT(IF_NOT_EXISTS) | BIT(TAG) | BIT(EMPTY) | BIT(FAST_FORWARD), run_branch,
+     "cpaimon branch shop.orders trial\n"
+     "cpaimon branch shop.orders trial --delete\n",
+     .arguments = "NAME"},
+    {"consumer", "TABLE", "Move or delete a consumer's position", NAMING, run_consumer,
+     "cpaimon consumer shop.orders billing --snapshot 2\n"
+     "cpaimon consumer shop.orders billing --delete\n",
+     .arguments = "NAME"},
+    {"rollback", "TABLE", "Go back to a snapshot or tag, and delete what came later",
+     MAINTAINING | BIT(SNAPSHOT) | BIT(TAG) | BIT(AS_OF), run_rollback,
+     "cpaimon rollback shop.orders --snapshot 2 --dry-run\n"},
     SYSTEM_TABLE("snapshots", "List the commits"),
     SYSTEM_TABLE("schemas", "List the versions of the schema"),
     SYSTEM_TABLE("options", "List the stored options"),
@@ -157,6 +214,7 @@ const command_spec commands[] = {
     SYSTEM_TABLE("partitions", "List the partitions"),
     SYSTEM_TABLE("tags", "List the tags"),
     SYSTEM_TABLE("branches", "List the branches"),
+    SYSTEM_TABLE("consumers", "List the consumers and their positions"),
     {"completion", "SHELL", "Print the completion script for bash, zsh or fish", ALWAYS,
      run_completion, "source <(cpaimon completion bash)\n"},
     {"help", "[COMMAND]", "Show a command's flags and examples", ALWAYS, run_help,

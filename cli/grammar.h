@@ -42,6 +42,19 @@ typedef enum flag_id {
   FLAG_REMOVE_OPTION,
   FLAG_DROP_PRIMARY_KEY,
   FLAG_RENAME_TO,
+  FLAG_SET,
+  FLAG_FULL,
+  FLAG_SORT_BY,
+  FLAG_ZORDER,
+  FLAG_MANIFESTS,
+  FLAG_KEEP,
+  FLAG_OLDER_THAN,
+  FLAG_RETAIN,
+  FLAG_DELETE,
+  FLAG_EMPTY,
+  FLAG_FAST_FORWARD,
+  FLAG_DEEP,
+  FLAG_DRY_RUN,
   FLAG_IF_EXISTS,
   FLAG_CASCADE,
   FLAG_YES,
@@ -58,6 +71,8 @@ typedef enum flag_id {
   FLAG_UNTIL,
   FLAG_POLL_INTERVAL,
   FLAG_STATE_FILE,
+  FLAG_CONSUMER,
+  FLAG_BEFORE_IMAGES,
   FLAG_FORMAT,
   FLAG_OUTPUT,
   FLAG_ALL,
@@ -104,6 +119,7 @@ typedef struct command_spec {
   const char *examples;
   bool reads_system_table; /* The one that has the command's name. */
   bool takes_files;        /* After its operand. */
+  const char *arguments;   /* The words that must follow its operand, such as "FROM TO". */
 } command_spec;
 
 /* Ends with a NULL name. */

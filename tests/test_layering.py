@@ -19,6 +19,7 @@ LAYERS = [
     "scan",
     "read",
     "commit",
+    "maintain",
     "write",
     "system",
     "query",

@@ -14,6 +14,17 @@ STATUS run_write(session *run, cpaimon_error *error);
 STATUS run_create(session *run, cpaimon_error *error);
 STATUS run_alter(session *run, cpaimon_error *error);
 STATUS run_drop(session *run, cpaimon_error *error);
+STATUS run_diff(session *run, cpaimon_error *error);
+STATUS run_delete(session *run, cpaimon_error *error);
+STATUS run_update(session *run, cpaimon_error *error);
+STATUS run_compact(session *run, cpaimon_error *error);
+STATUS run_expire(session *run, cpaimon_error *error);
+STATUS run_clean(session *run, cpaimon_error *error);
+STATUS run_check(session *run, cpaimon_error *error);
+STATUS run_tag(session *run, cpaimon_error *error);
+STATUS run_branch(session *run, cpaimon_error *error);
+STATUS run_consumer(session *run, cpaimon_error *error);
+STATUS run_rollback(session *run, cpaimon_error *error);
 STATUS run_completion(session *run, cpaimon_error *error);
 STATUS run_help(session *run, cpaimon_error *error);
 

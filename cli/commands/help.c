@@ -63,7 +63,10 @@ void print_help(const command_spec *topic, FILE *out) {
     return;
   }
   fprintf(out, "%s.\n\nUsage: cpaimon %s %s%s [FLAGS]\n\n", topic->summary, topic->name,
-          topic->operand, topic->takes_files ? " FILE..." : "");
+          topic->operand,
+          topic->arguments != NULL ? keep_format(" %s", topic->arguments)
+          : topic->takes_files     ? " FILE..."
+                                   : "");
   bool takes_database =
       topic->run == run_create || topic->run == run_alter || topic->run == run_drop;
   if (strcmp(topic->operand, "TABLE") == 0)

@@ -3,7 +3,11 @@ from __future__ import annotations
 from . import _native
 from ._alteration import Alteration, Changes
 from ._arguments import text, whole_number
+from ._check import Checking
+from ._compact import Compaction
 from ._errors import InvalidArgumentError
+from ._maintain import Maintenance
+from ._modify import Modification
 from ._records import CommitResult, Field, ManifestCacheStats, Snapshot, TableSchema, make_schema, make_snapshot
 from ._request import Request, import_schema, table_options
 from ._scan import Scan, scan_in_state
@@ -39,7 +43,7 @@ def _reopen(source: TableSource, name: str) -> Table:
     return source.table(name)
 
 
-class Table(Changes):
+class Table(Changes, Checking, Compaction, Maintenance, Modification):
     """An open table or system table. Threads may share it, and each scan looks for the latest snapshot anew.
 
     Attributes:

@@ -10,7 +10,8 @@
 #define EXPORT(name) {#name, name, METH_VARARGS, NULL}
 
 extern PyMethodDef monitor_functions[], table_functions[], scan_functions[], reader_functions[],
-    writer_functions[], ddl_functions[];
+    writer_functions[], ddl_functions[], compact_functions[], modify_functions[],
+    maintain_functions[], check_functions[], diff_functions[], consumer_functions[];
 
 #define WITHOUT_GIL(statement)                  \
   do {                                          \

@@ -1,0 +1,7 @@
+from __future__ import annotations
+
+from . import _native
+
+
+class Checking:
+    _handle: _native.TableHandle

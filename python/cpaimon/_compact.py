@@ -1,0 +1,7 @@
+from __future__ import annotations
+
+from . import _native
+
+
+class Compaction:
+    _handle: _native.TableHandle

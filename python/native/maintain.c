@@ -1,0 +1,3 @@
+#include "native.h"
+
+PyMethodDef maintain_functions[] = {{NULL, NULL, 0, NULL}};
