@@ -23,4 +23,6 @@ typedef struct cp_read_spec {
   size_t batch_rows;       /* The most rows in one batch. */
   bool key_order;          /* The rows of each split come sorted by primary key. */
   bool keeps_retractions;  /* Records of kind -U and -D are returned too. */
+  /* For rows that are written again: nothing is repaired or refused for Arrow's sake. */
+  bool keeps_stored_values;
 } cp_read_spec;

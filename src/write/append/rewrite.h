@@ -2,7 +2,7 @@
  * and updates all build on it. */
 #pragma once
 
-#include "read/batches/batches.h"
+#include "write/files/live_read.h"
 #include "write/files/run_writer.h"
 
 /* What all the rewrites of one increment share. Immutable once open; threads may share it. */
@@ -13,6 +13,7 @@ typedef struct cp_rewriter {
    * `_SEQUENCE_NUMBER`. A null sequence number stands for the snapshot that commits the row. */
   const cp_type *record;
   cp_file_layout layout;
+  cp_runtime *runtime; /* The spec's threads, and half of its memory. */
 } cp_rewriter;
 
 /* Borrows both. The caller zeroes `out`, and destroys it even on failure. */
@@ -29,7 +30,7 @@ typedef struct cp_rewrite {
   /* The partition's index files. The deletion vectors among them are applied. */
   const cp_index_entry *indexes;
   size_t index_count;
-  cp_runtime *runtime; /* For the read. NULL takes the spec's threads and half of its memory. */
+  cp_runtime *runtime; /* For the read. NULL takes the rewriter's. */
   /* May be NULL. Gets each batch in order, on the calling thread, and may change or replace it. It
    * may leave no rows. */
   CP_STATUS (*transform)(void *context, cp_vector *batch, cpaimon_error *error);

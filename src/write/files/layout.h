@@ -12,9 +12,16 @@ typedef struct cp_file_layout {
   cp_file_config config;
   cp_pq_layout *parquet;
   size_t first_value; /* The position of the table's first column among a file's. */
+  /* NULL unless the files store row tracking's columns. Then it is the type of files and records.
+   */
+  const cp_type *tracked_row;
 } cp_file_layout;
 
 /* Borrows `spec`. The caller zeroes `out`, and destroys it even on failure. */
 CP_STATUS cp_file_layout_init(cp_file_layout *out, const cp_write_spec *spec, int32_t level,
                               bool is_changelog, cpaimon_error *error);
+/* For an append table's rows that move to new files, and take their `_ROW_ID` and
+ * `_SEQUENCE_NUMBER` along. */
+CP_STATUS cp_file_layout_init_tracked(cp_file_layout *out, const cp_write_spec *spec,
+                                      cpaimon_error *error);
 void cp_file_layout_destroy(cp_file_layout *layout);

@@ -56,7 +56,7 @@ static CP_STATUS begin_file(cp_run_writer *writer, cpaimon_monitor *monitor, cpa
   *entry = cp_new_file_entry();
   entry->partition = writer->partition;
   entry->bucket = writer->bucket;
-  entry->total_buckets = spec->total_buckets;
+  entry->total_buckets = writer->total_buckets != 0 ? writer->total_buckets : spec->total_buckets;
   entry->schema_id = spec->schema->id;
   entry->level = writer->layout->level;
   entry->source = writer->is_compaction;
@@ -80,12 +80,15 @@ static cp_column_summary summarize(const cp_pq_column_summary *column, int32_t m
 static CP_STATUS describe_values(const cp_run_writer *writer, const cp_pq_column_summary *values,
                                  cpaimon_error *error) {
   open_file *file = writer->file;
-  const cp_type *row = writer->sink->spec->schema->row;
+  const cp_type *table_row = writer->sink->spec->schema->row;
+  const cp_type *row =
+      writer->layout->tracked_row != NULL ? writer->layout->tracked_row : table_row;
   const cp_file_config *config = &writer->layout->config;
   cp_column_summary *columns =
       CP_TRY_ALLOC(CP_ARENA_NEW(&file->arena, cp_column_summary, row->child_count), error);
   for (size_t i = 0; i < row->child_count; i++) {
-    columns[i] = summarize(&values[i], config->stats_modes[i]);
+    columns[i] =
+        summarize(&values[i], i < table_row->child_count ? config->stats_modes[i] : CP_STATS_FULL);
   }
   return cp_manifest_stats_make(&file->arena, row, columns, &file->entry.value_stats,
                                 config->has_dense_stats ? &file->entry.value_stats_columns : NULL,
@@ -110,6 +113,21 @@ static CP_STATUS describe_keys(const cp_run_writer *writer, const cp_pq_column_s
                                 error);
 }
 
+/* A sequence number of 0 asks the commit for its snapshot's id, which rows with a null one take. */
+static CP_STATUS describe_tracked(const cp_run_writer *writer, const cp_pq_column_summary *values,
+                                  cpaimon_error *error) {
+  open_file *file = writer->file;
+  const cp_type *row = writer->layout->tracked_row;
+  const cp_pq_column_summary *sequence = &values[row->child_count - 1];
+  file->entry.min_sequence = sequence->min.is_null ? 0 : sequence->min.integer;
+  file->entry.max_sequence = sequence->null_count > 0 ? 0 : sequence->max.integer;
+  const char **names =
+      CP_TRY_ALLOC(CP_ARENA_NEW(&file->arena, const char *, row->child_count), error);
+  for (size_t i = 0; i < row->child_count; i++) names[i] = row->children[i].name;
+  return cp_encoded_list_of_texts(&file->arena, names, row->child_count,
+                                  &file->entry.written_columns, error);
+}
+
 cpaimon_status cp_run_writer_end(cp_run_writer *writer, cpaimon_error *error) {
   open_file *file = writer->file;
   if (file == NULL) return CPAIMON_OK;
@@ -122,6 +140,8 @@ cpaimon_status cp_run_writer_end(cp_run_writer *writer, cpaimon_error *error) {
   CP_TRY(describe_values(writer, columns + writer->layout->first_value, error));
   if (cp_write_spec_has_keys(spec)) {
     CP_TRY(describe_keys(writer, columns + writer->layout->first_value, error));
+  } else if (writer->layout->tracked_row != NULL) {
+    CP_TRY(describe_tracked(writer, columns, error));
   } else {
     /* With row tracking, a first number of 0 asks the commit for its snapshot's id. */
     entry->min_sequence = spec->config->tracks_rows.value ? 0 : writer->next_sequence;
@@ -239,6 +259,19 @@ cpaimon_status cp_run_writer_write(cp_run_writer *writer, cp_row_list rows, size
     rows = cp_row_list_slice(rows, count, rows.count - count);
   }
   return CPAIMON_OK;
+}
+
+cpaimon_status cp_run_writer_write_batch(cp_run_writer *writer, const cp_vector *batch,
+                                         cpaimon_monitor *monitor, cpaimon_error *error) {
+  size_t count = batch->length;
+  if (count == 0) return CPAIMON_OK;
+  cp_batch_row *order =
+      CP_TRY_ALLOC(cp_alloc_array(writer->sink->memory, count, sizeof *order), error);
+  for (size_t row = 0; row < count; row++) order[row] = (cp_batch_row){0, (uint32_t)row};
+  cpaimon_status status = cp_run_writer_write(writer, (cp_row_list){batch, 1, order, count},
+                                              cp_vector_size(batch) / count, monitor, error);
+  cp_free(order);
+  return status;
 }
 
 cpaimon_status cp_run_writer_trim(cp_run_writer *writer, size_t bytes, cpaimon_error *error) {

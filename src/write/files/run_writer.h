@@ -14,6 +14,8 @@ typedef struct cp_run_writer {
   cp_entry_list *list; /* Of the sink's changes. It gets each file. */
   cp_bytes partition;
   int32_t bucket;
+  /* 0 takes the spec's. Rewritten files keep their partition's, which the table may have left. */
+  int32_t total_buckets;
   bool is_compaction;
   /* The number of an append table's next row. A key table's records have their own. */
   int64_t next_sequence;
@@ -25,6 +27,9 @@ typedef struct cp_run_writer {
  * table's rows come in key order, and all of a key's in one call. */
 CP_STATUS cp_run_writer_write(cp_run_writer *writer, cp_row_list rows, size_t row_bytes,
                               cpaimon_monitor *monitor, cpaimon_error *error);
+/* Appends all the rows of a batch. */
+CP_STATUS cp_run_writer_write_batch(cp_run_writer *writer, const cp_vector *batch,
+                                    cpaimon_monitor *monitor, cpaimon_error *error);
 /* Ends the row group if the open file holds more than `bytes` in memory. */
 CP_STATUS cp_run_writer_trim(cp_run_writer *writer, size_t bytes, cpaimon_error *error);
 /* Ends the open file, if there is one. More rows may follow. */

@@ -1,0 +1,25 @@
+/* Reading files that a snapshot names, chosen by their manifest entries and not by a scan. */
+#pragma once
+
+#include "read/batches/batches.h"
+#include "scan/plan/plan.h"
+#include "write/spec.h"
+
+/* Live files of one bucket. All of it is borrowed. */
+typedef struct cp_live_files {
+  const cp_manifest_entry *const *items; /* At least one. */
+  size_t count;
+  /* The partition's index files. The deletion vectors among them are applied. */
+  const cp_index_entry *indexes;
+  size_t index_count;
+} cp_live_files;
+
+/* A plan of one split, which has the files in the given order. It borrows nothing. */
+CP_STATUS cp_live_plan(const cp_write_spec *spec, cp_split_kind kind, const cp_live_files *files,
+                       cp_plan **out, cpaimon_error *error);
+
+/* The files' rows as batches of `record`, with every value as it is stored. A lost or damaged file
+ * is a failure, whatever the table's options say. The batches borrow all but `files`. */
+CP_STATUS cp_live_read(const cp_write_spec *spec, const cp_live_files *files, const cp_type *record,
+                       cp_runtime *runtime, cpaimon_monitor *monitor, cp_batches **out,
+                       cpaimon_error *error);
