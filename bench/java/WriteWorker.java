@@ -58,7 +58,7 @@ public final class WriteWorker {
                 .copy(Map.of("write-only", "true", "write-buffer-size", "1 gb"));
     }
 
-    private static List<List<InternalRow>> divide(Table table, List<InternalRow> rows, int threads) {
+    static List<List<InternalRow>> divide(Table table, List<InternalRow> rows, int threads) {
         Optional<WriteSelector> byBucket = table.newBatchWriteBuilder().newWriteSelector();
         List<List<InternalRow>> shares = new ArrayList<>();
         for (int i = 0; i < threads; i++) {
