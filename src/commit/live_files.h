@@ -18,11 +18,11 @@ typedef struct cp_live_partition {
 } cp_live_partition;
 
 /* A zeroed one is empty. It borrows nothing. */
-typedef struct cp_live_files {
+typedef struct cp_live_set {
   cp_arena arena;
   cp_live_partition *partitions;
   size_t count;
-} cp_live_files;
+} cp_live_set;
 
 typedef struct cp_bucket_name {
   cp_bytes partition;
@@ -35,9 +35,8 @@ enum { CP_EVERY_BUCKET = INT32_MIN };
  * destroys `out`, even on failure. */
 CP_STATUS cp_committer_live_files(cp_committer *committer, const cp_bucket_name *buckets,
                                   size_t count, const cp_entry_list *pending, bool ignores_table,
-                                  cpaimon_monitor *monitor, cp_live_files *out,
-                                  cpaimon_error *error);
-void cp_live_files_destroy(cp_live_files *files);
+                                  cpaimon_monitor *monitor, cp_live_set *out, cpaimon_error *error);
+void cp_live_set_destroy(cp_live_set *files);
 
 typedef struct cp_partition_size {
   cp_bytes partition;

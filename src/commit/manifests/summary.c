@@ -51,9 +51,10 @@ static CP_STATUS add_entry(cp_manifest_summary *summary, const cp_manifest_entry
     found->partition.total_buckets_sum += is_add ? entry->total_buckets : -entry->total_buckets;
     if (is_add) found->partition.last_total_buckets = (int32_t)entry->total_buckets;
   }
-  if (!is_add) return CPAIMON_OK;
   CP_TRY(find_or_add(summary, (cp_bucket_id){partition, (int32_t)entry->bucket},
                      (item){.bucket = {-1}}, &found, error));
+  found->bucket.files[CP_MIN((uint64_t)entry->level, CP_COUNTED_LEVELS - 1U)] += is_add ? 1 : -1;
+  if (!is_add) return CPAIMON_OK;
   found->bucket.max_sequence = CP_MAX(found->bucket.max_sequence, entry->max_sequence);
   summary->max_sequence = CP_MAX(summary->max_sequence, entry->max_sequence);
   if (key_type->child_count == 0) return CPAIMON_OK;

@@ -4,10 +4,14 @@
 
 #include "commit/conflicts/buckets.h"
 
+enum { CP_COUNTED_LEVELS = 8 };
+
 /* Of the files that the manifest adds to a bucket, even those that were deleted later. */
 typedef struct cp_bucket_summary {
   int64_t max_sequence;
   cp_key_range keys;
+  /* ADDs less DELETEs, by level. The last counts all deeper levels too. */
+  int32_t files[CP_COUNTED_LEVELS];
 } cp_bucket_summary;
 
 /* Of the files in a partition's fixed buckets. The sums count a DELETE against its ADD. */
