@@ -14,3 +14,5 @@ void cp_roaring_unite(cp_roaring a, cp_roaring b, cp_buffer *out);
 
 /* Appends the bitmap of values that increase. */
 void cp_roaring_write(const uint32_t *values, size_t count, cp_buffer *out);
+/* Appends the bitmap of the set bits in `word_count` words, which hold at most 2^32 bits. */
+void cp_roaring_write_bits(const uint64_t *words, size_t word_count, cp_buffer *out);

@@ -52,7 +52,8 @@ typedef struct replay {
   cp_state_files files;
   cp_interner added; /* Names. */
   cp_interner deleted;
-  cp_interner identities; /* Of the DELETEs. */
+  cp_interner identities;  /* Of the DELETEs. */
+  cp_interner old_vectors; /* Those in the index files that are replaced. */
   cp_buffer scratch;
 } replay;
 
@@ -61,6 +62,7 @@ static void replay_destroy(replay *r) {
   cp_interner_destroy(&r->added);
   cp_interner_destroy(&r->deleted);
   cp_interner_destroy(&r->identities);
+  cp_interner_destroy(&r->old_vectors);
   cp_buffer_destroy(&r->scratch);
   cp_arena_destroy(&r->arena);
 }
@@ -143,18 +145,30 @@ static bool has_deletion_vectors(const cp_index_list *indexes) {
   return false;
 }
 
+/* Equal for a vector and a copy of it, since vectors only grow. */
+static CP_STATUS identify_vector(replay *r, const cp_deletion_range *range, cp_bytes *out,
+                                 cpaimon_error *error) {
+  cp_buffer_truncate(&r->scratch, 0);
+  cp_buffer_append(&r->scratch, &range->cardinality, sizeof range->cardinality);
+  cp_buffer_append(&r->scratch, range->data_file.data, range->data_file.size);
+  *out = cp_buffer_bytes(&r->scratch);
+  return cp_buffer_check(&r->scratch, error);
+}
+
 /* `live` has the names of the files that stay. A vector that is only carried over may be left from
  * a file that is long gone. */
-static CP_STATUS check_vectors_have_files(const cp_attempt *attempt, cp_interner *live,
-                                          const cp_interner *added, cpaimon_error *error) {
+static CP_STATUS check_vectors_have_files(const cp_attempt *attempt, replay *r,
+                                          const cp_interner *live, cpaimon_error *error) {
   const cp_index_list *indexes = &attempt->increment->indexes;
   for (int64_t kind = CP_ENTRY_DELETE; kind >= CP_ENTRY_ADD; kind--) {
     for (const cp_index_entry *index = indexes->items; index < indexes->items + indexes->count;
          index++) {
       for (size_t i = 0; index->kind == kind && i < index->range_count; i++) {
-        cp_bytes name = index->ranges[i].data_file;
-        if (kind == CP_ENTRY_DELETE) CP_TRY(cp_interner_add(live, name, &(size_t){0}, error));
-        if (has(live, name) || has(added, name)) continue;
+        cp_bytes name = index->ranges[i].data_file, vector;
+        CP_TRY(identify_vector(r, &index->ranges[i], &vector, error));
+        if (kind == CP_ENTRY_DELETE)
+          CP_TRY(cp_interner_add(&r->old_vectors, vector, &(size_t){0}, error));
+        if (has(&r->old_vectors, vector) || has(live, name) || has(&r->added, name)) continue;
         return cp_fail_conflict(
             attempt->committer, index->partition, error,
             "another commit has removed %.*s, from which rows were to be deleted", CP_NAME(name));
@@ -221,7 +235,7 @@ static CP_STATUS replay_on_live_files(cp_attempt *attempt, replay *r, cp_interne
                             "another commit has already removed or moved %.*s",
                             CP_NAME(missing[i]->name));
   }
-  return has_vectors ? check_vectors_have_files(attempt, live, &r->added, error) : CPAIMON_OK;
+  return has_vectors ? check_vectors_have_files(attempt, r, live, error) : CPAIMON_OK;
 }
 
 /* New files at level 0 fit beside any others, so a plain append reads no entry. */

@@ -147,6 +147,7 @@ cpaimon_status cp_write_config_parse(cp_arena *arena, const cp_schema *schema,
                            .spill_bytes = INT64_MAX,
                            .bucket_target_keys = 2000000,
                            .most_buckets = -1,
+                           .deletion_index_bytes = 2 << 20,
                            .embedded_index_bytes = 500};
   bool spills = true;
   CP_TRY(positive_size(options, "target-file-size", &out->target_file_bytes, error));
@@ -163,6 +164,10 @@ cpaimon_status cp_write_config_parse(cp_arena *arena, const cp_schema *schema,
   if (out->most_buckets != -1) {
     CP_TRY(check_positive("dynamic-bucket.max-buckets", out->most_buckets, error));
   }
+  CP_TRY(cp_options_bool(options, "deletion-vectors.bitmap64", &out->has_wide_deletion_vectors,
+                         error));
+  CP_TRY(cp_options_size(options, "deletion-vector.index-file.target-size",
+                         &out->deletion_index_bytes, error));
   CP_TRY(parse_indexes(arena, schema->row, options, out, error));
   return parse_external_paths(arena, options, out, error);
 }

@@ -28,6 +28,9 @@ typedef struct cp_write_config {
   size_t index_count;
   int64_t embedded_index_bytes;
 
+  bool has_wide_deletion_vectors; /* New ones take the 64-bit form. */
+  int64_t deletion_index_bytes;   /* The target size of an unaware table's index files. */
+
   const cp_external_path *external_paths;
   size_t external_path_count;
   bool injects_entropy;

@@ -7,7 +7,8 @@
 typedef struct cp_deletions cp_deletions;
 
 /* `indexes` are what cp_committer_indexes gives for the partition. Those of other buckets and types
- * are passed over, and the rest are copied. Borrows the sink. Touches no storage. */
+ * are passed over, and the rest are copied. Borrows the sink, which has begun. Touches no storage.
+ */
 CP_STATUS cp_deletions_open(cp_file_sink *sink, cp_bytes partition, int32_t bucket,
                             const cp_index_entry *indexes, size_t index_count, cp_deletions **out,
                             cpaimon_error *error);
