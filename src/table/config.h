@@ -107,6 +107,7 @@ typedef enum { CP_KEYS_AS_JSON, CP_KEYS_AS_JAVA } cp_key_spelling;
 #define CP_STREAM_OPTIONS(X) \
   X(TEXT, consumer_id, "consumer-id", NULL) \
   X(FLAG, ignores_consumer_progress, "consumer.ignore-progress", false) \
+  X(DURATION, consumer_lifetime_millis, "consumer.expiration-time", 0) \
   X(DURATION, poll_millis, "continuous.discovery-interval", 1000) \
   X(DURATION, snapshot_delay_millis, "streaming.read.snapshot.delay", 0) \
   X(INTEGER, last_watermark, "scan.bounded.watermark", INT64_MAX) \
@@ -122,6 +123,7 @@ typedef enum { CP_KEYS_AS_JSON, CP_KEYS_AS_JAVA } cp_key_spelling;
 /* These describe the table, and a caller gains nothing by setting them. */
 #define CP_DESCRIPTIVE_OPTIONS(X) \
   X(TEXT, file_format, "file.format", "parquet") \
+  X(TEXT, record_expiry, "record-level.expire-time", NULL) \
   X(TEXT, clustering_columns, "clustering.columns", NULL)
 /* clang-format on */
 

@@ -31,6 +31,22 @@ cpaimon_status cp_plan_request_keep_produced(cp_plan_request *request, const cp_
   return CPAIMON_OK;
 }
 
+/* Only deduplication is sure to give the same rows from merged records: sums of floats, for one,
+ * depend on their order. And a compaction shows what was hidden on level 0 or postponed. */
+static bool compaction_keeps_rows(const cp_config *config) {
+  return config->merge_engine.value == CP_ENGINE_DEDUPLICATE &&
+         !config->has_deletion_vectors.value && config->bucket_count.value != CP_POSTPONED_BUCKET &&
+         config->record_expiry.value == NULL;
+}
+
+bool cp_commit_may_remove_rows(const cp_snapshot *snapshot, const cp_schema *schema) {
+  if (snapshot->commit_kind != CP_COMMIT_COMPACT) {
+    return snapshot->commit_kind == CP_COMMIT_OVERWRITE;
+  }
+  cp_config config = cp_config_parse(&schema->options);
+  return schema->primary_keys.count > 0 && !compaction_keeps_rows(&config);
+}
+
 /* The one that the table had at the time, if it has been changed since. */
 static CP_STATUS find_producer(commit *c) {
   const cp_branch_scan *scan = c->scan;

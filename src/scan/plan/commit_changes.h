@@ -13,3 +13,7 @@ CP_STATUS cp_plan_request_keep_produced(cp_plan_request *request, const cp_branc
  * removed rows that have expired since. */
 CP_STATUS cp_plan_commit_changes(cp_branch_scan *scan, cp_plan_request request,
                                  cpaimon_monitor *monitor, cp_plan **out, cpaimon_error *error);
+
+/* Whether reading the commit's changes, with before-images, may take files that only the snapshot
+ * before it has. `schema` is the commit's own. */
+bool cp_commit_may_remove_rows(const cp_snapshot *snapshot, const cp_schema *schema);

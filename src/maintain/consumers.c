@@ -1,0 +1,168 @@
+#include "maintain/consumers.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/text/printable.h"
+#include "column/text/utf8.h"
+#include "cpaimon/stream.h"
+#include "io/write.h"
+#include "meta/folders.h"
+#include "meta/history.h"
+#include "scan/plan/commit_changes.h"
+
+#define FILE_PREFIX CP_CONSUMER_FOLDER "-"
+
+/* With its prefix and a temporary file's suffix, a name must fit in the usual 255 bytes. */
+enum { MOST_NAME_BYTES = 200 };
+
+cpaimon_status cp_consumer_check_name(const char *name, cpaimon_error *error) {
+  CP_TRY(cp_name_check("consumer", name, error));
+  cp_bytes text = cp_bytes_of_text(name);
+  if (text.size > MOST_NAME_BYTES) {
+    return cp_fail(error, CPAIMON_INVALID, "the name of a consumer can have at most %d bytes",
+                   MOST_NAME_BYTES);
+  }
+  /* Java takes what comes before a colon for a scheme, and then cannot list the consumers. */
+  bool is_plain =
+      cp_is_utf8(text) && cp_trim(text).size == text.size && strpbrk(name, "\\:") == NULL;
+  for (cp_cursor at = cp_cursor_over(text); at.at < at.end;) {
+    is_plain &= cp_is_printable(cp_take_character(&at));
+  }
+  if (is_plain) return CPAIMON_OK;
+  return cp_fail(error, CPAIMON_INVALID,
+                 "'%s' cannot be the name of a consumer: it has \\, a colon, an unprintable "
+                 "character, or a blank at an end",
+                 name);
+}
+
+static CP_STATUS locate(const cp_stored_table *table, const char *name, cp_buffer *out,
+                        cpaimon_error *error) {
+  CP_TRY(cp_name_check("consumer", name, error));
+  cp_buffer_format(out, "%s/" CP_CONSUMER_FOLDER "/" FILE_PREFIX "%s", table->branch_root, name);
+  return cp_buffer_check(out, error);
+}
+
+/* Java's file has only the id. Until a stream is past a start that the id alone does not describe,
+ * the members of its position follow, which Java passes over. */
+static void format_file(cp_stream_position position, char *buffer, size_t size) {
+  char members[CPAIMON_POSITION_SIZE] = "{}";
+  if (position.is_full || position.is_earliest) {
+    position.rows = 0;
+    if (!position.is_full) position.anchor = 0;
+    cp_stream_position_format(&position, members, sizeof members);
+  }
+  snprintf(buffer, size, "{\"nextSnapshot\":%" PRId64 "%s%s", position.snapshot_id,
+           members[1] == '}' ? "" : ",", members + 1);
+}
+
+cpaimon_status cp_consumer_save(cp_stored_table *table, const char *name,
+                                cp_stream_position position, cpaimon_monitor *monitor,
+                                cpaimon_error *error) {
+  char text[2 * CPAIMON_POSITION_SIZE];
+  format_file(position, text, sizeof text);
+  cpaimon_status status;
+  cp_buffer location = {0};
+  CP_TRY_OR(done, locate(table, name, &location, error));
+  const char *path = location.data;
+  CP_TRY_OR(done,
+            cp_io_put(table->io, path, CP_UPLOAD_REPLACE, cp_bytes_of_text(text), monitor, error));
+  status = cp_io_sync(table->io, &(cp_new_files){&path, 1, table->branch_root}, monitor, error);
+
+done:
+  cp_buffer_destroy(&location);
+  return CP_IN_CONTEXT(status, error, "saving consumer '%s'", name);
+}
+
+cpaimon_status cp_consumer_delete(cp_stored_table *table, const char *name,
+                                  cpaimon_monitor *monitor, cpaimon_error *error) {
+  cp_buffer location = {0};
+  cpaimon_status status = locate(table, name, &location, error);
+  if (status == CPAIMON_OK) status = cp_io_delete(table->io, location.data, monitor, error);
+  cp_buffer_destroy(&location);
+  return status;
+}
+
+static CP_STATUS needs_previous(cp_stored_table *table, int64_t id, cpaimon_monitor *monitor,
+                                bool *out, cpaimon_error *error) {
+  cp_snapshot *snapshot;
+  CP_TRY(cp_snapshot_find(table, id, monitor, &snapshot, error));
+  *out = true; /* One that is yet to come may be of any kind. */
+  if (snapshot == NULL) return CPAIMON_OK;
+  cp_schema *schema;
+  cpaimon_status status =
+      cp_stored_table_schema(table, snapshot->schema_id, monitor, &schema, error);
+  if (status == CPAIMON_OK) *out = cp_commit_may_remove_rows(snapshot, schema);
+  cp_snapshot_release(snapshot);
+  return status;
+}
+
+cpaimon_status cp_consumers_oldest_needed(cp_stored_table *table, cpaimon_monitor *monitor,
+                                          int64_t *out, cpaimon_error *error) {
+  cpaimon_status status;
+  cp_names names = {0};
+  int64_t oldest = INT64_MAX;
+  CP_TRY_OR(done,
+            cp_folder_list(table, table->branch_root, CP_CONSUMER_FOLDER, monitor, &names, error));
+  for (size_t i = 0; i < names.count; i++) {
+    int64_t next_id;
+    CP_TRY_OR(done, cp_consumer_find(table, names.items[i], monitor, &next_id, error));
+    if (next_id != 0) oldest = CP_MIN(oldest, next_id);
+  }
+  bool keeps_previous = false;
+  if (oldest > 1 && oldest < INT64_MAX) {
+    CP_TRY_OR(done, needs_previous(table, oldest, monitor, &keeps_previous, error));
+  }
+  *out = oldest - keeps_previous;
+
+done:
+  cp_names_destroy(&names);
+  return status;
+}
+
+cpaimon_status cp_consumers_expire(cp_stored_table *table, int64_t before_millis, bool is_dry_run,
+                                   cpaimon_monitor *monitor, cp_names *names,
+                                   cpaimon_error *error) {
+  cpaimon_status status;
+  cp_listing listing = {0};
+  cp_buffer folder = {0};
+  cp_buffer_format(&folder, "%s/" CP_CONSUMER_FOLDER, table->branch_root);
+  CP_TRY_OR(done, cp_buffer_check(&folder, error));
+  CP_TRY_OR(done, cp_io_list(table->io, folder.data, monitor, &listing, error));
+  for (size_t i = 0; i < listing.count; i++) {
+    const cp_file_status *file = &listing.items[i];
+    bool is_old = file->modified_millis > 0 && file->modified_millis < before_millis;
+    if (!is_old || file->is_directory || !cp_starts_with(file->name, FILE_PREFIX)) continue;
+    const char *name = file->name + strlen(FILE_PREFIX);
+    if (!is_dry_run) CP_TRY_OR(done, cp_consumer_delete(table, name, monitor, error));
+    CP_TRY_OR(done, cp_names_add(names, name, error));
+  }
+
+done:
+  cp_buffer_destroy(&folder);
+  cp_listing_destroy(&listing);
+  return status;
+}
+
+cpaimon_status cp_consumers_rewind(cp_stored_table *table, int64_t next_id,
+                                   cpaimon_monitor *monitor, cpaimon_error *error) {
+  cpaimon_status status;
+  cp_names names = {0};
+  CP_TRY_OR(done,
+            cp_folder_list(table, table->branch_root, CP_CONSUMER_FOLDER, monitor, &names, error));
+  for (size_t i = 0; i < names.count; i++) {
+    int64_t was;
+    CP_TRY_OR(done, cp_consumer_find(table, names.items[i], monitor, &was, error));
+    if (was <= next_id) continue;
+    CP_TRY_OR(done, cp_consumer_save(table, names.items[i], cp_stream_position_before(next_id),
+                                     monitor, error));
+    cp_monitor_warn(monitor,
+                    "consumer '%s' has read changes that are now undone; it goes on from snapshot "
+                    "%" PRId64,
+                    names.items[i], next_id);
+  }
+
+done:
+  cp_names_destroy(&names);
+  return status;
+}
