@@ -122,6 +122,7 @@ static CP_STATUS write_snapshot_parts(cp_attempt *attempt, cp_commit_work *work,
   CP_TRY(cp_state_load_manifests(&committer->state, error));
   CP_TRY(cp_attempt_change_indexes(attempt, &d->indexes, &d->has_new_indexes, error));
   if (!delta->is_written) CP_TRY(cp_delta_write(delta, attempt, error));
+  work->merge.is_forced = attempt->increment->merges_manifests;
   CP_TRY(cp_manifest_merge_run(&work->merge, committer, &d->manifests, error));
   cp_uuid uuid;
   CP_TRY(cp_uuid_create(&uuid, error));

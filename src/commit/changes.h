@@ -28,6 +28,7 @@ typedef struct cp_increment {
   /* A new hash index replaces its bucket's by itself. A deletion-vector index that is replaced must
    * be deleted here. */
   cp_index_list indexes;
+  bool merges_manifests; /* Merge all that can be, whatever the table's thresholds. */
 } cp_increment;
 
 /* Tells a snapshot from one that took its id after a rollback. Zeroed for an empty table. */
@@ -81,7 +82,8 @@ CP_STATUS cp_index_list_add(cp_index_list *list, cp_arena *arena, const cp_index
 CP_STATUS cp_changes_add_all(cp_changes *changes, const cp_changes *more, cpaimon_error *error);
 
 static inline bool cp_increment_is_empty(const cp_increment *increment) {
-  return increment->files.count + increment->changelog.count + increment->indexes.count == 0;
+  return increment->files.count + increment->changelog.count + increment->indexes.count == 0 &&
+         !increment->merges_manifests;
 }
 void cp_increment_clear(cp_increment *increment);
 /* Frees the memory, and leaves the changes empty. It deletes no file. */

@@ -85,6 +85,7 @@ static CP_STATUS merge_minor(merger *m, const cp_manifest_list *list, cpaimon_er
     } else if (i + 1 == list->count) {
       size_t kept =
           (int64_t)count < config->manifest_merge_count ? count : count_settled(group, count);
+      if (m->merge->is_forced) kept = 0;
       CP_TRY(keep(m, group, kept, error));
       CP_TRY(merge_group(m, group + kept, count - kept, error));
     } else {
@@ -138,14 +139,24 @@ static CP_STATUS merge_full(merger *m, const cp_manifest_list *list, cp_interner
   return rewrite(m, changed->items, changed->count, CP_LIVE_ENTRIES, error);
 }
 
-static bool wants_full_merge(const merger *m, const cp_manifest_list *list) {
-  int64_t bytes = 0, count = 0;
+static bool has_partly_known(const merger *m, const cp_manifest_list *list) {
   for (size_t i = 0; i < list->count; i++) {
-    if (is_partly_known(m, &list->items[i])) return false;
+    if (is_partly_known(m, &list->items[i])) return true;
+  }
+  return false;
+}
+
+static bool wants_full_merge(const merger *m, const cp_manifest_list *list) {
+  if (has_partly_known(m, list)) return false;
+  int64_t bytes = 0, count = 0;
+  bool has_deletes = false;
+  for (size_t i = 0; i < list->count; i++) {
     if (!must_change(m, &list->items[i])) continue;
     bytes += list->items[i].size;
     count++;
+    has_deletes |= list->items[i].deleted_files > 0;
   }
+  if (m->merge->is_forced && (count > 1 || has_deletes)) return true;
   /* Java 2.1 reads only Avro, so manifests of another format are all written anew. */
   const cp_commit_config *config = &m->committer->config;
   return list->has_other_format ||
@@ -158,7 +169,8 @@ static CP_STATUS merge_once(merger *m, const cp_manifest_list *list, cpaimon_err
   cpaimon_status status = CPAIMON_OK;
   if (wants_full_merge(m, list)) {
     status = merge_full(m, list, &deleted, &changed, error);
-  } else if (m->committer->config.merges_manifests) {
+  } else if (m->merge->is_forced ? has_partly_known(m, list)
+                                 : m->committer->config.merges_manifests) {
     status = merge_minor(m, list, error);
   } else {
     status = keep(m, list->items, list->count, error);
@@ -194,6 +206,41 @@ cpaimon_status cp_manifest_merge_run(cp_manifest_merge *merge, cp_committer *com
   CP_TRY(cp_manifest_list_add(out, merge->after.items, merge->after.count, error));
   if (merged == list->count) return CPAIMON_OK;
   return cp_manifest_list_add(out, list->items + merged, list->count - merged, error);
+}
+
+/* A manifest's first entry shows whether it has unknown fields. */
+static CP_STATUS find_partly_known(merger *m, const cp_manifest_list *list, cpaimon_error *error) {
+  for (const cp_manifest *manifest = list->items; manifest < list->items + list->count;
+       manifest++) {
+    if (!must_change(m, manifest)) continue;
+    CP_TRY(open_reader(m, manifest, 1, CP_EVERY_ENTRY, error));
+    CP_TRY(next_entry(m, &(const cp_manifest_entry *){NULL}, error));
+  }
+  return CPAIMON_OK;
+}
+
+/* As merge_minor would find them. */
+static bool has_small_neighbours(const merger *m, const cp_manifest_list *list) {
+  for (size_t i = 1; i < list->count; i++) {
+    const cp_manifest *first = &list->items[i - 1];
+    if (first->size < m->committer->config.manifest_target_size && !is_partly_known(m, first) &&
+        !is_partly_known(m, first + 1)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+cpaimon_status cp_manifest_merge_is_useful(cp_committer *committer, bool *out,
+                                           cpaimon_error *error) {
+  CP_TRY(cp_state_load_manifests(&committer->state, error));
+  const cp_manifest_list *list = &committer->state.manifests;
+  merger m = {committer, &(cp_manifest_merge){.is_forced = true}};
+  cpaimon_status status =
+      wants_full_merge(&m, list) ? find_partly_known(&m, list, error) : CPAIMON_OK;
+  cp_entry_reader_close(m.reader);
+  *out = has_partly_known(&m, list) ? has_small_neighbours(&m, list) : wants_full_merge(&m, list);
+  return status;
 }
 
 void cp_manifest_merge_end(cp_manifest_merge *merge, bool keeps_files) {
