@@ -66,6 +66,13 @@ static CP_STATUS make_split(planning *self, cp_split_kind kind, cpaimon_error *e
   CP_TRY(describe_partition(self, first->partition, error));
   CP_TRY(cp_split_decoder_reserve(decoder, files->count, error));
   for (size_t i = 0, number; i < files->count; i++) {
+    /* Rows that are written again would lose the values of columns added since. */
+    if (files->items[i]->schema_id > self->spec->schema->id) {
+      return cp_fail(error, CPAIMON_CONFLICT,
+                     "table '%s' was altered after it was opened for writing, and has files of the "
+                     "newer schema; open it again",
+                     self->spec->table->name);
+    }
     CP_TRY(cp_split_decoder_add_file(decoder, files->items[i], error));
     CP_TRY(cp_interner_add(&self->names, files->items[i]->name, &number, error));
     if (number == i) continue;
