@@ -258,7 +258,8 @@ static cp_flush plan_flush(const cp_write_buffer *buffer, bool is_last, cpaimon_
   size_t block = CP_MIN(window / BLOCKS_IN_WINDOW, (size_t)MOST_BLOCK_BYTES);
   return (cp_flush){
       .area = {spec, buffer->sink->memory, buffer->scratch,
-               CP_MAX(block, (size_t)CP_LEAST_COUNTED_BLOCK)},
+               CP_MAX(block, (size_t)CP_LEAST_COUNTED_BLOCK), spec->record,
+               spec->schema->sort_keys},
       .monitor = monitor,
       .rows = buffer->rows,
       .row_bytes = buffer->bytes / CP_MAX(buffer->rows, 1) + 1,

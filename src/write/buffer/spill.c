@@ -6,18 +6,18 @@
 
 static int compare_keys(const cp_spill_area *area, const cp_vector *a, size_t a_row,
                         const cp_vector *b, size_t b_row) {
-  return cp_rows_compare(area->spec->schema->sort_keys, a, a_row, b, b_row);
+  return cp_rows_compare(area->keys, a, a_row, b, b_row);
 }
 
 cpaimon_status cp_spill_add(cp_spill *spill, const cp_spill_area *area, cp_row_list rows,
                             size_t row_bytes, cpaimon_error *error) {
-  bool is_sorted = cp_write_spec_has_keys(area->spec);
+  bool is_sorted = area->keys.count > 0;
   cpaimon_status status = CPAIMON_OK;
   cp_vector batch;
-  CP_TRY(cp_vector_init(&batch, area->spec->record, area->memory, error));
+  CP_TRY(cp_vector_init(&batch, area->record, area->memory, error));
   for (size_t first = 0, end; first < rows.count; first = end) {
     end = CP_MIN(first + area->block_bytes / row_bytes + 1, rows.count);
-    if (is_sorted) end = cp_row_list_end_of_key(rows, area->spec->schema->sort_keys, end);
+    if (is_sorted) end = cp_row_list_end_of_key(rows, area->keys, end);
     cp_vector_clear(&batch);
     CP_TRY_OR(done,
               cp_row_list_gather_all(cp_row_list_slice(rows, first, end - first), &batch, error));
@@ -58,8 +58,8 @@ typedef struct merge {
 static CP_STATUS load_next(merge *self, run *from, cpaimon_error *error) {
   const cp_spill_area *area = self->area;
   cp_block block = self->spill->blocks.items[from->next].block;
-  CP_TRY(cp_block_read(area->scratch, block, area->spec->record, area->memory,
-                       &self->loaded[from->next], error));
+  CP_TRY(cp_block_read(area->scratch, block, area->record, area->memory, &self->loaded[from->next],
+                       error));
   self->loaded_count++;
   self->loaded_bytes += block.size;
   self->loaded_rows += self->loaded[from->next++]->length;

@@ -12,6 +12,8 @@ typedef struct cp_spill_area {
   cp_memory *memory;
   cp_scratch *scratch;
   size_t block_bytes;
+  const cp_type *record;
+  cp_field_positions keys; /* What each run is sorted by. There may be none. */
 } cp_spill_area;
 
 /* Empty when zeroed. */
