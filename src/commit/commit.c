@@ -152,6 +152,18 @@ static CP_STATUS play_round(run *r, cp_attempt *attempt, cpaimon_error *error) {
   return pause_after_race(r, millis, error);
 }
 
+static CP_STATUS replan(run *r, cpaimon_error *error) {
+  int64_t began = cp_monotonic_millis();
+  bool has_changed = false;
+  CP_TRY(r->options->replan(r->options->replan_context, &has_changed, error));
+  int64_t millis = cp_monotonic_millis() - began;
+  r->longest_round_millis = CP_MAX(r->longest_round_millis, millis);
+  if (!has_changed) return CPAIMON_OK;
+  cp_commit_work_end(&r->work, false);
+  r->work.has_synced_files = false;
+  return suffer_setback(r, millis, error);
+}
+
 static CP_STATUS play(run *r, cpaimon_error *error) {
   while (r->outcome != CP_PUT_CREATED) {
     CP_TRY(cp_monitor_check(r->monitor, error));
@@ -160,6 +172,10 @@ static CP_STATUS play(run *r, cpaimon_error *error) {
       CP_TRY(cp_committer_find_identifier(r->committer, r->options->identifier,
                                           &r->result->was_committed, error));
       if (r->result->was_committed) return CPAIMON_OK;
+    }
+    if (r->options->replan != NULL && r->increment == &r->changes->written) {
+      CP_TRY(replan(r, error));
+      if (cp_increment_is_empty(r->increment)) return CPAIMON_OK;
     }
     cp_attempt attempt = {r->committer, r->options, r->changes, r->increment};
     cpaimon_status status = play_round(r, &attempt, error);

@@ -93,6 +93,11 @@ typedef struct cp_commit_options {
   CP_STATUS (*redo)(void *context, const cp_redo *redo, cp_changes *changes,
                     cpaimon_monitor *monitor, cpaimon_error *error);
   void *context;
+  /* For changes that are worked out from the table's rows; else NULL. Called before each try, to
+   * bring `changes->written` up to date with the committer's snapshot. It must not refresh. If it
+   * leaves no changes, there is no snapshot. */
+  CP_STATUS (*replan)(void *context, bool *has_changed, cpaimon_error *error);
+  void *replan_context;
 } cp_commit_options;
 
 typedef struct cp_commit_result {

@@ -199,7 +199,11 @@ static CP_STATUS merge_partition(merger *m, const cp_changed_bucket *buckets, si
                                  bool *must_reroute, cpaimon_error *error) {
   uint32_t partition = buckets->id.partition;
   m->current = cp_state_indexes_of(&m->attempt->committer->state, partition, &m->current_count);
-  bool has_changed = false;
+  bool has_changed = false, has_routed = false;
+  /* Records that went to the buckets where their keys were found depend on no index. */
+  for (size_t i = 0; i < count; i++)
+    has_routed |= find(&m->base, buckets[i].id) != NULL || find(&m->written, buckets[i].id) != NULL;
+  if (!has_routed) return CPAIMON_OK;
   for (size_t i = 0; i < m->current_count; i++)
     has_changed |= is_unseen(m, partition, &m->current[i]);
   for (size_t i = 0; i < count; i++) { /* An overwrite removes indexes. */

@@ -22,10 +22,12 @@ static CP_STATUS rows_changed_since(const cp_branch_state *state, cp_snapshot_ma
   return CPAIMON_OK;
 }
 
-/* Only another's file with keys in the same range can hold a rival of one of these records. */
+/* Only another's file with keys in the same range can hold a rival of one of these records. Files
+ * above level 0 replace others and keep their numbers; conflicts.c checks them. */
 static bool is_outnumbered(const cp_branch_state *state, const cp_changed_bucket *bucket) {
   for (size_t i = 0; i < bucket->added_count; i++) {
     const cp_changed_file *file = &bucket->added[i];
+    if (file->entry->level > 0) continue;
     int64_t taken = cp_state_max_sequence(state, bucket->id, &file->keys);
     if (taken >= 0 && taken >= file->entry->min_sequence) return true;
   }
