@@ -8,7 +8,7 @@ import time
 
 import pytest
 from support.committing import DYNAMIC, STATIC, added, deleted, index_file, indexes, live, orphans, path_of, snapshots
-from support.made_table import DELETE, File
+from support.made_table import DELETE, File, binary_row
 
 
 def once(action):
@@ -205,6 +205,49 @@ def test_no_deletion_vector_is_lost(make, committer, keyed):
     one.commit(indexes=[vectors(table, a), first | {"_KIND": DELETE}])
     assert "already replaced" in one.refusal("conflict", indexes=[first | {"_KIND": DELETE}])
     assert len(indexes(table.root, snapshots(table.root)[-1])) == (1 if keyed else 2)
+
+
+@pytest.mark.parametrize("keyed", [True, False])
+@pytest.mark.parametrize("has_index", [True, False])
+@pytest.mark.parametrize("theirs", ["marks", "rewrites", "marks as it compacts", "compacts"])
+@pytest.mark.parametrize("ours", ["marks", "rewrites", "marks as it compacts", "compacts"])
+def test_only_one_of_two_commits_changes_a_files_rows(make, committer, keyed, has_index, theirs, ours):
+    table = make({"deletion-vectors.enabled": "true"}, keyed)
+    file, one = File(), committer(table)
+    table.commit([file])
+    old = [vectors(table, file)] if has_index else []
+    one.commit(indexes=old)
+
+    def changes(action):
+        index_changes, files = [index | {"_KIND": DELETE} for index in old], []
+        if action.startswith("marks"):
+            index_changes.append(vectors(table, file))
+            index_changes[-1]["_DELETIONS_VECTORS_RANGES"][0]["_CARDINALITY"] = 2
+        else:
+            files = deleted(table, file) + added(table, File(level=5 * keyed))
+        if "compacts" in action:
+            return {"compacted": files, "compacted_indexes": index_changes}
+        return {"files": files, "indexes": index_changes}
+
+    racer = committer(table, hook="lock")
+    racer.on_hook = once(lambda: one.commit(**changes(theirs)))
+    racer.refusal("conflict", **changes(ours))
+    assert (len(snapshots(table.root)), orphans(table.root)) == (2 + has_index, set())
+
+
+def test_a_file_is_told_from_one_of_its_name_in_another_partition(make, committer):
+    table = make({"deletion-vectors.enabled": "true"}, keyed=False)
+    first, one = File(), committer(table)
+    second, third = File(day=2, name=first.name), File(day=3, name=first.name)
+    table.commit([first, second, third])
+
+    def marks(file):
+        return vectors(table, file) | {"_PARTITION": binary_row(file.day)}
+
+    one.commit(indexes=[marks(first)])
+    one.commit(files=deleted(table, third))
+    assert "has removed" in one.refusal("conflict", indexes=[marks(second), marks(third)])
+    one.commit(indexes=[marks(second)])
 
 
 def alter(table, change):

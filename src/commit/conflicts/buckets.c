@@ -42,6 +42,14 @@ bool cp_key_ranges_meet(const cp_type *key_type, const cp_key_range *a, const cp
          cp_key_compare(key_type, b->min, a->max) <= 0;
 }
 
+cpaimon_status cp_bucket_id_of(cp_partitions *partitions, cp_bytes partition, int64_t bucket,
+                               cp_bucket_id *out, cpaimon_error *error) {
+  size_t number;
+  CP_TRY(cp_partitions_number(partitions, partition, &number, error));
+  *out = (cp_bucket_id){(uint32_t)number, (int32_t)bucket};
+  return CPAIMON_OK;
+}
+
 static int compare_ids(const void *a, const void *b) {
   const cp_bucket_id *x = a, *y = b;
   if (x->partition != y->partition) return x->partition < y->partition ? -1 : 1;
@@ -60,10 +68,9 @@ static int compare_files(const void *a, const void *b) {
 static CP_STATUS describe(cp_manifest_entry *entry, const cp_type *key_type,
                           cp_partitions *partitions, cp_arena *arena, cp_changed_file *out,
                           cpaimon_error *error) {
-  size_t partition;
+  *out = (cp_changed_file){entry};
   CP_TRY(cp_manifest_entry_check(entry, error));
-  CP_TRY(cp_partitions_number(partitions, entry->partition, &partition, error));
-  *out = (cp_changed_file){entry, {(uint32_t)partition, (int32_t)entry->bucket}};
+  CP_TRY(cp_bucket_id_of(partitions, entry->partition, entry->bucket, &out->id, error));
   if (key_type->child_count == 0 || entry->kind != CP_ENTRY_ADD) return CPAIMON_OK;
   cp_value *keys = CP_TRY_ALLOC(CP_ARENA_NEW(arena, cp_value, 2 * key_type->child_count), error);
   out->keys = cp_key_range_of(key_type, entry, keys);

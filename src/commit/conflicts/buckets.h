@@ -23,6 +23,9 @@ typedef struct cp_bucket_id {
   int32_t bucket;
 } cp_bucket_id;
 
+CP_STATUS cp_bucket_id_of(cp_partitions *partitions, cp_bytes partition, int64_t bucket,
+                          cp_bucket_id *out, cpaimon_error *error);
+
 typedef struct cp_changed_file {
   cp_manifest_entry *entry;
   cp_bucket_id id;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "commit/conflicts/file_names.h"
 #include "io/prefetch/await.h"
 
 enum { MOST_CHECKED_AT_ONCE = 64 };
@@ -52,8 +53,9 @@ typedef struct replay {
   cp_state_files files;
   cp_interner added; /* Names. */
   cp_interner deleted;
-  cp_interner identities;  /* Of the DELETEs. */
-  cp_interner old_vectors; /* Those in the index files that are replaced. */
+  cp_interner identities;    /* Of the DELETEs. */
+  cp_file_names old_vectors; /* Those in the index files that are replaced. */
+  cp_file_names staying;     /* Files of the next snapshot, in the partitions that are touched. */
   cp_buffer scratch;
 } replay;
 
@@ -62,7 +64,8 @@ static void replay_destroy(replay *r) {
   cp_interner_destroy(&r->added);
   cp_interner_destroy(&r->deleted);
   cp_interner_destroy(&r->identities);
-  cp_interner_destroy(&r->old_vectors);
+  cp_file_names_destroy(&r->old_vectors);
+  cp_file_names_destroy(&r->staying);
   cp_buffer_destroy(&r->scratch);
   cp_arena_destroy(&r->arena);
 }
@@ -155,24 +158,38 @@ static CP_STATUS identify_vector(replay *r, const cp_deletion_range *range, cp_b
   return cp_buffer_check(&r->scratch, error);
 }
 
-/* `live` has the names of the files that stay. A vector that is only carried over may be left from
- * a file that is long gone. */
+/* A vector that is only carried over may be left from a file that is long gone. */
+static CP_STATUS check_index(const cp_attempt *attempt, replay *r, const cp_index_entry *index,
+                             cpaimon_error *error) {
+  cp_bucket_id id;
+  CP_TRY(cp_bucket_id_of(&attempt->committer->state.partitions, index->partition, index->bucket,
+                         &id, error));
+  for (size_t i = 0; i < index->range_count; i++) {
+    cp_bytes name = index->ranges[i].data_file, vector;
+    CP_TRY(identify_vector(r, &index->ranges[i], &vector, error));
+    if (index->kind == CP_ENTRY_DELETE)
+      CP_TRY(cp_file_names_add(&r->old_vectors, id, vector, error));
+    if (cp_file_names_has(&r->old_vectors, id, vector) || cp_file_names_has(&r->staying, id, name))
+      continue;
+    return cp_fail_conflict(attempt->committer, index->partition, error,
+                            "another commit has removed %.*s, from which rows were to be deleted",
+                            CP_NAME(name));
+  }
+  return CPAIMON_OK;
+}
+
 static CP_STATUS check_vectors_have_files(const cp_attempt *attempt, replay *r,
-                                          const cp_interner *live, cpaimon_error *error) {
+                                          cpaimon_error *error) {
+  for (size_t i = 0; i < attempt->buckets.count; i++) {
+    const cp_changed_bucket *bucket = &attempt->buckets.items[i];
+    for (size_t j = 0; j < bucket->added_count; j++)
+      CP_TRY(cp_file_names_add(&r->staying, bucket->id, bucket->added[j].entry->name, error));
+  }
   const cp_index_list *indexes = &attempt->increment->indexes;
   for (int64_t kind = CP_ENTRY_DELETE; kind >= CP_ENTRY_ADD; kind--) {
-    for (const cp_index_entry *index = indexes->items; index < indexes->items + indexes->count;
-         index++) {
-      for (size_t i = 0; index->kind == kind && i < index->range_count; i++) {
-        cp_bytes name = index->ranges[i].data_file, vector;
-        CP_TRY(identify_vector(r, &index->ranges[i], &vector, error));
-        if (kind == CP_ENTRY_DELETE)
-          CP_TRY(cp_interner_add(&r->old_vectors, vector, &(size_t){0}, error));
-        if (has(&r->old_vectors, vector) || has(live, name) || has(&r->added, name)) continue;
-        return cp_fail_conflict(
-            attempt->committer, index->partition, error,
-            "another commit has removed %.*s, from which rows were to be deleted", CP_NAME(name));
-      }
+    for (size_t i = 0; i < indexes->count; i++) {
+      if (indexes->items[i].kind == kind)
+        CP_TRY(check_index(attempt, r, &indexes->items[i], error));
     }
   }
   return CPAIMON_OK;
@@ -194,8 +211,7 @@ static CP_STATUS touched_partitions(cp_attempt *attempt, cp_partition_set *out,
   return CPAIMON_OK;
 }
 
-static CP_STATUS replay_on_live_files(cp_attempt *attempt, replay *r, cp_interner *live,
-                                      cpaimon_error *error) {
+static CP_STATUS replay_on_live_files(cp_attempt *attempt, replay *r, cpaimon_error *error) {
   cp_branch_state *state = &attempt->committer->state;
   const cp_entry_list *files = &attempt->increment->files;
   bool has_vectors = has_deletion_vectors(&attempt->increment->indexes);
@@ -227,7 +243,8 @@ static CP_STATUS replay_on_live_files(cp_attempt *attempt, replay *r, cp_interne
       continue;
     }
     CP_TRY(check_levels(attempt, entry, r->files.partition, scratch, error));
-    if (has_vectors) CP_TRY(cp_interner_add(live, entry->name, &number, error));
+    cp_bucket_id id = {(uint32_t)r->files.partition, (int32_t)entry->bucket};
+    if (has_vectors) CP_TRY(cp_file_names_add(&r->staying, id, entry->name, error));
   }
   for (size_t i = 0; i < r->identities.count; i++) {
     if (missing[i] == NULL) continue;
@@ -235,7 +252,7 @@ static CP_STATUS replay_on_live_files(cp_attempt *attempt, replay *r, cp_interne
                             "another commit has already removed or moved %.*s",
                             CP_NAME(missing[i]->name));
   }
-  return has_vectors ? check_vectors_have_files(attempt, r, live, error) : CPAIMON_OK;
+  return has_vectors ? check_vectors_have_files(attempt, r, error) : CPAIMON_OK;
 }
 
 /* New files at level 0 fit beside any others, so a plain append reads no entry. */
@@ -267,12 +284,10 @@ static CP_STATUS check_added_once(cp_attempt *attempt, cp_interner *added, cpaim
 
 cpaimon_status cp_attempt_check_files(cp_attempt *attempt, cpaimon_error *error) {
   replay r = {0};
-  cp_interner live = {0};
   cpaimon_status status = check_added_once(attempt, &r.added, error);
   if (status == CPAIMON_OK) status = check_total_buckets(attempt, error);
   if (status == CPAIMON_OK && needs_replay(attempt))
-    status = replay_on_live_files(attempt, &r, &live, error);
-  cp_interner_destroy(&live);
+    status = replay_on_live_files(attempt, &r, error);
   replay_destroy(&r);
   return status;
 }

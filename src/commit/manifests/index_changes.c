@@ -1,5 +1,7 @@
 #include "commit/manifests/index_changes.h"
 
+#include "commit/conflicts/file_names.h"
+
 /* What the attempt does, in the form that each of the state's indexes is checked against. */
 typedef struct index_changes {
   cp_attempt *attempt;
@@ -7,9 +9,9 @@ typedef struct index_changes {
   cp_interner seen;           /* Likewise, of those that the writer read. */
   cp_interner hash_buckets;   /* The ids of buckets that get a new hash index. */
   cp_interner vector_buckets; /* Likewise for deletion vectors, where a bucket has but one index. */
-  cp_interner vector_files;   /* Names of data files that get a new deletion vector. */
-  cp_interner removed_files;  /* Names of data files that leave the table. */
-  cp_interner added_files;
+  cp_file_names vector_files; /* Data files that get a new deletion vector. */
+  cp_file_names removed_files;
+  cp_file_names added_files;
   size_t deletes_found;
 } index_changes;
 
@@ -23,12 +25,12 @@ static CP_STATUS add(cp_interner *set, cp_bytes item, cpaimon_error *error) {
 
 static CP_STATUS note_added(index_changes *c, const cp_index_entry *entry, cpaimon_error *error) {
   cp_committer *committer = c->attempt->committer;
-  size_t partition;
-  CP_TRY(cp_partitions_number(&committer->state.partitions, entry->partition, &partition, error));
-  const cp_bucket_id id = {(uint32_t)partition, (int32_t)entry->bucket};
+  cp_bucket_id id;
+  CP_TRY(
+      cp_bucket_id_of(&committer->state.partitions, entry->partition, entry->bucket, &id, error));
   cp_bytes key = cp_bytes_of(&id, sizeof id);
   for (size_t i = 0; i < entry->range_count; i++)
-    CP_TRY(add(&c->vector_files, entry->ranges[i].data_file, error));
+    CP_TRY(cp_file_names_add(&c->vector_files, id, entry->ranges[i].data_file, error));
   bool is_hash = cp_index_has_type(entry, CP_HASH_INDEX);
   bool is_unaware = !cp_committer_has_keys(committer) && committer->bucket_count == -1;
   if (!is_hash && (is_unaware || !cp_index_has_type(entry, CP_DELETION_INDEX))) return CPAIMON_OK;
@@ -52,23 +54,28 @@ static CP_STATUS note_changes(index_changes *c, cpaimon_error *error) {
   for (size_t i = 0; i < base->count; i++) CP_TRY(add(&c->seen, base->items[i].name, error));
   for (size_t i = 0; i < increment->files.count; i++) {
     const cp_manifest_entry *entry = &increment->files.items[i];
-    CP_TRY(
-        add(entry->kind == CP_ENTRY_ADD ? &c->added_files : &c->removed_files, entry->name, error));
+    cp_bucket_id id;
+    CP_TRY(cp_bucket_id_of(&c->attempt->committer->state.partitions, entry->partition,
+                           entry->bucket, &id, error));
+    CP_TRY(cp_file_names_add(entry->kind == CP_ENTRY_ADD ? &c->added_files : &c->removed_files, id,
+                             entry->name, error));
   }
   return CPAIMON_OK;
 }
 
 /* For an index that the attempt does not replace. */
-static bool has_lost_vectors(const index_changes *c, const cp_index_entry *entry, cp_bytes bucket) {
+static bool has_lost_vectors(const index_changes *c, const cp_index_entry *entry, cp_bucket_id id) {
   if (!cp_index_has_type(entry, CP_DELETION_INDEX)) return false;
   bool is_seen = has(&c->seen, entry->name);
   for (size_t i = 0; i < entry->range_count; i++) {
     cp_bytes name = entry->ranges[i].data_file;
-    if (has(&c->vector_files, name)) return true;
+    if (cp_file_names_has(&c->vector_files, id, name)) return true;
     /* Rewriting a file from before its vector would bring the deleted rows back. */
-    if (!is_seen && has(&c->removed_files, name) && !has(&c->added_files, name)) return true;
+    if (!is_seen && cp_file_names_has(&c->removed_files, id, name) &&
+        !cp_file_names_has(&c->added_files, id, name))
+      return true;
   }
-  return has(&c->vector_buckets, bucket);
+  return has(&c->vector_buckets, cp_bytes_of(&id, sizeof id));
 }
 
 static CP_STATUS decide(index_changes *c, size_t position, bool *stays, cpaimon_error *error) {
@@ -83,7 +90,7 @@ static CP_STATUS decide(index_changes *c, size_t position, bool *stays, cpaimon_
            !(cp_index_has_type(entry, CP_HASH_INDEX) && has(&c->hash_buckets, bucket)) &&
            !(attempt->overwritten != NULL &&
              cp_partition_set_has(attempt->overwritten, &state->partitions, id.partition));
-  if (!*stays || !has_lost_vectors(c, entry, bucket)) return CPAIMON_OK;
+  if (!*stays || !has_lost_vectors(c, entry, id)) return CPAIMON_OK;
   return cp_fail_conflict(attempt->committer, entry->partition, error,
                           "another commit has changed the deletion vectors of bucket %d",
                           id.bucket);
@@ -135,8 +142,10 @@ cpaimon_status cp_attempt_change_indexes(cp_attempt *attempt, cp_index_manifest 
   cp_index_list list = {0};
   cpaimon_status status = apply(&c, &list, &out->arena, has_changed, error);
   *out = (cp_index_manifest){list.items, list.count, list.capacity, out->arena};
-  cp_interner *sets[] = {&c.deleted,      &c.seen,          &c.hash_buckets, &c.vector_buckets,
-                         &c.vector_files, &c.removed_files, &c.added_files};
+  cp_interner *sets[] = {&c.deleted, &c.seen, &c.hash_buckets, &c.vector_buckets};
   for (size_t i = 0; i < CP_COUNT_OF(sets); i++) cp_interner_destroy(sets[i]);
+  cp_file_names_destroy(&c.vector_files);
+  cp_file_names_destroy(&c.removed_files);
+  cp_file_names_destroy(&c.added_files);
   return status;
 }
