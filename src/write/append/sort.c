@@ -92,7 +92,8 @@ static CP_STATUS write_rows(void *context, cp_row_list rows, size_t row_bytes,
 static CP_STATUS sort_files(sorting *self, size_t bytes, cpaimon_error *error) {
   const cp_rewriter *rewriter = self->rewriter;
   if (self->is_zorder) CP_TRY(take_sample(self, bytes / 32, error));
-  cp_sorter_options options = {.spec = rewriter->sink->spec,
+  cp_sorter_options options = {.runtime = rewriter->sink->spec->runtime,
+                               .most_spill_bytes = rewriter->sink->spec->write_config.spill_bytes,
                                .record = rewriter->record,
                                .keys = self->is_zorder ? (cp_field_positions){0} : self->columns,
                                .bytes = bytes,

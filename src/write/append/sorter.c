@@ -54,7 +54,7 @@ static CP_STATUS describe_records(cp_sorter *self, cpaimon_error *error) {
   self->keys = (cp_field_positions){keys, key_count - 1};
   self->area.keys = (cp_field_positions){keys, key_count};
   self->area.record = CP_TRY_ALLOC(cp_type_row(&self->arena, fields, count, false), error);
-  self->area.memory = CP_TRY_ALLOC(cp_memory_create_child(options->spec->runtime->memory), error);
+  self->area.memory = CP_TRY_ALLOC(cp_memory_create_child(options->runtime->memory), error);
   return CPAIMON_OK;
 }
 
@@ -194,7 +194,7 @@ static CP_STATUS spill_window(void *context, cp_row_list rows, size_t row_bytes,
                               cpaimon_error *error) {
   new_run *run = context;
   const cp_sorter *self = run->sorter;
-  const cp_runtime *runtime = self->options.spec->runtime;
+  const cp_runtime *runtime = self->options.runtime;
   run->rows = rows;
   run->row_bytes = CP_MAX(row_bytes, 1);
   /* Some blocks for each slice, and a few slices for each thread. */
@@ -234,7 +234,7 @@ static bool is_full(const cp_sorter *self, const cp_spill *level) {
 static CP_STATUS check_disk_limit(const cp_sorter *self, cpaimon_error *error) {
   size_t bytes = self->bytes;
   for (size_t i = 0; i < LEVELS; i++) bytes += self->levels[i].bytes;
-  int64_t most = self->options.spec->write_config.spill_bytes;
+  int64_t most = self->options.most_spill_bytes;
   if ((int64_t)bytes <= most) return CPAIMON_OK;
   return cp_fail(error, CPAIMON_OVER_LIMIT,
                  "the rows to sort do not fit in memory, and the option '%s' keeps them off the "

@@ -8,7 +8,8 @@ typedef struct cp_sorter cp_sorter;
 
 /* All of it is borrowed. */
 typedef struct cp_sorter_options {
-  const cp_write_spec *spec; /* For its threads, and its limit on spilling. */
+  cp_runtime *runtime;
+  int64_t most_spill_bytes;
   const cp_type *record;
   cp_field_positions keys; /* In `record`. With none, rows are sorted by the codes given. */
   size_t bytes;
