@@ -1,12 +1,8 @@
 #include "files.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <libdeflate.h>
-#include <libgen.h>
-#include <limits.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 const char *file_name(const char *path) {
@@ -24,25 +20,6 @@ bool read_file(const char *path, size_t most, char **text, size_t *size) {
   if (path != NULL) fclose(file);
   errno = reason;
   return !has_failed;
-}
-
-char *skip_byte_order_mark(char *text) {
-  return text + (strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
-}
-
-bool is_file_at(int descriptor, const char *path) {
-  struct stat opened, named;
-  return fstat(descriptor, &opened) == 0 && stat(path, &named) == 0 &&
-         opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
-}
-
-void sync_folder_of(const char *path) {
-  char copy[PATH_MAX];
-  snprintf(copy, sizeof copy, "%s", path);
-  int descriptor = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (descriptor < 0) return;
-  fsync(descriptor);
-  close(descriptor);
 }
 
 int64_t checksum_before(int descriptor, int64_t end) {

@@ -1,6 +1,7 @@
 /* Helpers for local files. */
 #pragma once
 
+#include "local_files.h"
 #include "support.h"
 
 /* What follows the last slash. */
@@ -9,13 +10,6 @@ const char *file_name(const char *path);
 /* Reads at most `most` bytes, into memory that lasts until `free_kept`. A NULL path is standard
  * input. On failure errno says why. */
 bool read_file(const char *path, size_t most, char **text, size_t *size);
-char *skip_byte_order_mark(char *text);
-
-/* Whether the path still leads to the open file. */
-bool is_file_at(int descriptor, const char *path);
-
-/* Makes a new name or a rename durable, where the file system can. */
-void sync_folder_of(const char *path);
 
 /* A CRC-32 of the last bytes before `end`, by which a file is known again. -1 if it is shorter. */
 int64_t checksum_before(int descriptor, int64_t end);

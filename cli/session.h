@@ -5,8 +5,8 @@
 #include "destination.h"
 #include "progress.h"
 #include "sql/duckdb.h"
+#include "state_file.h"
 #include "tail/appender.h"
-#include "tail/state_file.h"
 
 /* Start zeroed. */
 typedef struct session {

@@ -10,9 +10,11 @@ endif()
 set(package ${PROJECT_BINARY_DIR}/python/cpaimon)
 
 file(GLOB native_sources CONFIGURE_DEPENDS native/*.c)
-add_library(cpaimon_native MODULE ${native_sources})
+add_library(cpaimon_native MODULE ${native_sources}
+  ../common/failure.c ../common/local_files.c ../common/state_file.c ../common/trim.c)
+target_include_directories(cpaimon_native PRIVATE ../common)
 target_compile_definitions(cpaimon_native PRIVATE Py_LIMITED_API=0x030A0000)
-target_link_libraries(cpaimon_native PRIVATE cpaimon_static Python::Module)
+target_link_libraries(cpaimon_native PRIVATE cpaimon_static PkgConfig::CPAIMON_DEPS Python::Module)
 # Its copy of the library stays private, so another libcpaimon can be in the same process.
 target_link_options(cpaimon_native PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(cpaimon_native PROPERTIES

@@ -35,6 +35,11 @@ STATUS create_table(session *run, const struct ArrowSchema *columns, bool if_not
 /* Fails if the flags name other keys than `table` has. */
 STATUS check_keys_as_given(const session *run, cpaimon_error *error);
 
+/* Sets a limit that is enough to tell whether a terminal's rows were cut off. */
+void cap_for_terminal(const session *run, cpaimon_scan_options *options);
+/* Writes `batches` to `output`, and finishes that. */
+STATUS write_batches(session *run, cpaimon_error *error);
+
 /* Prints the help of one command, or for NULL the overview. */
 void print_help(const command_spec *topic, FILE *out);
 

@@ -29,19 +29,13 @@ static bool has_key_order(const cpaimon_table *table) {
          (clustered == NULL || strcasecmp(clustered, "true") != 0);
 }
 
-cpaimon_status run_read(session *run, cpaimon_error *error) {
-  cpaimon_scan_options options;
-  TRY(request_prepare(run, &options, error));
-  /* People look for a key. */
-  options.key_order |=
-      run->output.options.format == CPAIMON_OUTPUT_TABLE && has_key_order(run->table);
-  if (run->output.is_capped) {
-    options.has_limit = true;
-    options.limit = TERMINAL_ROWS + 1;
-  }
-  TRY(cpaimon_table_scan(run->table, &options, run->monitor, &run->scan, error));
-  TRY(cpaimon_scan_read(run->scan, run->monitor, &run->batches, error));
+void cap_for_terminal(const session *run, cpaimon_scan_options *options) {
+  if (!run->output.is_capped) return;
+  options->has_limit = true;
+  options->limit = TERMINAL_ROWS + 1;
+}
 
+cpaimon_status write_batches(session *run, cpaimon_error *error) {
   TRY(session_start_writing(run, FILE_REPLACE, error));
   if (run->output.is_regular_file || run->output.is_uri)
     progress_start(&run->progress, run->monitor);
@@ -50,6 +44,18 @@ cpaimon_status run_read(session *run, cpaimon_error *error) {
   TRY(session_finish_writing(run, error));
   if (has_more) destination_note_cap();
   return CPAIMON_OK;
+}
+
+cpaimon_status run_read(session *run, cpaimon_error *error) {
+  cpaimon_scan_options options;
+  TRY(request_prepare(run, &options, error));
+  /* People look for a key. */
+  options.key_order |=
+      run->output.options.format == CPAIMON_OUTPUT_TABLE && has_key_order(run->table);
+  cap_for_terminal(run, &options);
+  TRY(cpaimon_table_scan(run->table, &options, run->monitor, &run->scan, error));
+  TRY(cpaimon_scan_read(run->scan, run->monitor, &run->batches, error));
+  return write_batches(run, error);
 }
 
 /* A bare number is a line of a table, of CSV and of JSON alike. */

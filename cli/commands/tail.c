@@ -1,10 +1,13 @@
 /* Following a table. With a state file, each change reaches an output file exactly once: see
- * checkpoint.h. */
+ * checkpoint.h. With a consumer, at least once: see delivery.h. */
 #include <strings.h>
+#include <unistd.h>
 
 #include "commands/commands.h"
+#include "files.h"
 #include "request.h"
 #include "tail/checkpoint.h"
+#include "tail/delivery.h"
 #include "text.h"
 
 static STATUS choose_start(const char *from, cpaimon_stream_options *out, cpaimon_error *error) {
@@ -40,7 +43,9 @@ static STATUS open_stream(session *run, cpaimon_stream_options *options, cpaimon
   TRY(choose_end(run->call.values[FLAG_UNTIL], options, error));
   if (state_path != NULL) TRY(checkpoint_load(run, error));
   options->position = run->state.position;
-  options->reports_progress = state_path != NULL;
+  options->consumer = run->call.values[FLAG_CONSUMER];
+  options->reports_progress = state_path != NULL || options->consumer != NULL;
+  options->before_images = call_has(&run->call, FLAG_BEFORE_IMAGES);
 
   cpaimon_scan_options request;
   TRY(request_prepare(run, &request, error));
@@ -52,6 +57,11 @@ static STATUS open_stream(session *run, cpaimon_stream_options *options, cpaimon
   }
   TRY(status);
   return cpaimon_stream_read(run->stream, run->monitor, &run->batches, error);
+}
+
+/* This comes after the state file is saved, so that the consumer is never ahead of that. */
+static STATUS acknowledge(session *run, cpaimon_error *error) {
+  return cpaimon_stream_acknowledge(run->stream, NULL, run->monitor, error);
 }
 
 /* With `is_live`, each snapshot's rows are handed over, and its position saved, as it ends. */
@@ -73,9 +83,27 @@ static STATUS copy_changes(session *run, bool is_live, bool *has_rows, cpaimon_e
     starts_snapshot = cpaimon_stream_is_between_snapshots(run->stream);
     if (is_live && starts_snapshot) {
       TRY(cpaimon_writer_flush(run->writer, error));
+      TRY(delivery_wait(run, error));
       if (has_state) TRY(checkpoint_save(run, error));
+      TRY(acknowledge(run, error));
     }
   }
+}
+
+static STATUS finish(session *run, bool has_rows, cpaimon_error *error) {
+  destination *to = &run->output;
+  TRY(cpaimon_writer_finish(run->writer, error));
+  TRY(delivery_wait(run, error));
+  if (call_has(&run->call, FLAG_STATE_FILE)) return checkpoint_finish(run, has_rows, error);
+  if (!call_has(&run->call, FLAG_CONSUMER) || to->temporary == NULL) {
+    return destination_commit(to, error);
+  }
+  /* With nothing new, the last run's file stays as it is. */
+  if (!has_rows && access(to->path, F_OK) == 0) return CPAIMON_OK;
+  TRY(delivery_keep_earlier(run, error));
+  TRY(destination_commit(to, error));
+  sync_folder_of(to->path);
+  return CPAIMON_OK;
 }
 
 cpaimon_status run_tail(session *run, cpaimon_error *error) {
@@ -98,15 +126,20 @@ cpaimon_status run_tail(session *run, cpaimon_error *error) {
 
   cpaimon_stream_options options = CPAIMON_STREAM_OPTIONS_INIT;
   TRY(open_stream(run, &options, error));
+  if (is_live) TRY(delivery_keep_earlier(run, error));
   TRY(has_state ? checkpoint_start_writing(run, error)
                 : session_start_writing(run, is_live ? FILE_TRUNCATE : FILE_REPLACE, error));
+  if (options.consumer != NULL && is_live && to->is_regular_file && to->path != NULL) {
+    sync_folder_of(to->path);
+  }
+  if (has_state) TRY(acknowledge(run, error));
   if (to->is_terminal && !ends) {
     fprintf(stderr, "Following %s. Ctrl-C stops.\n", printable(cpaimon_table_name(run->table)));
   }
   /* If nothing is waited for or saved, a table can take its widths from many snapshots. */
-  bool is_at_once = options.until == CPAIMON_LATEST && !has_state;
+  bool is_at_once = options.until == CPAIMON_LATEST && !options.reports_progress;
   bool has_rows = false;
   TRY(copy_changes(run, is_live && !is_at_once, &has_rows, error));
-  TRY(cpaimon_writer_finish(run->writer, error));
-  return has_state ? checkpoint_finish(run, has_rows, error) : destination_commit(to, error);
+  TRY(finish(run, has_rows, error));
+  return acknowledge(run, error);
 }

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "destination.h"
-#include "tail/state_file.h"
+#include "state_file.h"
 
 typedef struct appender {
   destination *to;

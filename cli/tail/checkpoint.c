@@ -50,6 +50,8 @@ static STATUS describe_run(session *run, output_state *out, cpaimon_error *error
   schema.release(&schema);
   for (size_t i = 0; i < COUNT_OF(deciding); i++)
     settings = add_to_checksum(settings, run->call.values[deciding[i]]);
+  if (call_has(&run->call, FLAG_BEFORE_IMAGES))
+    settings = add_to_checksum(settings, "before-images");
   const option_list *options = &run->call.table_options;
   for (size_t i = 0; i < options->count; i++) {
     settings =

@@ -1,7 +1,7 @@
 /* Rotating output files, so that a new file can take the name of an old one. */
 #pragma once
 
-#include "tail/state_file.h"
+#include "state_file.h"
 
 /* Renames `x.ext`, if it exists, to `x.000001.ext` or the next free number after `rotated`. */
 STATUS rotation_set_aside(const char *path, output_state *output, cpaimon_error *error);

@@ -39,9 +39,16 @@ typedef struct cpaimon_stream_options {
    *  compactions, before it waits or ends. A caller that saves positions wants this: the last one
    *  saved could otherwise expire while nothing is missed. */
   bool reports_progress;
+  /** The name of a consumer, which keeps the stream's progress in the table: see consumer.h. If it
+   *  exists, its place overrides every start but `position`. If not, it is created at the start. */
+  const char *consumer;
+  /** For a table with a primary key: each snapshot gives how the table's rows changed, as
+   *  `cpaimon_table_diff` does, in place of its records or changelog. So an update is a `-U` and a
+   *  `+U`, and a `-D` has the whole row. Such a stream gives no plans. */
+  bool before_images;
 } cpaimon_stream_options;
 #define CPAIMON_STREAM_OPTIONS_INIT \
-  {sizeof(cpaimon_stream_options), CPAIMON_START_DEFAULT, 0, 0, 0, 0, 0}
+  {sizeof(cpaimon_stream_options), CPAIMON_START_DEFAULT, 0, 0, 0, 0, 0, 0, 0}
 
 /** Fixes the start, so the position is worth saving at once. Rows have the table's current columns
  *  as `scan_options` projects them, then `_row_kind` (`+I`, `-U`, `+U` or `-D`) and `_snapshot_id`.

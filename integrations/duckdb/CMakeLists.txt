@@ -31,6 +31,7 @@ endfunction()
 
 function(add_extension target version headers folder)
   file(GLOB_RECURSE extension_sources CONFIGURE_DEPENDS *.c ${PROJECT_SOURCE_DIR}/common/*.c)
+  list(FILTER extension_sources EXCLUDE REGEX "/common/(state_file|local_files)\\.c$")
   add_library(${target} MODULE ${extension_sources})
   target_include_directories(${target} PRIVATE . ${PROJECT_SOURCE_DIR}/common)
   target_include_directories(${target} SYSTEM PRIVATE ${headers})

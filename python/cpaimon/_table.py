@@ -5,19 +5,22 @@ from ._alteration import Alteration, Changes
 from ._arguments import text, whole_number
 from ._check import Checking
 from ._compact import Compaction
+from ._consumers import Consumers
+from ._diff import Comparison
 from ._errors import InvalidArgumentError
 from ._maintain import Maintenance
 from ._modify import Modification
 from ._records import CommitResult, Field, ManifestCacheStats, Snapshot, TableSchema, make_schema, make_snapshot
 from ._request import Request, import_schema, table_options
 from ._scan import Scan, scan_in_state
-from ._stream import Stream
+from ._stream import Progress, Stream
 from ._writer import TableWriter, write_once
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
     from datetime import date, datetime, timedelta
+    from os import PathLike
     from typing import Any, Literal, Protocol
 
     import pyarrow as pa
@@ -43,7 +46,7 @@ def _reopen(source: TableSource, name: str) -> Table:
     return source.table(name)
 
 
-class Table(Changes, Checking, Compaction, Maintenance, Modification):
+class Table(Changes, Checking, Compaction, Comparison, Consumers, Maintenance, Modification):
     """An open table or system table. Threads may share it, and each scan looks for the latest snapshot anew.
 
     Attributes:
@@ -104,6 +107,11 @@ class Table(Changes, Checking, Compaction, Maintenance, Modification):
         """Opens one of this table's system tables, such as "snapshots" or "files"."""
         return self._source.table(f"{self._opened_as}${text('name', name).removeprefix('$')}")
 
+    def consumers(self, *, branch: str | None = None) -> dict[str, int]:
+        """The id of the snapshot that each consumer reads next, by its name."""
+        rows = self.system_table("consumers").scan(branch=branch)
+        return {row["consumer_id"]: row["next_snapshot_id"] for row in rows}
+
     def manifest_cache_stats(self) -> ManifestCacheStats:
         """Those of its catalog. A table that was opened by its location has a cache of its own."""
         return ManifestCacheStats(*_native.manifest_cache_stats(self._handle))
@@ -160,6 +168,10 @@ class Table(Changes, Checking, Compaction, Maintenance, Modification):
         until: Literal["latest"] | int | None = None,
         poll_interval: float | timedelta | str | None = None,
         report_progress: bool = False,
+        before_images: bool = False,
+        consumer: str | None = None,
+        state_file: str | PathLike[str] | None = None,
+        auto_acknowledge: bool = True,
         snapshot: int | None = None,
         tag: str | None = None,
         as_of: datetime | date | timedelta | str | float | None = None,
@@ -179,10 +191,21 @@ class Table(Changes, Checking, Compaction, Maintenance, Modification):
             poll_interval: Between two looks for a commit, in seconds or as text such as "500ms". Default: 1 s.
             report_progress: Yields an empty batch when the position passes commits that changed no row, so that
                 a saved position does not expire while nothing is missed.
+            before_images: For a table with a primary key, gives each update as "-U" and "+U", and each "-D" with
+                the whole row, even if the table has no changelog.
+            consumer: Keeps the progress in the table under this name, which holds expiry back. If that consumer
+                exists, the stream resumes there, whatever `start` is, unless `start` is a position.
+            state_file: Keeps the progress in this local file, as `cpaimon tail --state-file` does. If the file
+                has a position, the stream resumes there, whatever `start` and `consumer` say.
+            auto_acknowledge: A batch counts as done once the next is asked for. If false, progress is kept only
+                by `Stream.acknowledge`.
         """
         texts = table_options(options, snapshot, tag, as_of, branch)
         request = Request(columns, filter, limit, texts, batch_rows, key_order, variants, string_views, dictionary)
-        return Stream(self._handle, self.name, request, start, until, poll_interval, report_progress)
+        progress = Progress(consumer, state_file, auto_acknowledge)
+        return Stream(
+            self._handle, self.name, request, start, until, poll_interval, report_progress, before_images, progress
+        )
 
     def alter(self) -> Alteration:
         """Gathers changes, such as `add_column`, to make them together as one new schema."""

@@ -43,6 +43,10 @@ int as_scan(PyObject *capsule, void *out);
 int as_plan(PyObject *capsule, void *out);
 int as_stream(PyObject *capsule, void *out);
 int as_writer(PyObject *capsule, void *out);
+/* From the tuple of `Request.native`, which it borrows from, to scan options that the caller frees.
+ */
+int as_request(PyObject *tuple, void *out);
+void free_request(cpaimon_scan_options *request);
 
 /* Ending a call. */
 

@@ -98,6 +98,16 @@ FUNCTION(next_batch) {
   return unless_interrupted(PyLong_FromVoidPtr(self->batch.release != NULL ? &self->batch : NULL));
 }
 
+FUNCTION(reader_schema) {
+  reader *self;
+  if (!PyArg_ParseTuple(arguments, "O&", as_reader, &self)) return NULL;
+  struct ArrowSchema *schema;
+  PyObject *capsule = new_schema_capsule(&schema);
+  if (capsule == NULL || self->stream.get_schema(&self->stream, schema) == 0) return capsule;
+  Py_DECREF(capsule);
+  return PyErr_NoMemory();
+}
+
 static int write_to_file(void *file, const void *data, size_t size) {
   return fwrite(data, 1, size, file) == size ? 0 : ENOMEM;
 }
@@ -176,5 +186,6 @@ FUNCTION(variant_json) {
   return result;
 }
 
-PyMethodDef reader_functions[] = {
-    EXPORT(next_batch), EXPORT(json_lines), EXPORT(schema_metadata), EXPORT(variant_json), {NULL}};
+PyMethodDef reader_functions[] = {EXPORT(next_batch),   EXPORT(reader_schema),
+                                  EXPORT(json_lines),   EXPORT(schema_metadata),
+                                  EXPORT(variant_json), {NULL}};

@@ -1,16 +1,15 @@
 /* Scans, plans and streams. */
 #include "native.h"
 
-static void free_request(cpaimon_scan_options *request) {
+void free_request(cpaimon_scan_options *request) {
   PyMem_Free((void *)request->columns);
   PyMem_Free((void *)request->dictionary_columns);
   PyMem_Free((void *)request->options);
   cpaimon_predicate_release((cpaimon_predicate *)request->predicate);
 }
 
-/* A converter from the tuple of `Request.native`, which it borrows from. Python calls it again,
- * with NULL, if a later argument is wrong. */
-static int as_request(PyObject *tuple, void *out) {
+/* Python calls it again, with NULL, if a later argument is wrong. */
+int as_request(PyObject *tuple, void *out) {
   cpaimon_scan_options *request = out;
   if (tuple == NULL) {
     free_request(request);
@@ -240,17 +239,19 @@ FUNCTION(new_stream) {
   cpaimon_table *table;
   cpaimon_scan_options request;
   cpaimon_stream_options options = CPAIMON_STREAM_OPTIONS_INIT;
-  int start;
+  int start, before_images;
   long long start_snapshot_id, until;
   cpaimon_monitor *monitor;
-  if (!PyArg_ParseTuple(arguments, "O&O&iLzLO&", as_table, &table, as_request, &request, &start,
-                        &start_snapshot_id, &options.position, &until, as_monitor, &monitor)) {
+  if (!PyArg_ParseTuple(arguments, "O&O&iLzLzpO&", as_table, &table, as_request, &request, &start,
+                        &start_snapshot_id, &options.position, &until, &options.consumer,
+                        &before_images, as_monitor, &monitor)) {
     return NULL;
   }
   options.start = (cpaimon_stream_start)start;
   options.start_snapshot_id = start_snapshot_id;
   options.until = until;
   options.reports_progress = true;
+  options.before_images = before_images;
   cpaimon_stream *stream = NULL;
   cpaimon_error error;
   cpaimon_status status;
@@ -270,8 +271,9 @@ FUNCTION(stream_position) {
   if (!PyArg_ParseTuple(arguments, "O&", as_stream, &stream)) return NULL;
   char position[CPAIMON_POSITION_SIZE];
   cpaimon_stream_position(stream, position, sizeof position);
-  return Py_BuildValue("NL", text_object(position),
-                       (long long)cpaimon_stream_next_snapshot_id(stream));
+  return Py_BuildValue("NLN", text_object(position),
+                       (long long)cpaimon_stream_next_snapshot_id(stream),
+                       PyBool_FromLong(cpaimon_stream_is_between_snapshots(stream)));
 }
 
 /* The stream's rows, or those of some splits of its plans. */

@@ -1,15 +1,14 @@
 #include "maintain/consumers.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "base/text/printable.h"
 #include "column/text/utf8.h"
-#include "cpaimon/stream.h"
 #include "io/write.h"
 #include "meta/folders.h"
 #include "meta/history.h"
 #include "scan/plan/commit_changes.h"
+#include "scan/stream/consumer_file.h"
 
 #define FILE_PREFIX CP_CONSUMER_FOLDER "-"
 
@@ -43,24 +42,11 @@ static CP_STATUS locate(const cp_stored_table *table, const char *name, cp_buffe
   return cp_buffer_check(out, error);
 }
 
-/* Java's file has only the id. Until a stream is past a start that the id alone does not describe,
- * the members of its position follow, which Java passes over. */
-static void format_file(cp_stream_position position, char *buffer, size_t size) {
-  char members[CPAIMON_POSITION_SIZE] = "{}";
-  if (position.is_full || position.is_earliest) {
-    position.rows = 0;
-    if (!position.is_full) position.anchor = 0;
-    cp_stream_position_format(&position, members, sizeof members);
-  }
-  snprintf(buffer, size, "{\"nextSnapshot\":%" PRId64 "%s%s", position.snapshot_id,
-           members[1] == '}' ? "" : ",", members + 1);
-}
-
 cpaimon_status cp_consumer_save(cp_stored_table *table, const char *name,
                                 cp_stream_position position, cpaimon_monitor *monitor,
                                 cpaimon_error *error) {
-  char text[2 * CPAIMON_POSITION_SIZE];
-  format_file(position, text, sizeof text);
+  char text[CP_CONSUMER_FILE_SIZE];
+  cp_consumer_file_format(position, text);
   cpaimon_status status;
   cp_buffer location = {0};
   CP_TRY_OR(done, locate(table, name, &location, error));
@@ -151,15 +137,18 @@ cpaimon_status cp_consumers_rewind(cp_stored_table *table, int64_t next_id,
   CP_TRY_OR(done,
             cp_folder_list(table, table->branch_root, CP_CONSUMER_FOLDER, monitor, &names, error));
   for (size_t i = 0; i < names.count; i++) {
-    int64_t was;
-    CP_TRY_OR(done, cp_consumer_find(table, names.items[i], monitor, &was, error));
-    if (was <= next_id) continue;
-    CP_TRY_OR(done, cp_consumer_save(table, names.items[i], cp_stream_position_before(next_id),
-                                     monitor, error));
+    cp_stream_position was;
+    CP_TRY_OR(done, cp_consumer_load(table, names.items[i], monitor, &was, error));
+    if (cp_stream_position_anchor_id(&was) < next_id) continue;
+    cp_stream_position now = cp_stream_position_before(next_id);
+    if (was.is_full && next_id > 1) { /* It has yet to get the whole state. */
+      now = (cp_stream_position){next_id - 1, true, was.min_creation_millis};
+    }
+    CP_TRY_OR(done, cp_consumer_save(table, names.items[i], now, monitor, error));
     cp_monitor_warn(monitor,
                     "consumer '%s' has read changes that are now undone; it goes on from snapshot "
                     "%" PRId64,
-                    names.items[i], next_id);
+                    names.items[i], now.snapshot_id);
   }
 
 done:

@@ -8,7 +8,7 @@
 /* Fails unless every store, and Java, can keep a consumer of this name. */
 CP_STATUS cp_consumer_check_name(const char *name, cpaimon_error *error);
 
-/* Creates or replaces the consumer. It keeps no place within a snapshot. */
+/* Creates or replaces the consumer. */
 CP_STATUS cp_consumer_save(cp_stored_table *table, const char *name, cp_stream_position position,
                            cpaimon_monitor *monitor, cpaimon_error *error);
 /* One that is absent is no failure. */

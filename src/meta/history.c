@@ -284,8 +284,8 @@ static CP_STATUS parse_consumer(cp_bytes text, int64_t *next_id, cpaimon_error *
   return status;
 }
 
-cpaimon_status cp_consumer_find(cp_stored_table *table, const char *name, cpaimon_monitor *monitor,
-                                int64_t *next_id, cpaimon_error *error) {
+cpaimon_status cp_consumer_read(cp_stored_table *table, const char *name, cpaimon_monitor *monitor,
+                                int64_t *next_id, cp_buffer *text, cpaimon_error *error) {
   CP_TRY(cp_name_check("consumer", name, error));
   /* The file is overwritten in place, so a read may find half of it. */
   for (int attempt = 1;; attempt++) {
@@ -294,6 +294,10 @@ cpaimon_status cp_consumer_find(cp_stored_table *table, const char *name, cpaimo
     cpaimon_status status = cp_small_file_read(table, monitor, &file, error,
                                                "%s/consumer/consumer-%s", table->branch_root, name);
     if (file.exists) status = parse_consumer(file.bytes, next_id, error);
+    if (file.exists && status == CPAIMON_OK && text != NULL) {
+      cp_buffer_append(text, file.bytes.data, file.bytes.size);
+      status = cp_buffer_check(text, error);
+    }
     status = cp_small_file_finish(&file, status, error);
     if (status != CPAIMON_CORRUPT || attempt == MOST_CONSUMER_READS) return status;
     CP_TRY(cp_monitor_sleep(monitor, CONSUMER_PAUSE_MILLIS, error));

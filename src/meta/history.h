@@ -34,6 +34,12 @@ CP_STATUS cp_tag_load(cp_stored_table *table, const char *name, cpaimon_monitor 
 CP_STATUS cp_tag_list(cp_stored_table *table, cpaimon_monitor *monitor, cp_names *out,
                       cpaimon_error *error);
 
-/* The next snapshot that a consumer wants; 0 if there is no such consumer. */
-CP_STATUS cp_consumer_find(cp_stored_table *table, const char *name, cpaimon_monitor *monitor,
-                           int64_t *next_id, cpaimon_error *error);
+/* The next snapshot that a consumer wants; 0 if there is no such consumer. Its file is appended to
+ * `text`, unless that is NULL. */
+CP_STATUS cp_consumer_read(cp_stored_table *table, const char *name, cpaimon_monitor *monitor,
+                           int64_t *next_id, cp_buffer *text, cpaimon_error *error);
+static inline CP_STATUS cp_consumer_find(cp_stored_table *table, const char *name,
+                                         cpaimon_monitor *monitor, int64_t *next_id,
+                                         cpaimon_error *error) {
+  return cp_consumer_read(table, name, monitor, next_id, NULL, error);
+}

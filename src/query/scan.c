@@ -121,6 +121,7 @@ static CP_STATUS prepare(cp_scan *scan, const cpaimon_scan_options *request,
   CP_TRY(bind_result(scan, request, error));
   CP_TRY(cp_access_fetch(scan->result, monitor, &scan->result->arena, &scan->rules, error));
   CP_TRY(choose_stored(scan, error));
+  if (scan->is_compared) return CPAIMON_OK; /* A stream follows one branch. */
   if (!scan->is_stream) return cp_fallback_open(scan, monitor, error);
   if (is_log(scan) || scan->stored->engine == CP_ENGINE_NONE) return CPAIMON_OK;
   CP_TRY(cp_branch_scan_derive(scan->stored, &scan->state, error));
@@ -150,6 +151,16 @@ cpaimon_status cp_scan_derive(cp_scan *origin, const cpaimon_scan_options *reque
   scan->unused_since = origin->unused_since;
   cpaimon_status status = share_snapshot(scan, origin, error);
   if (status == CPAIMON_OK) status = prepare(scan, request, monitor, error);
+  return CP_HAND_OVER(status, out, scan, cp_scan_release(scan));
+}
+
+cpaimon_status cp_scan_derive_from_stream(cp_scan *origin, cpaimon_monitor *monitor, cp_scan **out,
+                                          cpaimon_error *error) {
+  cp_scan *scan = CP_TRY_ALLOC(calloc(1, sizeof *scan), error);
+  scan->table = CP_RETAIN(origin->table);
+  scan->is_compared = true;
+  cpaimon_status status = share_snapshot(scan, origin, error);
+  if (status == CPAIMON_OK) status = prepare(scan, &(cpaimon_scan_options){0}, monitor, error);
   return CP_HAND_OVER(status, out, scan, cp_scan_release(scan));
 }
 

@@ -11,6 +11,7 @@ typedef struct cpaimon_scan {
   cp_refcount owners;
   cp_table *table;
   bool is_stream;
+  bool is_compared; /* It reads the sides of a diff, and so may be given splits of removed rows. */
   cp_options given; /* The options that the caller gave. */
   /* Has the caller's projection, filter and limit. */
   cp_branch_scan *result;
@@ -33,6 +34,9 @@ CP_STATUS cp_scan_create(cp_table *table, const cpaimon_scan_options *request, b
 /* A batch scan of the snapshot and options of `origin`. */
 CP_STATUS cp_scan_derive(cp_scan *origin, const cpaimon_scan_options *request,
                          cpaimon_monitor *monitor, cp_scan **out, cpaimon_error *error);
+/* A batch scan of whole rows, with the schema and options of a stream's scan, and no snapshot. */
+CP_STATUS cp_scan_derive_from_stream(cp_scan *origin, cpaimon_monitor *monitor, cp_scan **out,
+                                     cpaimon_error *error);
 void cp_scan_release(cp_scan *scan);
 
 /* Fails if the table is gone, or its access rules have changed, since the scan was made. Asks

@@ -185,7 +185,7 @@ static CP_STATUS check_splits(const cp_scan *scan, const cp_split *const *splits
       return cp_fail(error, CPAIMON_INVALID, "split %zu is not one of '%s'", i, scan->table->name);
     }
     if (cp_split_describe(splits[i]).change == CP_CHANGE_REMOVED &&
-        !scan->result->keeps_retractions) {
+        !scan->result->keeps_retractions && !scan->is_compared) {
       return cp_fail(error, CPAIMON_INVALID,
                      "split %zu holds removed rows, which only a stream or $audit_log shows", i);
     }

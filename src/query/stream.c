@@ -7,6 +7,8 @@
 #include "base/platform/thread.h"
 #include "column/text/calendar.h"
 #include "column/vector/copy.h"
+#include "maintain/consumers.h"
+#include "query/diff/differences.h"
 #include "query/row_order.h"
 #include "table/selector.h"
 #include "table/table_options.h"
@@ -80,9 +82,37 @@ static void warn_of_fixed_time(const cp_stream *stream, cpaimon_monitor *monitor
                   "the filter's now() and current_date stay at %s UTC while the stream runs", text);
 }
 
+/* An append table's stream already has the whole of each row that leaves. */
+static CP_STATUS prepare_before_images(cp_stream *stream, cpaimon_monitor *monitor,
+                                       cpaimon_error *error) {
+  cp_scan *scan = stream->scan;
+  if (scan->stored->engine == CP_ENGINE_NONE) return CPAIMON_OK;
+  if (cp_table_is_log(scan->table)) {
+    return cp_fail(error, CPAIMON_INVALID,
+                   "'%s' shows records as they were written, so it has no before-images; stream "
+                   "the table itself",
+                   scan->table->name);
+  }
+  CP_TRY(cp_scan_derive_from_stream(scan, monitor, &stream->states, error));
+  return cp_differences_prepare(stream->states, scan->result, error);
+}
+
+static CP_STATUS start_planner(cp_stream *stream, cpaimon_stream_options options,
+                               cpaimon_monitor *monitor, cpaimon_error *error) {
+  options.before_images = stream->states != NULL;
+  cp_scan *planned = options.before_images ? stream->states : stream->scan;
+  cpaimon_status status = cp_stream_planner_start(&stream->planner, planned->stored, &options,
+                                                  cp_table_is_log(planned->table), monitor, error);
+  if (status == CPAIMON_EXPIRED && options.consumer != NULL && options.position == NULL) {
+    cp_error_prefix(error, "consumer '%s'", options.consumer);
+  }
+  return status;
+}
+
 static CP_STATUS set_up(cp_stream *stream, cp_table *table, const cpaimon_scan_options *request,
                         const cpaimon_stream_options *options, cpaimon_monitor *monitor,
                         cpaimon_error *error) {
+  if (options->consumer != NULL) CP_TRY(cp_consumer_check_name(options->consumer, error));
   CP_TRY(create_scan(stream, table, *request, options->position, monitor, error));
   if (filter_time(stream) != 0 && options->until == 0) warn_of_fixed_time(stream, monitor);
   CP_TRY(check_one_start(&stream->scan->given, options, error));
@@ -95,10 +125,11 @@ static CP_STATUS set_up(cp_stream *stream, cp_table *table, const cpaimon_scan_o
     return cp_fail(error, CPAIMON_INVALID, "the poll interval must be at least 1 ms");
   }
   CP_TRY(read_outage_timeout(branch_scan, &stream->outage.timeout_millis, error));
-  CP_TRY(cp_stream_planner_start(&stream->planner, branch_scan, options, cp_table_is_log(table),
-                                 monitor, error));
+  if (options->before_images) CP_TRY(prepare_before_images(stream, monitor, error));
+  CP_TRY(start_planner(stream, *options, monitor, error));
   publish(stream);
-  return CPAIMON_OK;
+  return cp_stream_consumer_open(branch_scan, options->consumer, stream->planner.position, monitor,
+                                 &stream->consumer, error);
 }
 
 cpaimon_status cp_stream_create(cp_table *table, const cpaimon_scan_options *request,
@@ -111,8 +142,28 @@ cpaimon_status cp_stream_create(cp_table *table, const cpaimon_scan_options *req
 
 void cp_stream_release(cp_stream *stream) {
   if (stream == NULL || !cp_refcount_release(&stream->owners)) return;
+  cp_stream_consumer_close(&stream->consumer);
+  cp_scan_release(stream->states);
   cp_scan_release(stream->scan);
   free(stream);
+}
+
+cpaimon_status cp_stream_acknowledge(cp_stream *stream, cp_stream_position position,
+                                     cpaimon_monitor *monitor, cpaimon_error *error) {
+  cp_stream_position reached = cp_stream_published_position(stream);
+  if (position.snapshot_id > reached.snapshot_id ||
+      (position.snapshot_id == reached.snapshot_id && position.rows > reached.rows &&
+       position.order == reached.order)) {
+    return cp_fail(error, CPAIMON_INVALID, "the stream has not yet reached that position");
+  }
+  return cp_stream_consumer_record(&stream->consumer, position, &stream->outage, monitor, error);
+}
+
+/* A consumer that waits for a commit is in use, and must not expire. */
+static CP_STATUS idle(cp_stream *stream, cpaimon_monitor *monitor, cpaimon_error *error) {
+  cp_stream_consumer *consumer = &stream->consumer;
+  CP_TRY(cp_stream_consumer_record(consumer, consumer->recorded, &stream->outage, monitor, error));
+  return cp_monitor_sleep(monitor, stream->poll_millis, error);
 }
 
 static CP_STATUS take(cp_stream *stream, cpaimon_error *error) {
@@ -139,7 +190,8 @@ static CP_STATUS find_splits(cp_stream *stream, cpaimon_monitor *monitor, cp_sna
   /* Access rules change with no commit, and a dropped table's files may stay. */
   bool is_idle = step->plan == NULL && !stream->planner.has_ended;
   bool confirms = is_idle ? ++stream->idle_polls % POLLS_BETWEEN_CHECKS == 0 : step->plan != NULL;
-  if (status == CPAIMON_OK && confirms) status = cp_scan_confirm(stream->scan, monitor, error);
+  cp_scan *read = stream->states != NULL ? stream->states : stream->scan;
+  if (status == CPAIMON_OK && confirms) status = cp_scan_confirm(read, monitor, error);
   if (status != CPAIMON_OK) cp_snapshot_plan_destroy(step);
   cp_monitor_add(monitor, CPAIMON_COUNTER_PLAN_NANOS, cp_monotonic_nanos() - start);
   return status;
@@ -155,7 +207,7 @@ static CP_STATUS wait_for_plan(cp_stream *stream, cpaimon_monitor *monitor, cp_p
     }
     cp_outage_end(&stream->outage);
     if (step.plan != NULL || stream->planner.has_ended) break;
-    CP_TRY(cp_monitor_sleep(monitor, stream->poll_millis, error));
+    CP_TRY(idle(stream, monitor, error));
   }
   *out = step.plan != NULL ? cp_plan_retain(step.plan) : NULL;
   if (step.plan != NULL) pass(stream, &step);
@@ -164,6 +216,10 @@ static CP_STATUS wait_for_plan(cp_stream *stream, cpaimon_monitor *monitor, cp_p
 
 cpaimon_status cp_stream_next_plan(cp_stream *stream, cpaimon_monitor *monitor, cp_plan **out,
                                    cpaimon_error *error) {
+  if (stream->states != NULL) {
+    return cp_fail(error, CPAIMON_UNSUPPORTED,
+                   "a stream with before-images gives no plans, since no one split holds a change");
+  }
   CP_TRY(take(stream, error));
   cpaimon_status status = wait_for_plan(stream, monitor, out, error);
   atomic_store(&stream->is_taken, false);
@@ -217,10 +273,23 @@ static CP_STATUS skip_rows(stream_batches *self, uint64_t count, cpaimon_error *
                  self->step.snapshot->id);
 }
 
+static CP_STATUS open_rows(stream_batches *self, cpaimon_error *error) {
+  cp_stream *stream = self->stream;
+  if (stream->states == NULL) {
+    return cp_scan_read_plan(stream->scan, self->step.plan, self->monitor, &self->rows, error);
+  }
+  cp_differences_request request = {.states = stream->states,
+                                    .result = stream->scan->result,
+                                    .plan = self->step.plan,
+                                    .snapshot_id = self->step.snapshot->id};
+  return cp_differences_open(&request, self->monitor, &self->rows, error);
+}
+
 static CP_STATUS open_snapshot(stream_batches *self, cpaimon_error *error) {
   cp_stream *stream = self->stream;
   cp_stream_position *position = &stream->planner.position;
   self->order = cp_row_order_digest(stream->scan, self->step.plan);
+  if (stream->states != NULL) self->order = ~self->order; /* The same splits give other rows. */
   if (position->rows > 0 && position->order != self->order) {
     cp_monitor_warn(self->monitor,
                     "snapshot %" PRId64
@@ -230,8 +299,7 @@ static CP_STATUS open_snapshot(stream_batches *self, cpaimon_error *error) {
     position->rows = 0;
     if (!position->is_full) position->anchor = 0;
   }
-  cpaimon_status status =
-      cp_scan_read_plan(stream->scan, self->step.plan, self->monitor, &self->rows, error);
+  cpaimon_status status = open_rows(self, error);
   CP_TRY(cp_stream_planner_explain(&stream->planner, status, self->monitor, error));
   return skip_rows(self, (uint64_t)position->rows, error);
 }
@@ -318,7 +386,7 @@ static CP_STATUS next_batch(cp_batches *batches, cp_vector *out, cpaimon_error *
       return cp_vector_init(out, self->batches.type, NULL, error);
     }
     if (stream->planner.has_ended) break;
-    CP_TRY(cp_monitor_sleep(self->monitor, stream->poll_millis, error));
+    CP_TRY(idle(stream, self->monitor, error));
   }
   return CPAIMON_OK;
 }

@@ -3,6 +3,7 @@
 
 #include "base/platform/lock.h"
 #include "io/http/outage.h"
+#include "query/consumer.h"
 #include "query/scan.h"
 #include "scan/stream/stream_planner.h"
 
@@ -10,11 +11,13 @@ typedef struct cpaimon_stream {
   cp_refcount owners;
   /* Immutable. */
   cp_scan *scan;
+  cp_scan *states; /* With before-images: reads the states that are compared. Else NULL. */
   int64_t poll_millis;
   bool reports_progress;
 
-  atomic_bool is_taken; /* Set by the stream's one reader, which owns the next four members. */
+  atomic_bool is_taken; /* Set by the stream's one reader, which owns the next five members. */
   cp_stream_planner planner;
+  cp_stream_consumer consumer;
   cp_outage outage;
   uint64_t idle_polls;
   int64_t rows_left; /* -1 for no limit. */
@@ -32,6 +35,8 @@ void cp_stream_release(cp_stream *stream);
 cp_stream_position cp_stream_published_position(cp_stream *stream);
 
 /* As the public functions of these names. */
+CP_STATUS cp_stream_acknowledge(cp_stream *stream, cp_stream_position position,
+                                cpaimon_monitor *monitor, cpaimon_error *error);
 CP_STATUS cp_stream_next_plan(cp_stream *stream, cpaimon_monitor *monitor, cp_plan **out,
                               cpaimon_error *error);
 CP_STATUS cp_stream_read(cp_stream *stream, cpaimon_monitor *monitor, cp_batches **out,

@@ -7,6 +7,7 @@
 #include <xxhash.h>
 
 #include "column/vector/copy.h"
+#include "column/vector/identity.h"
 #include "read/batches/sources.h"
 
 enum { LEAST_TABLE_BYTES = 4 << 20, SPARE_SLOTS = 1024 };
@@ -30,31 +31,6 @@ typedef struct append_diff {
   cp_batches *side; /* The side that is being read, or NULL. */
 } append_diff;
 
-/* Bytes that are equal only for equal values of one type. */
-static void encode_value(const cp_vector *column, size_t row, cp_buffer *out) {
-  bool is_null = cp_vector_is_null(column, row);
-  cp_buffer_add_char(out, is_null ? 'n' : 'v');
-  if (is_null) return;
-  const cp_type *type = column->type;
-  cp_layout layout = cp_type_layout(type);
-  size_t first = row, count = 1;
-  if (layout == CP_LAYOUT_LIST || layout == CP_LAYOUT_BYTES) {
-    first = (size_t)column->offsets[row];
-    count = (size_t)column->offsets[row + 1] - first;
-    cp_buffer_append(out, &count, sizeof count);
-  }
-  if (layout == CP_LAYOUT_BITS) {
-    cp_buffer_add_char(out, cp_bit(column->values, row) ? 't' : 'f');
-  } else if (layout == CP_LAYOUT_LIST || layout == CP_LAYOUT_STRUCT) {
-    for (size_t at = first; at < first + count; at++) {
-      for (size_t i = 0; i < type->child_count; i++) encode_value(&column->children[i], at, out);
-    }
-  } else if (count > 0) {
-    size_t width = layout == CP_LAYOUT_BYTES ? 1 : cp_type_width(type);
-    cp_buffer_append(out, (const uint8_t *)column->values + first * width, count * width);
-  }
-}
-
 /* `*out` is the row's slot, which may be free, or NULL if the row belongs to another pass. Only
  * the table's own columns count, and a spec's `row` has those side by side. */
 static CP_STATUS find_slot(append_diff *self, const cp_vector *batch, size_t row, slot **out,
@@ -62,7 +38,8 @@ static CP_STATUS find_slot(append_diff *self, const cp_vector *batch, size_t row
   const cp_type *columns = self->input.spec.schema->row;
   const cp_vector *first = &batch->children[cp_type_find_id(batch->type, columns->children[0].id)];
   cp_buffer_truncate(&self->row, 0);
-  for (size_t i = 0; i < columns->child_count; i++) encode_value(&first[i], row, &self->row);
+  for (size_t i = 0; i < columns->child_count; i++)
+    cp_vector_encode_identity(&first[i], row, &self->row);
   CP_TRY(cp_buffer_check(&self->row, error));
   XXH128_hash_t hash = XXH3_128bits(self->row.data, self->row.size);
   *out = NULL;

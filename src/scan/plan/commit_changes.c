@@ -166,24 +166,28 @@ static CP_STATUS choose_source(commit *c, source *out) {
                                          : choose_with_producer(c, out);
 }
 
+static bool is_comparison(const commit *c) { return c->request.mode == CP_PLAN_COMPARISON; }
+
 /* Files and deletion vectors that a commit removes go with the snapshot before it. */
+static bool are_removals_gone(const commit *c) {
+  if (c->previous != NULL || c->snapshot->id == 1) return false;
+  bool only_adds_keys =
+      !is_comparison(c) && c->scan->engine != CP_ENGINE_NONE && c->totals.added_files > 0;
+  return c->request.deltas == NULL || c->totals.deleted_files > 0 ||
+         (!only_adds_keys && may_change_deletions(c));
+}
+
 static CP_STATUS check_removals_are_left(const commit *c) {
-  if (c->previous != NULL || c->snapshot->id == 1 || c->request.skips_removals ||
-      !c->scan->keeps_retractions) {
-    return CPAIMON_OK;
-  }
-  bool only_adds_keys = c->scan->engine != CP_ENGINE_NONE && c->totals.added_files > 0;
-  bool may_remove = c->request.deltas == NULL || c->totals.deleted_files > 0 ||
-                    (!only_adds_keys && may_change_deletions(c));
-  if (!may_remove) return CPAIMON_OK;
+  bool wants_removals = c->scan->keeps_retractions || is_comparison(c);
+  if (!wants_removals || c->request.skips_removals || !are_removals_gone(c)) return CPAIMON_OK;
   return cp_fail(c->error, CPAIMON_EXPIRED,
                  "the rows that snapshot %" PRId64
                  " of table '%s' removed cannot be read, because snapshot %" PRId64 " has expired",
                  c->snapshot->id, c->scan->table->name, c->snapshot->id - 1);
 }
 
-static CP_STATUS plan_rewrite(commit *c, cp_plan **out) {
-  CP_TRY(find_previous(c));
+/* The previous snapshot has been looked for, if it is needed. */
+static CP_STATUS plan_both_sides(commit *c, cp_plan **out) {
   cpaimon_status status = c->request.deltas == NULL ? read_deltas(c) : CPAIMON_OK;
   if (status == CPAIMON_OK || status == CPAIMON_NOT_FOUND) CP_TRY(check_removals_are_left(c));
   CP_TRY(status);
@@ -221,7 +225,10 @@ static CP_STATUS plan_commit(commit *c, cp_plan **out) {
   CP_TRY(cp_plan_request_keep_produced(request, c->scan, c->producer, c->error));
   request->sees_postponed = c->producer == CP_PRODUCER_NONE;
   CP_TRY(choose_source(c, &chosen));
-  if (chosen == REWRITE) return plan_rewrite(c, out);
+  if (chosen == REWRITE) {
+    CP_TRY(find_previous(c));
+    return plan_both_sides(c, out);
+  }
 
   request->mode = chosen == CHANGELOG ? CP_PLAN_CHANGELOG : CP_PLAN_DELTA;
   request->min_level = min_level;
@@ -231,12 +238,30 @@ static CP_STATUS plan_commit(commit *c, cp_plan **out) {
   return cp_plan_create(c->scan, request, c->monitor, out, c->error);
 }
 
+static CP_STATUS plan_comparison(commit *c, cp_plan **out) {
+  const cp_snapshot *snapshot = c->snapshot;
+  cp_schema *schema;
+  CP_TRY(
+      cp_stored_table_schema(c->scan->table, snapshot->schema_id, c->monitor, &schema, c->error));
+  bool is_append = snapshot->commit_kind == CP_COMMIT_APPEND;
+  if (!is_append && !cp_commit_may_remove_rows(snapshot, schema)) {
+    c->request.snapshot = NULL;
+    return cp_plan_create(c->scan, &c->request, c->monitor, out, c->error);
+  }
+  CP_TRY(read_deltas(c));
+  /* The base manifests of a commit that only adds files are the state before it, and unlike the
+   * previous snapshot they cannot expire first. */
+  if (!is_append || c->totals.deleted_files > 0) CP_TRY(find_previous(c));
+  c->request.skips_removals &= are_removals_gone(c);
+  return plan_both_sides(c, out);
+}
+
 cpaimon_status cp_plan_commit_changes(cp_branch_scan *scan, cp_plan_request request,
                                       cpaimon_monitor *monitor, cp_plan **out,
                                       cpaimon_error *error) {
   commit c = {scan, request.snapshot, .request = request, .monitor = monitor, .error = error};
   c.request.always_merges = false; /* The rows of a rewrite do not show their stored kinds. */
-  cpaimon_status status = plan_commit(&c, out);
+  cpaimon_status status = is_comparison(&c) ? plan_comparison(&c, out) : plan_commit(&c, out);
   cp_snapshot_release(c.previous);
   cp_manifest_list_destroy(&c.deltas);
   return status;

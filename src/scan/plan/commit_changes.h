@@ -10,7 +10,8 @@ CP_STATUS cp_plan_request_keep_produced(cp_plan_request *request, const cp_branc
 
 /* `request` is for CP_PLAN_REWRITE of the commit's snapshot, which may be a long-lived changelog.
  * A cheaper mode takes its place where that is exact. Fails with CPAIMON_EXPIRED if the commit
- * removed rows that have expired since. */
+ * removed rows that have expired since. With CP_PLAN_COMPARISON it plans the states before and
+ * after the commit, and `skips_removals` holds only if those rows have expired. */
 CP_STATUS cp_plan_commit_changes(cp_branch_scan *scan, cp_plan_request request,
                                  cpaimon_monitor *monitor, cp_plan **out, cpaimon_error *error);
 

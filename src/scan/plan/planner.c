@@ -106,6 +106,7 @@ static CP_STATUS load_sides(planning *p, cpaimon_error *error) {
     case CP_PLAN_CHANGELOG:
     case CP_PLAN_OVERWRITE: return load_changes(p, error);
     case CP_PLAN_REWRITE:
+    case CP_PLAN_COMPARISON:
       if (request->before != NULL) break;
       CP_TRY(load_state(p, request->snapshot, CP_AFTER, error));
       p->deletions[CP_BEFORE] = cp_deletion_index_retain(p->deletions[CP_AFTER]);
@@ -186,6 +187,7 @@ static CP_STATUS fill_plan(planning *p, cpaimon_error *error) {
     cp_file_set_release(p->plan->sets[side]);
     p->plan->sets[side] = NULL;
   }
+  if (request->mode == CP_PLAN_COMPARISON) return CPAIMON_OK;
   return cp_plan_put_removals_first(p->plan, error);
 }
 

@@ -19,15 +19,19 @@ typedef enum cp_plan_mode {
   CP_PLAN_EXACT_DIFF,
   /* The rows of the files that the snapshot's commit removed, then of those that it added. Rows
    * that a deletion vector hides or shows again count too. */
-  CP_PLAN_REWRITE
+  CP_PLAN_REWRITE,
+  /* Like a rewrite, for a caller who compares the removed rows with the added ones. The splits stay
+   * in order of partition and bucket, and a file that only changed its level is left out. */
+  CP_PLAN_COMPARISON
 } cp_plan_mode;
 
 /* What to plan. All pointers are borrowed. */
 typedef struct cp_plan_request {
   cp_plan_mode mode;
   const cp_snapshot *snapshot; /* NULL gives no splits. */
-  /* The older snapshot of a diff, where NULL is an empty table. For a rewrite, the preceding
-   * snapshot; with NULL the base manifests stand in, and deletion vectors count as unchanged. */
+  /* The older snapshot of a diff, where NULL is an empty table. For a rewrite or comparison, the
+   * other snapshot; with NULL the base manifests stand in, and deletion vectors count as unchanged.
+   */
   const cp_snapshot *before;
   const struct cp_manifest_list *deltas; /* The delta manifests, if the caller has read them. */
   int32_t min_level;
@@ -50,7 +54,7 @@ typedef struct cp_plan_request {
 
 /* Whether the mode compares two states row for row. */
 static inline bool cp_plan_mode_is_exact(cp_plan_mode mode) {
-  return mode == CP_PLAN_EXACT_DIFF || mode == CP_PLAN_REWRITE;
+  return mode == CP_PLAN_EXACT_DIFF || mode == CP_PLAN_REWRITE || mode == CP_PLAN_COMPARISON;
 }
 
 /* The request for a batch read of the scan's snapshot: level 0 is hidden and deletion vectors apply

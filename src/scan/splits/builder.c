@@ -186,7 +186,8 @@ static CP_STATUS split_exactly(cp_split_builder *builder, cpaimon_error *error) 
   /* A row can be on both sides only if it was written again. */
   bool subtracts = is_diff && builder->files[CP_BEFORE].count > 0 &&
                    builder->files[CP_AFTER].count > 0 && has_whole_files;
-  if (rules->scan->keeps_retractions && !request->skips_removals) {
+  bool wants_removals = rules->scan->keeps_retractions || request->mode == CP_PLAN_COMPARISON;
+  if (wants_removals && !request->skips_removals) {
     CP_TRY(split_side(builder, CP_BEFORE, subtracts, error));
   }
   return split_side(builder, CP_AFTER, subtracts, error);

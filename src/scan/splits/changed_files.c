@@ -21,11 +21,13 @@ typedef struct comparison {
 } comparison;
 
 /* Row ids can be reassigned, which puts a file in another group. */
-static int compare_records(const cp_file_record *a, const cp_file_record *b) {
-  int order = cp_file_record_compare(a, b);
+static int compare_records(const comparison *c, const cp_file_record *a, const cp_file_record *b) {
+  cp_data_file first = cp_file_record_view(a), second = cp_file_record_view(b);
+  bool is_upgrade = c->builder->rules->request->mode == CP_PLAN_COMPARISON &&
+                    a->level != b->level && cp_bytes_equal(first.name, second.name);
+  int order = is_upgrade ? 0 : cp_file_record_compare(a, b);
   if (order != 0) return order;
-  int64_t first = cp_file_record_view(a).first_row_id, second = cp_file_record_view(b).first_row_id;
-  return (first > second) - (first < second);
+  return (first.first_row_id > second.first_row_id) - (first.first_row_id < second.first_row_id);
 }
 
 /* Moves the files of both sides to `c->files`. */
@@ -38,7 +40,7 @@ static CP_STATUS pair_files(comparison *c, cpaimon_error *error) {
   for (size_t i = 0, j = 0; i < before->count || j < after->count;) {
     int order = i == before->count  ? 1
                 : j == after->count ? -1
-                                    : compare_records(before->items[i], after->items[j]);
+                                    : compare_records(c, before->items[i], after->items[j]);
     paired_file file = {.view =
                             cp_file_record_view(order < 0 ? before->items[i] : after->items[j])};
     if (order <= 0) file.records[CP_BEFORE] = before->items[i++];
@@ -56,6 +58,7 @@ static bool is_same_vector(const cp_deletion_place *a, const cp_deletion_place *
 
 typedef struct group_change {
   bool has_other_files;
+  bool has_other_levels;
   bool has_other_deletions;
   bool has_deletions[CP_SIDE_COUNT];
 } group_change;
@@ -64,6 +67,7 @@ static CP_STATUS compare_file(const comparison *c, const paired_file *file, grou
                               cpaimon_error *error) {
   change->has_other_files |= file->records[CP_BEFORE] == NULL || file->records[CP_AFTER] == NULL;
   if (change->has_other_files || cp_file_is_apart(file->view.name)) return CPAIMON_OK;
+  change->has_other_levels |= file->records[CP_BEFORE]->level != file->records[CP_AFTER]->level;
   const cp_deletion_place *places[CP_SIDE_COUNT];
   for (int side = 0; side < CP_SIDE_COUNT; side++) {
     CP_TRY(cp_split_builder_find_deletions(c->builder, side, file->records[side], &places[side],
@@ -78,6 +82,7 @@ static CP_STATUS keep_if_changed(const comparison *c, const paired_file *group, 
                                  cpaimon_error *error) {
   group_change change = {0};
   for (size_t i = 0; i < count; i++) CP_TRY(compare_file(c, &group[i], &change, error));
+  change.has_other_files |= count > 1 && change.has_other_levels; /* A merge may heed levels. */
   if (!change.has_other_files && !change.has_other_deletions) return CPAIMON_OK;
   /* A deleted record of a merge can uncover an older one, so there all rows are read. */
   bool is_merged = count > 1 && c->builder->rules->scan->engine != CP_ENGINE_NONE;

@@ -104,6 +104,7 @@ static CP_STATUS read_options(cp_stream_planner *planner, cpaimon_error *error) 
   planner->last_watermark = CP_TRY_OPTION(config->last_watermark, error);
   planner->delay_millis = CP_TRY_OPTION(config->snapshot_delay_millis, error);
   planner->producer = CP_TRY_OPTION(config->producer, error);
+  if (planner->compares_states) return CPAIMON_OK; /* A changelog holds no state. */
   return cp_config_keeps_changelogs(config, &planner->keeps_changelogs, error);
 }
 
@@ -134,6 +135,7 @@ cpaimon_status cp_stream_planner_start(cp_stream_planner *planner, cp_branch_sca
                                        cpaimon_monitor *monitor, cpaimon_error *error) {
   *planner = (cp_stream_planner){.scan = scan,
                                  .keeps_kinds = keeps_kinds,
+                                 .compares_states = options->before_images,
                                  .until = INT64_MAX,
                                  .checked_schema_id = scan->schema->id};
   CP_TRY(read_options(planner, error));
@@ -183,9 +185,23 @@ static bool choose_as_java(const cp_stream_planner *planner, const cp_snapshot *
   return has_changes;
 }
 
+static CP_STATUS plan_comparison(const cp_stream_planner *planner, const cp_snapshot *snapshot,
+                                 cpaimon_monitor *monitor, cp_plan **out, cpaimon_error *error) {
+  cp_plan_request request = cp_plan_request_for_batch(planner->scan);
+  request.snapshot = snapshot;
+  if (planner->position.is_full) {
+    request.min_creation_millis = planner->position.min_creation_millis;
+    return cp_plan_create(planner->scan, &request, monitor, out, error);
+  }
+  request.mode = CP_PLAN_COMPARISON;
+  request.skips_removals = planner->position.is_earliest;
+  return cp_plan_commit_changes(planner->scan, request, monitor, out, error);
+}
+
 /* Leaves `*out` NULL if the snapshot is passed over. */
 static CP_STATUS plan_snapshot(const cp_stream_planner *planner, const cp_snapshot *snapshot,
                                cpaimon_monitor *monitor, cp_plan **out, cpaimon_error *error) {
+  if (planner->compares_states) return plan_comparison(planner, snapshot, monitor, out, error);
   cp_plan_request request = cp_plan_request_for(planner->scan, CP_PLAN_REWRITE, snapshot);
   cp_plan_mode mode;
   if (planner->position.is_full) {

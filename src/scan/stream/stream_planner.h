@@ -13,6 +13,7 @@ typedef struct cp_stream_planner {
   bool has_ended;
   /* For stream_planner.c alone. */
   bool keeps_kinds;
+  bool compares_states;
   bool keeps_changelogs;
   bool follows_java;     /* A `streaming-read-*` option is set, which says */
   bool reads_overwrites; /* whether overwrites are read in Java's way, or skipped. */
@@ -27,7 +28,8 @@ typedef struct cp_stream_planner {
 } cp_stream_planner;
 
 /* Fails if the start cannot be reached, as when its snapshot has expired. With `keeps_kinds`, the
- * first, full read always merges, so that rows keep their kinds. */
+ * first, full read always merges, so that rows keep their kinds. With `before_images` in
+ * `options`, its plans are comparisons of what a batch read sees. */
 CP_STATUS cp_stream_planner_start(cp_stream_planner *planner, cp_branch_scan *scan,
                                   const cpaimon_stream_options *options, bool keeps_kinds,
                                   cpaimon_monitor *monitor, cpaimon_error *error);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "scan/stream/consumer_file.h"
 #include "table/selector.h"
 
 static int64_t id_of(const cp_snapshot *snapshot, int64_t otherwise) {
@@ -101,6 +102,20 @@ static CP_STATUS start_as_selected(const cp_timeline *timeline, const cp_config 
   return CPAIMON_OK;
 }
 
+static CP_STATUS check_consumer(const cp_timeline *timeline, const char *name, int64_t next_id,
+                                cpaimon_error *error) {
+  /* The consumer may have moved on since the timeline was opened. */
+  cp_snapshot *latest;
+  CP_TRY(cp_snapshot_latest(timeline->table, timeline->monitor, &latest, error));
+  int64_t latest_id = id_of(latest, 0);
+  cp_snapshot_release(latest);
+  if (next_id <= latest_id + 1) return CPAIMON_OK;
+  return cp_fail(error, CPAIMON_EXPIRED,
+                 "consumer '%s' is at snapshot %" PRId64
+                 ", but table '%s' ends at snapshot %" PRId64,
+                 name, next_id, timeline->table->name, latest_id);
+}
+
 /* 0 if no consumer decides. */
 static CP_STATUS ask_consumer(const cp_timeline *timeline, const cp_config *config,
                               int64_t *next_id, cpaimon_error *error) {
@@ -113,22 +128,24 @@ static CP_STATUS ask_consumer(const cp_timeline *timeline, const cp_config *conf
     cp_monitor_warn(timeline->monitor, "table '%s' has no consumer '%s', and none is created",
                     timeline->table->name, name);
   }
-  /* The consumer may have moved on since the timeline was opened. */
-  cp_snapshot *latest;
-  CP_TRY(cp_snapshot_latest(timeline->table, timeline->monitor, &latest, error));
-  int64_t latest_id = id_of(latest, 0);
-  cp_snapshot_release(latest);
-  if (*next_id <= latest_id + 1) return CPAIMON_OK;
-  return cp_fail(error, CPAIMON_EXPIRED,
-                 "consumer '%s' is at snapshot %" PRId64
-                 ", but table '%s' ends at snapshot %" PRId64,
-                 name, *next_id, timeline->table->name, latest_id);
+  return check_consumer(timeline, name, *next_id, error);
+}
+
+/* Leaves the snapshot id of `*out` 0 if the stream's own consumer does not decide. */
+static CP_STATUS resume_consumer(const cp_timeline *timeline, const cp_config *config,
+                                 const char *name, cp_stream_position *out, cpaimon_error *error) {
+  *out = cp_stream_position_before(0);
+  if (name == NULL || CP_TRY_OPTION(config->ignores_consumer_progress, error)) return CPAIMON_OK;
+  CP_TRY(cp_consumer_load(timeline->table, name, timeline->monitor, out, error));
+  return check_consumer(timeline, name, out->snapshot_id, error);
 }
 
 cpaimon_status cp_stream_start(const cp_timeline *timeline, const cp_config *config,
                                const cpaimon_stream_options *options, cp_stream_position *out,
                                cpaimon_error *error) {
   if (options->position != NULL) return cp_stream_position_parse(options->position, out, error);
+  CP_TRY(resume_consumer(timeline, config, options->consumer, out, error));
+  if (out->snapshot_id != 0) return CPAIMON_OK;
   switch (options->start) {
     case CPAIMON_START_DEFAULT: {
       int64_t next_id;

@@ -1,8 +1,10 @@
-/* The file in which `tail` keeps its place. It is one line of JSON: the stream's position, with one
- * more member, `output`, that readers of positions pass over. */
+/* The file in which `tail` or a Python stream keeps its place. It is one line of JSON: the stream's
+ * position, with one more member, `output`, that readers of positions pass over. */
 #pragma once
 
-#include "support.h"
+#include <limits.h>
+
+#include "failure.h"
 
 /* The output file as it was at the position. */
 typedef struct output_state {
@@ -18,13 +20,15 @@ typedef struct output_state {
 
 typedef struct state_file {
   FILE *locked;
-  const char *path, *temporary;
+  char path[PATH_MAX], temporary[PATH_MAX + sizeof ".tmp"];
   const char *position; /* As it was loaded; NULL if there was none. */
   output_state output;
   bool was_writing; /* The last run ended between state_file_begin and state_file_save. */
+  char *loaded;     /* Holds the texts that were loaded. */
 } state_file;
 
-/* Loads the file, which may be missing or empty, and locks it against other runs. */
+/* Loads the file, which may be missing or empty, and locks it against other runs. The caller closes
+ * `state`, even on failure. */
 STATUS state_file_open(state_file *state, const char *path, cpaimon_error *error);
 
 /* Notes that rows are about to be written. */

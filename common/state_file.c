@@ -1,4 +1,4 @@
-#include "tail/state_file.h"
+#include "state_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,30 +10,35 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "files.h"
-#include "text.h"
+#include "local_files.h"
+#include "trim.h"
 
 enum { OUTPUT_VERSION = 1, MOST_BYTES = 64 << 10 };
 #define OUTPUT_MEMBERS "s:I, s:I, s:I, s:I, s:I, s:b"
 
 /* JSON holds only Unicode, and a path may be any bytes, so paths are percent-encoded. */
-static const char *encode_path(const char *path) {
-  if (path == NULL) return NULL;
-  char *encoded = keep_array(strlen(path) + 1, 3), *to = encoded;
+static bool add_path(json_t *object, const char *key, const char *path) {
+  if (path == NULL) return true;
+  char *encoded = calloc(strlen(path) + 1, 3), *to = encoded;
+  if (encoded == NULL) return false;
   for (const unsigned char *at = (const unsigned char *)path; *at != '\0'; at++) {
     to += sprintf(to, *at == '%' || *at >= 0x80 ? "%%%02X" : "%c", *at);
   }
-  return encoded;
+  bool is_added = json_object_set_new(object, key, json_string(encoded)) == 0;
+  free(encoded);
+  return is_added;
 }
 
-static const char *decode_path(const char *encoded) {
+/* Writes the path at `*room`, and moves that past it. */
+static const char *decode_path(const char *encoded, char **room) {
   if (encoded == NULL) return NULL;
-  char *path = keep_array(strlen(encoded) + 1, 1), *to = path;
+  char *path = *room, *to = path;
   for (const char *at = encoded; *at != '\0'; at++) {
     bool is_escape = at[0] == '%' && at[1] != '\0' && at[2] != '\0';
     *to++ = (char)(is_escape ? strtol((char[]){at[1], at[2], '\0'}, NULL, 16) : *at);
     if (is_escape) at += 2;
   }
+  *room = to + 1;
   return path;
 }
 
@@ -53,19 +58,16 @@ static STATUS read_output(state_file *state, json_t *json, cpaimon_error *error)
       rotated < 0 || rotated > INT32_MAX || (temporary == NULL) != (path == NULL)) {
     return fail(error, CPAIMON_CORRUPT, "the state file '%s' has a damaged 'output'", state->path);
   }
-  state->output = (output_state){size,
-                                 checksum,
-                                 columns,
-                                 settings,
-                                 rotated,
-                                 is_empty,
-                                 decode_path(temporary),
-                                 decode_path(path)};
+  state->output = (output_state){size, checksum, columns, settings, rotated, is_empty};
+  char *room = state->loaded + MOST_BYTES + 1;
+  state->output.temporary = decode_path(temporary, &room);
+  state->output.path = decode_path(path, &room);
   return CPAIMON_OK;
 }
 
 static STATUS load(state_file *state, cpaimon_error *error) {
-  char *text = keep_array(MOST_BYTES + 1, 1);
+  char *text = state->loaded = calloc(MOST_BYTES + 1, 2); /* The file, then its decoded paths. */
+  if (text == NULL) return fail_no_memory(error);
   size_t size = fread(text, 1, MOST_BYTES, state->locked);
   if (ferror(state->locked)) return fail_on_file(error, "read the state file", state->path);
   if (size == 0) return CPAIMON_OK;
@@ -88,7 +90,8 @@ static STATUS lock(state_file *state, const char *path, cpaimon_error *error) {
     if (file == NULL) return fail_on_file(error, "open the state file", path);
     if (flock(fileno(file), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
       fclose(file);
-      return fail(error, CPAIMON_IO, "the state file '%s' is in use by another tail", path);
+      return fail(error, CPAIMON_IO, "the state file '%s' is in use by another tail or stream",
+                  path);
     }
     if (is_file_at(fileno(file), path)) {
       state->locked = file;
@@ -103,13 +106,14 @@ cpaimon_status state_file_open(state_file *state, const char *path, cpaimon_erro
   if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
     return fail(error, CPAIMON_IO, "the state file '%s' is not a regular file", path);
   }
-  *state = (state_file){.path = path, .output.size = -1};
+  *state = (state_file){.output.size = -1};
   TRY(lock(state, path, error));
-  char resolved[PATH_MAX];
-  if (realpath(path, resolved) == NULL) return fail_on_file(error, "find the state file", path);
-  state->path = keep_format("%s", resolved);
+  if (realpath(path, state->path) == NULL) {
+    state->path[0] = '\0';
+    return fail_on_file(error, "find the state file", path);
+  }
   /* One fixed name, so that kills do not leave a litter of temporary files. */
-  state->temporary = keep_format("%s.tmp", resolved);
+  snprintf(state->temporary, sizeof state->temporary, "%s.tmp", state->path);
   state->was_writing = access(state->temporary, F_OK) == 0;
   return load(state, error);
 }
@@ -123,12 +127,13 @@ void state_file_begin(const state_file *state) {
 static bool write_state(FILE *file, const char *position, const output_state *output) {
   json_t *json = json_loads(position, 0, NULL);
   json_t *member =
-      json_pack("{s:i, " OUTPUT_MEMBERS ", s:s*, s:s*}", "version", OUTPUT_VERSION, "size",
+      json_pack("{s:i, " OUTPUT_MEMBERS "}", "version", OUTPUT_VERSION, "size",
                 (json_int_t)output->size, "checksum", (json_int_t)output->checksum, "columns",
                 (json_int_t)output->columns, "settings", (json_int_t)output->settings, "rotated",
-                (json_int_t)output->rotated, "empty", output->is_empty, "temporary",
-                encode_path(output->temporary), "path", encode_path(output->path));
+                (json_int_t)output->rotated, "empty", output->is_empty);
   bool is_written = json_object_set_new(json, "output", member) == 0 &&
+                    add_path(member, "temporary", output->temporary) &&
+                    add_path(member, "path", output->path) &&
                     json_dumpf(json, file, JSON_COMPACT) == 0 && putc('\n', file) != EOF;
   json_decref(json);
   return is_written && fflush(file) == 0 && fdatasync(fileno(file)) == 0;
@@ -156,5 +161,6 @@ void state_file_close(state_file *state) {
   struct stat status;
   if (fstat(fileno(state->locked), &status) == 0 && status.st_size == 0) unlink(state->path);
   fclose(state->locked);
-  state->locked = NULL;
+  free(state->loaded);
+  *state = (state_file){0};
 }

@@ -1,0 +1,9 @@
+/* A value as bytes, for hashing whole rows. */
+#pragma once
+
+#include "base/containers/buffer.h"
+#include "column/vector/vector.h"
+
+/* Appends bytes that are equal for two values of one type just if cp_vector_compare finds the
+ * values equal. */
+void cp_vector_encode_identity(const cp_vector *column, size_t row, cp_buffer *out);
