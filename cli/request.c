@@ -53,20 +53,22 @@ static const char *take_column(const char **text, const cpaimon_schema *schema) 
   return is_exact ? plain : trim(plain);
 }
 
-static STATUS set_columns(const char *text, const cpaimon_schema *schema, cpaimon_scan_options *out,
-                          cpaimon_error *error) {
-  if (text == NULL || strcmp(text, "*") == 0) return CPAIMON_OK;
+cpaimon_status request_columns(const session *run, flag_id id, const char *const **out,
+                               size_t *out_count, cpaimon_error *error) {
+  const char *text = run->call.values[id];
+  const cpaimon_schema *schema = cpaimon_table_schema(run->table);
+  if (text == NULL || (id == FLAG_COLUMNS && strcmp(text, "*") == 0)) return CPAIMON_OK;
   const char **names = NULL;
   size_t count = 0;
   do {
     names = (const char **)keep_room((void *)names, count, sizeof *names);
     names[count] = take_column(&text, schema);
     if (*names[count++] == '\0') {
-      return fail(error, CPAIMON_INVALID, "name %zu of --columns is empty", count);
+      return fail(error, CPAIMON_INVALID, "name %zu of --%s is empty", count, flags[id].name);
     }
   } while (*text++ == ',');
-  out->columns = names;
-  out->column_count = count;
+  *out = names;
+  *out_count = count;
   return CPAIMON_OK;
 }
 
@@ -81,7 +83,7 @@ cpaimon_status request_prepare(session *run, cpaimon_scan_options *out, cpaimon_
                                 .key_order = call_has(given, FLAG_KEY_ORDER)};
   TRY(call_number(given, FLAG_LIMIT, 0, INT64_MAX, &out->limit, error));
   TRY(session_open_table(run, error));
-  return set_columns(given->values[FLAG_COLUMNS], cpaimon_table_schema(run->table), out, error);
+  return request_columns(run, FLAG_COLUMNS, &out->columns, &out->column_count, error);
 }
 
 cpaimon_status request_scan(session *run, cpaimon_error *error) {

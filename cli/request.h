@@ -8,3 +8,7 @@ STATUS request_prepare(session *run, cpaimon_scan_options *out, cpaimon_error *e
 
 /* Calls request_prepare, and creates the session's scan. */
 STATUS request_scan(session *run, cpaimon_error *error);
+
+/* The columns of the session's table that a flag lists. Sets nothing if it was not given. */
+STATUS request_columns(const session *run, flag_id id, const char *const **out, size_t *count,
+                       cpaimon_error *error);

@@ -5,6 +5,7 @@
 #include "commands/commands.h"
 #include "input_file.h"
 #include "text.h"
+#include "upkeep.h"
 
 /* What this run has made, and so takes back if its rows are not committed. */
 typedef struct creation {
@@ -51,14 +52,8 @@ static STATUS check_flags(const invocation *call, cpaimon_error *error) {
 
 static STATUS describe_writer(const invocation *call, cpaimon_table_writer_options *out,
                               cpaimon_error *error) {
-  option_list partition = {0};
-  for (size_t i = 0; i < call->given_count; i++) {
-    if (call->given[i].id != FLAG_PARTITION) continue;
-    size_t count = partition.count;
-    if (!options_add_pair(&partition, call->given[i].value) || partition.count == count) {
-      return fail(error, CPAIMON_INVALID, "--partition takes COLUMN=VALUE, once for each column");
-    }
-  }
+  option_list partition;
+  TRY(upkeep_partition(call, &partition, error));
   *out = (cpaimon_table_writer_options){.struct_size = sizeof *out,
                                         .mode = partition.count > 0 ? CPAIMON_WRITE_OVERWRITE_STATIC
                                                 : call_has(call, FLAG_OVERWRITE)
@@ -106,10 +101,7 @@ static STATUS create_for_files(session *run, creation *made, cpaimon_error *erro
 
 static STATUS open_target(session *run, creation *made, cpaimon_error *error) {
   const invocation *call = &run->call;
-  const char *name = call->operand;
-  if (call_has(call, FLAG_BRANCH))
-    name = keep_format("%s$branch_%s", name, call->values[FLAG_BRANCH]);
-  cpaimon_status status = session_open_named(run, name, &run->table, error);
+  cpaimon_status status = upkeep_open_table(run, error);
   if (status == CPAIMON_NOT_FOUND && !call_has(call, FLAG_CREATE) && !call_has(call, FLAG_BRANCH)) {
     return fail(error, status, "%s; --create makes the table", keep_format("%s", error->message));
   }

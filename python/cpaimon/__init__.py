@@ -31,7 +31,16 @@ from ._errors import (
     UnsupportedError,
 )
 from ._plan import Plan, Split
-from ._records import CommitResult, DataFile, Field, ManifestCacheStats, PlanStep, Snapshot, TableSchema
+from ._records import (
+    CommitResult,
+    CompactionResult,
+    DataFile,
+    Field,
+    ManifestCacheStats,
+    PlanStep,
+    Snapshot,
+    TableSchema,
+)
 from ._scan import Scan
 from ._sql import duckdb_extension_path
 from ._stream import Stream
@@ -48,6 +57,7 @@ __all__ = [
     "CancelledError",
     "Catalog",
     "CommitResult",
+    "CompactionResult",
     "ConflictError",
     "CorruptError",
     "DataFile",

@@ -97,6 +97,19 @@ def new_writer(
     monitor: Monitor,
     /,
 ) -> WriterHandle: ...
+def compact(
+    table: TableHandle,
+    full: bool,
+    partition: FlatOptions,
+    filter: str | None,
+    sort_by: tuple[str, ...],
+    zorder: bool,
+    manifests: bool,
+    dry_run: bool,
+    options: FlatOptions,
+    monitor: Monitor,
+    /,
+) -> tuple[int, int, int, int, int, int, int, int]: ...
 def write_stream(writer: WriterHandle, capsule: object, monitor: Monitor, /) -> None: ...
 def write_batch(writer: WriterHandle, capsules: object, monitor: Monitor, /) -> None: ...
 def commit(writer: WriterHandle, identifier: int, monitor: Monitor, /) -> tuple[int, int, int, int, bool]: ...

@@ -103,6 +103,22 @@ class PlanStep(_Record):
     pruned: int
 
 
+class CompactionResult(_Record):
+    """What a compaction replaced. `snapshot_id` is the last that it made, or None. A dry run adds nothing.
+
+    `moved_files` went to another level as they are. The manifests are counted only if they were merged on request.
+    """
+
+    snapshot_id: int | None
+    removed_files: int
+    removed_bytes: int
+    added_files: int
+    added_bytes: int
+    moved_files: int
+    manifests_before: int
+    manifests_after: int
+
+
 class CommitResult(_Record):
     """What a commit added. `rows` are as they were given, before any were merged.
 

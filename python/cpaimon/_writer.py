@@ -25,17 +25,15 @@ if TYPE_CHECKING:
         name: str
         _handle: _native.TableHandle
 
-        @property
-        def options(self) -> dict[str, str]: ...
         def _with_default_threads(self, threads: int) -> Target: ...
 
 
 _INSERT, _OVERWRITE, _OVERWRITE_STATIC = range(3)
 
 
-def _partition_text(name: str, value: object, table: Target) -> str:
+def _partition_text(name: str, value: object, table: _native.TableHandle) -> str:
     if value is None:
-        return table.options.get("partition.default-name", "__DEFAULT_PARTITION__")
+        return make_schema(_native.table_schema(table)).options.get("partition.default-name", "__DEFAULT_PARTITION__")
     if isinstance(value, bytes):
         import base64
 
@@ -43,6 +41,12 @@ def _partition_text(name: str, value: object, table: Target) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return text(name, value.isoformat() if hasattr(value, "isoformat") else str(value))
+
+
+def partition_texts(table: _native.TableHandle, partition: Mapping[str, object] | None) -> dict[str, str]:
+    if partition is not None and not hasattr(partition, "items"):
+        raise InvalidArgumentError("partition must be a dict of partition columns")
+    return {text("a partition column", k): _partition_text(k, v, table) for k, v in (partition or {}).items()}
 
 
 class _ExportedBatch:
@@ -74,7 +78,7 @@ class TableWriter:
         if commit_user is not None and not text("commit_user", commit_user):
             raise InvalidArgumentError("commit_user must not be empty")
         mode = _OVERWRITE_STATIC if partition is not None else _OVERWRITE if overwrite else _INSERT
-        values = {text("a partition column", k): _partition_text(k, v, table) for k, v in (partition or {}).items()}
+        values = partition_texts(table._handle, partition)
         self._table = table
         self._settings = overwrite, None if partition is None else values, option_texts(options)
         self._is_named = commit_user is not None

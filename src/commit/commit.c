@@ -8,7 +8,6 @@
 
 enum {
   SETBACKS_BEFORE_ASKING = 3,
-  TURN_MARGIN_MILLIS = 250,
   LONGEST_PAUSE_MILLIS = 1000,
   /* In a row with the same parent, as when a server refuses for a reason of its own. */
   MOST_BLIND_SETBACKS = 12,
@@ -119,7 +118,7 @@ static CP_STATUS suffer_setback(run *r, int64_t round_millis, cpaimon_error *err
   CP_TRY(check_patience(r, error));
   r->longest_round_millis = CP_MAX(r->longest_round_millis, round_millis);
   if (r->setbacks >= SETBACKS_BEFORE_ASKING) {
-    cp_turn_ask(&r->turn, 3 * r->longest_round_millis + TURN_MARGIN_MILLIS, r->monitor);
+    cp_turn_ask(&r->turn, r->longest_round_millis, r->monitor);
   }
   return CPAIMON_OK;
 }

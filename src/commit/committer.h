@@ -115,6 +115,12 @@ typedef struct cp_commit_result {
 CP_STATUS cp_commit(cp_committer *committer, const cp_commit_options *options, cp_changes *changes,
                     cpaimon_monitor *monitor, cp_commit_result *out, cpaimon_error *error);
 
+/* For work that keeps losing to other commits, and takes about `round_millis` with its own: asks
+ * those to wait until the next commit or cp_committer_end_turn. See commit/turn.h. */
+CP_STATUS cp_committer_hold_turn(cp_committer *committer, int64_t round_millis,
+                                 cpaimon_monitor *monitor, cpaimon_error *error);
+void cp_committer_end_turn(cp_committer *committer);
+
 /* Deletes the new files of `changes` as far as it can, and destroys `changes`. If they have copies,
  * it refreshes, and deletes nothing that the table names. */
 void cp_committer_discard(cp_committer *committer, cp_changes *changes);

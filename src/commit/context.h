@@ -24,6 +24,8 @@ struct cp_committer {
   struct cp_retired_state *retired; /* What callers may still borrow. */
   cp_interner partly_known;         /* The names of manifests that cannot be rewritten. */
 
+  struct cp_turn *held_turn; /* From cp_committer_hold_turn, or NULL. */
+
   cp_snapshot_mark searched; /* The user's snapshots up to this one are known. */
   bool has_identifier;
   int64_t identifier; /* The user's last among those. */

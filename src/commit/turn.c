@@ -9,6 +9,7 @@
 
 enum {
   VERSION = 1,
+  MARGIN_MILLIS = 250,
   LONGEST_TURN_MILLIS = 30000, /* So long can a writer that was killed hold up the others. */
   LONGEST_PAUSE_MILLIS = 200
 };
@@ -25,6 +26,10 @@ cpaimon_status cp_turn_begin(cp_committer *committer, cp_arena *arena, cp_turn *
                              cpaimon_error *error) {
   const cp_stored_table *table = committer->state.table;
   *out = (cp_turn){committer, .began_millis = cp_now_millis()};
+  if (committer->held_turn != NULL) {
+    *out = *committer->held_turn;
+    return CPAIMON_OK;
+  }
   /* Only the removal of orphans lists the manifest folder. */
   out->location = CP_TRY_ALLOC(cp_arena_format(arena, "%s/manifest/.turn-%s", table->location,
                                                table->branch != NULL ? table->branch : "main"),
@@ -106,7 +111,8 @@ cpaimon_status cp_turn_await_and_refresh(cp_turn *turn, cpaimon_monitor *monitor
   return cp_committer_refresh(turn->committer, monitor, error);
 }
 
-void cp_turn_ask(cp_turn *turn, int64_t millis, cpaimon_monitor *monitor) {
+void cp_turn_ask(cp_turn *turn, int64_t round_millis, cpaimon_monitor *monitor) {
+  int64_t millis = 3 * round_millis + MARGIN_MILLIS;
   request other = read_request(turn, monitor);
   if (is_older(turn, &other)) return;
   char text[128];
@@ -115,6 +121,22 @@ void cp_turn_ask(cp_turn *turn, int64_t millis, cpaimon_monitor *monitor) {
   turn->has_asked = true;
   cp_ignore(cp_io_put(turn->committer->state.table->io, turn->location, CP_UPLOAD_REPLACE,
                       cp_bytes_of_text(text), monitor, NULL));
+}
+
+cpaimon_status cp_committer_hold_turn(cp_committer *committer, int64_t round_millis,
+                                      cpaimon_monitor *monitor, cpaimon_error *error) {
+  if (committer->held_turn == NULL) {
+    cp_turn *turn = CP_TRY_ALLOC(CP_ARENA_NEW(&committer->arena, cp_turn, 1), error);
+    CP_TRY(cp_turn_begin(committer, &committer->arena, turn, error));
+    committer->held_turn = turn;
+  }
+  cp_turn_ask(committer->held_turn, round_millis, monitor);
+  return CPAIMON_OK;
+}
+
+void cp_committer_end_turn(cp_committer *committer) {
+  if (committer->held_turn != NULL) cp_turn_end(committer->held_turn);
+  committer->held_turn = NULL;
 }
 
 void cp_turn_end(cp_turn *turn) {

@@ -18,6 +18,6 @@ CP_STATUS cp_turn_begin(cp_committer *committer, cp_arena *arena, cp_turn *out,
                         cpaimon_error *error);
 /* Refreshes the committer, once no older commit is asking for a turn. */
 CP_STATUS cp_turn_await_and_refresh(cp_turn *turn, cpaimon_monitor *monitor, cpaimon_error *error);
-/* Asks the others to wait for this long at most. */
-void cp_turn_ask(cp_turn *turn, int64_t millis, cpaimon_monitor *monitor);
+/* Asks the others to wait, for a few times as long as one try has taken. */
+void cp_turn_ask(cp_turn *turn, int64_t round_millis, cpaimon_monitor *monitor);
 void cp_turn_end(cp_turn *turn);

@@ -202,7 +202,8 @@ void cp_groups_destroy(cp_groups *groups) {
 }
 
 cpaimon_status cp_groups_keep_lowest_level(cp_groups *groups, const int32_t *levels,
-                                           cp_memory *memory, cpaimon_error *error) {
+                                           bool merges_lone, cp_memory *memory,
+                                           cpaimon_error *error) {
   uint8_t *was_several = CP_TRY_ALLOC(cp_alloc(memory, groups->count), error);
   uint32_t *starts = (uint32_t *)groups->starts;
   uint32_t *records = (uint32_t *)groups->records;
@@ -222,7 +223,7 @@ cpaimon_status cp_groups_keep_lowest_level(cp_groups *groups, const int32_t *lev
     for (uint32_t i = first; i < end; i++) {
       if (i == lowest || levels[records[i]] <= 0 || lowest == end) records[kept++] = records[i];
     }
-    was_several[group] = end - first > 1 && kept - starts[group] == 1;
+    was_several[group] = (end - first > 1 || merges_lone) && kept - starts[group] == 1;
   }
   starts[groups->count] = kept;
   groups->was_several = was_several;

@@ -26,6 +26,7 @@ CP_STATUS cp_groups_sort(const cp_records *records, cp_memory *memory, cp_groups
 void cp_groups_destroy(cp_groups *groups);
 
 /* The rule for lookup tables: of a key's records above level 0, only that of the lowest level
- * stays, since it already includes the others. `levels` is by record. */
-CP_STATUS cp_groups_keep_lowest_level(cp_groups *groups, const int32_t *levels, cp_memory *memory,
-                                      cpaimon_error *error);
+ * stays, since it already includes the others. `levels` is by record. With `merges_lone`, a key's
+ * only record counts as one of several. */
+CP_STATUS cp_groups_keep_lowest_level(cp_groups *groups, const int32_t *levels, bool merges_lone,
+                                      cp_memory *memory, cpaimon_error *error);

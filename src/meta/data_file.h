@@ -40,6 +40,7 @@ typedef struct cp_data_file {
   /* Unless NULL, the only rows that are read are those that this vector deletes. It is the file's
    * vector in the other of two snapshots that are compared. */
   const cp_deletion_file *only_deleted;
+  const uint64_t *only_rows; /* Unless NULL, a bit for each row, set for those that are read. */
 } cp_data_file;
 
 /* Whether the name is a blob or vector file's, which holds a column apart from the row's others. */

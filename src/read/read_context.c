@@ -21,7 +21,8 @@ cpaimon_status cp_read_context_init(cp_read_context *out, const cp_read_spec *sp
                            .monitor = monitor,
                            .cache = spec->filter != NULL ? table->file_cache : NULL,
                            .batch_bytes = cp_runtime_batch_bytes(spec->runtime),
-                           .shows_kinds = cp_type_find_id(spec->row, CP_ROW_KIND_ID) >= 0};
+                           .shows_kinds = cp_type_find_id(spec->row, CP_ROW_KIND_ID) >= 0 ||
+                                          cp_type_find_id(spec->row, CP_VALUE_KIND_ID) >= 0};
   out->memory = CP_TRY_ALLOC(cp_memory_create_child(spec->runtime->memory), error);
   out->uses_file_indexes = CP_TRY_OPTION(spec->config->uses_file_indexes, error);
   out->ignores_lost_files = CP_TRY_OPTION(spec->config->ignores_lost_files, error);

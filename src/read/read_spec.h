@@ -25,4 +25,7 @@ typedef struct cp_read_spec {
   bool keeps_retractions;  /* Records of kind -U and -D are returned too. */
   /* For rows that are written again: nothing is repaired or refused for Arrow's sake. */
   bool keeps_stored_values;
+  /* A key's only record goes through the merge engine too, as in lookup compaction. Needs
+   * `key_order`. */
+  bool merges_lone_records;
 } cp_read_spec;

@@ -1,6 +1,7 @@
 #include "write/spec.h"
 
 #include "meta/field_list.h"
+#include "meta/schema/field_mapping.h"
 #include "read/file/record_fields.h"
 #include "table/write/support.h"
 
@@ -91,6 +92,7 @@ static CP_STATUS describe(cp_write_spec *spec, cpaimon_error *error) {
   const cp_schema *schema = spec->schema;
   CP_TRY(cp_write_config_parse(&spec->arena, schema, spec->config->options, &spec->write_config,
                                error));
+  CP_TRY(cp_compaction_config_parse(&spec->arena, schema, spec->config, &spec->compaction, error));
   CP_TRY(check_flat(spec, schema->primary_keys, error));
   CP_TRY(check_flat(spec, schema->partition_keys, error));
   if (cp_write_spec_has_keys(spec) && schema->sort_keys.count == 0) {
@@ -102,10 +104,9 @@ static CP_STATUS describe(cp_write_spec *spec, cpaimon_error *error) {
   return cp_write_spec_has_keys(spec) ? describe_merge(spec, error) : CPAIMON_OK;
 }
 
-cpaimon_status cp_write_spec_open(cp_stored_table *table, const cp_options *given, int32_t threads,
-                                  int64_t memory_limit, cpaimon_monitor *monitor,
-                                  cp_write_spec *out, cpaimon_error *error) {
-  CP_TRY(cp_write_options_check(&table->schema->options, given, monitor, error));
+static CP_STATUS open_on(cp_stored_table *table, const cp_options *given, cp_runtime *runtime,
+                         int32_t threads, int64_t memory_limit, cpaimon_monitor *monitor,
+                         cp_write_spec *out, cpaimon_error *error) {
   CP_TRY(cp_branch_scan_open(table, given, false, monitor, &out->scan, error));
   cp_branch_scan *scan = out->scan;
   CP_TRY(cp_branch_scan_check_readable(scan, error));
@@ -113,7 +114,7 @@ cpaimon_status cp_write_spec_open(cp_stored_table *table, const cp_options *give
    */
   CP_TRY(cp_write_options_check(&scan->schema->options, given, NULL, error));
   CP_TRY(cp_table_check_writable(scan->table, scan->schema, scan->config, error));
-  CP_TRY(cp_branch_scan_run_on(scan, table->runtime, threads, memory_limit, error));
+  CP_TRY(cp_branch_scan_run_on(scan, runtime, threads, memory_limit, error));
   out->runtime = scan->runtime;
   out->table = scan->table;
   out->schema = scan->schema;
@@ -121,6 +122,35 @@ cpaimon_status cp_write_spec_open(cp_stored_table *table, const cp_options *give
   out->engine = scan->engine;
   out->places = (cp_file_places){scan->table, scan->schema->partition_type, scan->config};
   return CP_IN_CONTEXT(describe(out, error), error, "table '%s' cannot be written", table->name);
+}
+
+cpaimon_status cp_write_spec_open(cp_stored_table *table, const cp_options *given, int32_t threads,
+                                  int64_t memory_limit, cpaimon_monitor *monitor,
+                                  cp_write_spec *out, cpaimon_error *error) {
+  CP_TRY(cp_write_options_check(&table->schema->options, given, monitor, error));
+  return open_on(table, given, table->runtime, threads, memory_limit, monitor, out, error);
+}
+
+cpaimon_status cp_write_spec_reopen(const cp_write_spec *origin, const cp_options *given,
+                                    cpaimon_monitor *monitor, cp_write_spec *out,
+                                    cpaimon_error *error) {
+  return open_on(origin->table, given, origin->runtime, 0, 0, monitor, out, error);
+}
+
+cpaimon_status cp_write_spec_keep_milliseconds(cp_write_spec *spec, cpaimon_error *error) {
+  cp_arena *arena = &spec->arena;
+  const cp_type *row = CP_TRY_ALLOC(cp_type_with_milliseconds(arena, spec->schema->row), error);
+  if (cp_type_equal(row, spec->schema->row)) return CPAIMON_OK;
+  cp_schema *finer = CP_TRY_ALLOC(CP_ARENA_NEW(arena, cp_schema, 1), error);
+  /* The spec keeps the real schema alive, and nothing retains this one. */
+  memcpy(finer, spec->schema, sizeof *finer);
+  finer->arena = (cp_arena){0};
+  finer->row = row;
+  cpaimon_status status = cp_schema_derive_keys(finer, error);
+  cp_arena_adopt(arena, &finer->arena);
+  CP_TRY(status);
+  spec->schema = finer;
+  return describe(spec, error);
 }
 
 void cp_write_spec_destroy(cp_write_spec *spec) {

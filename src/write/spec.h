@@ -5,6 +5,7 @@
 #include "merge/aggregator.h"
 #include "scan/branch_scan.h"
 #include "table/bucket_hash.h"
+#include "table/write/compaction.h"
 #include "table/write/config.h"
 
 typedef enum cp_bucket_mode {
@@ -22,6 +23,7 @@ typedef struct cp_write_spec {
   const cp_config *config;
   cp_runtime *runtime;
   cp_write_config write_config;
+  cp_compaction_config compaction;
   cp_file_places places;
 
   /* What writers hold of a row: the table's columns, and then in a key table its sequence number
@@ -45,6 +47,13 @@ typedef struct cp_write_spec {
 CP_STATUS cp_write_spec_open(cp_stored_table *table, const cp_options *given, int32_t threads,
                              int64_t memory_limit, cpaimon_monitor *monitor, cp_write_spec *out,
                              cpaimon_error *error);
+/* The same with another spec's branch and limits, for a table that may have been altered since. */
+CP_STATUS cp_write_spec_reopen(const cp_write_spec *origin, const cp_options *given,
+                               cpaimon_monitor *monitor, cp_write_spec *out, cpaimon_error *error);
+/* Call before any other use of a spec that rewrites stored rows. Its `schema` then has TIMESTAMP(3)
+ * for TIMESTAMP(0), so that stored milliseconds survive. The files look the same. A committer and
+ * users' filters need the real schema, which is the scan's. */
+CP_STATUS cp_write_spec_keep_milliseconds(cp_write_spec *spec, cpaimon_error *error);
 void cp_write_spec_destroy(cp_write_spec *spec);
 
 static inline bool cp_write_spec_has_keys(const cp_write_spec *spec) {

@@ -3,34 +3,7 @@
 #include <stdlib.h>
 
 #include "base/platform/fork.h"
-#include "column/convert/from_text.h"
 #include "write/replay.h"
-
-static CP_STATUS parse_match(cp_table_writer *writer, cpaimon_option given, cp_partition_match *out,
-                             cpaimon_error *error) {
-  const cp_write_spec *spec = &writer->spec;
-  const cp_type *keys = spec->schema->partition_type;
-  int32_t key = given.key != NULL ? cp_type_find_name(keys, given.key) : -1;
-  for (size_t i = 0; key < 0 && given.key != NULL && i < keys->child_count; i++) {
-    if (cp_equal_ignoring_case(keys->children[i].name, given.key)) key = (int32_t)i;
-  }
-  if (key < 0) {
-    return cp_fail(error, CPAIMON_INVALID, "table '%s' has no partition column '%s'",
-                   spec->table->name, given.key != NULL ? given.key : "");
-  }
-  cp_vector *column = &writer->partition_values.children[key];
-  if (column->length > 0) {
-    return cp_fail(error, CPAIMON_INVALID, "the partition column '%s' is given twice", given.key);
-  }
-  bool is_null =
-      given.value == NULL || strcmp(given.value, spec->config->default_partition_name.value) == 0;
-  CP_TRY(is_null ? cp_vector_append_nulls(column, 1, error)
-                 : CP_IN_CONTEXT(cp_append_text(column, cp_bytes_of_text(given.value),
-                                                (cp_spelling){0}, error),
-                                 error, "the partition column '%s'", given.key));
-  *out = (cp_partition_match){(size_t)key, cp_vector_value(column, 0)};
-  return CPAIMON_OK;
-}
 
 static CP_STATUS choose_mode(cp_table_writer *writer, const cpaimon_table_writer_options *options,
                              cpaimon_error *error) {
@@ -44,19 +17,15 @@ static CP_STATUS choose_mode(cp_table_writer *writer, const cpaimon_table_writer
   }
   bool is_dynamic =
       options->mode == CPAIMON_WRITE_OVERWRITE && spec->write_config.overwrites_dynamically;
-  cp_partition_match *matches =
-      CP_TRY_ALLOC(CP_ARENA_NEW(&spec->arena, cp_partition_match, options->partition_count), error);
+  CP_TRY(cp_partition_matches_parse(spec, options->partition, options->partition_count,
+                                    &writer->matches, error));
   writer->commit = (cp_commit_options){.mode = options->mode == CPAIMON_WRITE_INSERT ? CP_APPEND
                                                : is_dynamic ? CP_OVERWRITE_DYNAMIC
                                                             : CP_OVERWRITE_STATIC,
-                                       .matches = matches,
-                                       .match_count = options->partition_count,
+                                       .matches = writer->matches.items,
+                                       .match_count = writer->matches.count,
                                        .redo = cp_table_writer_redo,
                                        .context = writer};
-  CP_TRY(cp_vector_init(&writer->partition_values, spec->schema->partition_type, NULL, error));
-  for (size_t i = 0; i < options->partition_count; i++) {
-    CP_TRY(parse_match(writer, options->partition[i], &matches[i], error));
-  }
   return CPAIMON_OK;
 }
 
@@ -72,6 +41,7 @@ static CP_STATUS open_parts(cp_table_writer *writer, const cpaimon_table_writer_
   CP_TRY(cp_committer_open(spec->table, spec->schema, spec->config, options->commit_user,
                            &writer->committer, error));
   writer->memory = CP_TRY_ALLOC(cp_memory_create_child(spec->runtime->memory), error);
+  writer->compaction.compactor = (cp_compactor){spec, &writer->given, writer->committer};
   writer->sink = (cp_file_sink){spec, writer->memory, &writer->changes};
   writer->router =
       (cp_router){spec, writer->committer, &writer->commit, &writer->changes, writer->memory};
@@ -88,14 +58,12 @@ cpaimon_status cp_table_writer_create(cp_stored_table *table,
   writer->opened = CP_RETAIN(table);
   writer->copies_batches = options->copies_batches;
   writer->fork_generation = cp_fork_generation();
-  cp_options given = {0};
   cpaimon_status status =
-      cp_options_set_all(&given, options->options, options->option_count, error);
+      cp_options_set_all(&writer->given, options->options, options->option_count, error);
   if (status == CPAIMON_OK)
-    status = cp_write_spec_open(table, &given, options->threads, options->memory_limit, monitor,
-                                &writer->spec, error);
+    status = cp_write_spec_open(table, &writer->given, options->threads, options->memory_limit,
+                                monitor, &writer->spec, error);
   if (status == CPAIMON_OK) status = open_parts(writer, options, error);
-  cp_options_destroy(&given);
   return CP_HAND_OVER(status, out, writer, cp_table_writer_destroy(writer));
 }
 
@@ -117,6 +85,7 @@ void cp_table_writer_reset(cp_table_writer *writer, const cp_snapshot *committed
 void cp_table_writer_abort(cp_table_writer *writer) {
   if (is_inherited(writer)) return;
   cp_file_sink_abort(&writer->sink);
+  cp_writer_compaction_abort(&writer->compaction);
   cp_committer_discard(writer->committer, &writer->changes);
   cp_table_writer_reset(writer, NULL);
   writer->has_failed = false;
@@ -126,11 +95,13 @@ void cp_table_writer_destroy(cp_table_writer *writer) {
   if (writer == NULL || is_inherited(writer)) return;
   if (writer->memory != NULL) cp_table_writer_abort(writer);
   cp_buffer_destroy(&writer->prepared);
+  cp_writer_compaction_destroy(&writer->compaction);
   cp_committer_close(writer->committer);
   cp_memory_release(writer->memory);
   cp_file_layout_destroy(&writer->changelog_layout);
   cp_file_layout_destroy(&writer->data_layout);
-  cp_vector_destroy(&writer->partition_values);
+  cp_partition_matches_destroy(&writer->matches);
+  cp_options_destroy(&writer->given);
   cp_write_spec_destroy(&writer->spec);
   cp_stored_table_release(writer->opened);
   free(writer);
@@ -183,41 +154,4 @@ cpaimon_status cp_table_writer_finish_files(cp_table_writer *writer, cpaimon_mon
                                             cpaimon_error *error) {
   CP_TRY(flush(writer, true, monitor, error));
   return cp_router_finish(&writer->router, monitor, error);
-}
-
-cpaimon_status cp_table_writer_commit(cp_table_writer *writer, int64_t identifier,
-                                      cpaimon_monitor *monitor, cpaimon_commit_result *out,
-                                      cpaimon_error *error) {
-  cp_commit_result result = {0};
-  if (identifier != CP_NO_IDENTIFIER) {
-    CP_TRY(cp_committer_has_committed(writer->committer, identifier, monitor, &result.was_committed,
-                                      error));
-    writer->is_refreshed = true;
-  }
-  /* An overwrite with none of its files would empty the table. */
-  result.was_committed |= writer->has_passed_over && writer->rows == 0;
-  if (!result.was_committed) {
-    if (writer->has_passed_over && writer->commit.mode != CP_APPEND) {
-      return cp_fail(error, CPAIMON_CONFLICT,
-                     "some of the overwrite's prepared files are committed already");
-    }
-    CP_TRY(cp_router_check_overwrite(&writer->router, error));
-    CP_TRY(cp_table_writer_finish_files(writer, monitor, error));
-    const cp_entry_list *files = &writer->changes.written.files;
-    *out =
-        (cpaimon_commit_result){sizeof *out, .rows = writer->rows, .files = (int64_t)files->count};
-    for (size_t i = 0; i < files->count; i++) out->bytes += files->items[i].size;
-    cp_commit_options options = writer->commit;
-    options.identifier = identifier;
-    CP_TRY(cp_commit(writer->committer, &options, &writer->changes, monitor, &result, error));
-  }
-  if (result.was_committed) {
-    *out = (cpaimon_commit_result){sizeof *out, .was_committed_before = true};
-    cp_table_writer_abort(writer);
-    return CPAIMON_OK;
-  }
-  out->snapshot_id = result.snapshot_id;
-  const cp_snapshot *latest = cp_committer_snapshot(writer->committer);
-  cp_table_writer_reset(writer, latest != NULL && latest->id == result.snapshot_id ? latest : NULL);
-  return CPAIMON_OK;
 }

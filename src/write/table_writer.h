@@ -3,18 +3,21 @@
  * A caller's batches are converted to chunks (intake.c), whose rows get places (route/) and wait in
  * one buffer (buffer/). From there each bucket's rows are sorted, merged and encoded (files/), and
  * commit/ makes a snapshot of the files. Files that another commit has outdated are read back and
- * take the same way again (replay.c). */
+ * take the same way again (replay.c). Compaction (compact/) follows the commit (commit.c). */
 #pragma once
 
 #include "cpaimon/write.h"
 #include "write/buffer/buffer.h"
+#include "write/compact/writer_compaction.h"
+#include "write/partition_matches.h"
 
 typedef struct cpaimon_table_writer {
   /* Immutable. */
   cp_stored_table *opened; /* As the caller opened it. It keeps another branch alive. */
   cp_write_spec spec;
-  cp_commit_options commit;   /* Less the identifier. */
-  cp_vector partition_values; /* What the commit's matches borrow. */
+  cp_commit_options commit;     /* Less the identifier. */
+  cp_partition_matches matches; /* What that borrows. */
+  cp_options given;
   cp_file_layout data_layout;
   cp_file_layout changelog_layout;
   cp_memory *memory;
@@ -27,6 +30,7 @@ typedef struct cpaimon_table_writer {
   cp_file_sink sink;
   cp_router router;
   cp_write_buffer buffer;
+  cp_writer_compaction compaction;
   int64_t rows;
   bool has_new_rows; /* Some have been written since prepared files were last added. */
   bool is_refreshed; /* The committer has looked at the table since the last commit. */

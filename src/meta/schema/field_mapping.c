@@ -54,8 +54,7 @@ bool cp_type_is_stored_in(const cp_type *declared, const cp_type *written) {
   return !is_row;
 }
 
-/* A TIMESTAMP(0) is written with whatever milliseconds it was given, and a cast sees them. */
-static const cp_type *with_milliseconds(cp_arena *arena, const cp_type *type) {
+const cp_type *cp_type_with_milliseconds(cp_arena *arena, const cp_type *type) {
   if (cp_type_is_timestamp(type) && type->precision == 0) {
     return cp_type_timestamp(type->kind, 3, type->nullable);
   }
@@ -65,7 +64,7 @@ static const cp_type *with_milliseconds(cp_arena *arena, const cp_type *type) {
   if (copy == NULL || children == NULL) return NULL;
   for (size_t i = 0; i < type->child_count; i++) {
     children[i] = type->children[i];
-    children[i].type = with_milliseconds(arena, children[i].type);
+    children[i].type = cp_type_with_milliseconds(arena, children[i].type);
     if (children[i].type == NULL) return NULL;
   }
   copy->children = children;
@@ -99,7 +98,7 @@ static CP_STATUS map_by_cast(cp_arena *arena, views type, mapped *out, cpaimon_e
     *out = (mapped){wants_finer ? type.wanted : type.written, NULL};
     return CPAIMON_OK;
   }
-  out->stored = CP_TRY_ALLOC(with_milliseconds(arena, type.written), error);
+  out->stored = CP_TRY_ALLOC(cp_type_with_milliseconds(arena, type.written), error);
   return add_conversion(arena, type, NULL, out, error);
 }
 

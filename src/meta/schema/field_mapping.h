@@ -33,3 +33,7 @@ CP_STATUS cp_field_mapping_convert(const cp_field_mapping *mapping, const cp_vec
  * file's fields, and it lets through every row that `filter` would after conversion. */
 CP_STATUS cp_filter_for_stored(cp_arena *arena, const cp_filter *filter, const cp_type *stored_row,
                                const cp_filter **out, cpaimon_error *error);
+
+/* A TIMESTAMP(0) is stored with whatever milliseconds it was given, which Java shows and a cast
+ * sees. This gives the type with TIMESTAMP(3) in its place, or NULL when out of memory. */
+const cp_type *cp_type_with_milliseconds(cp_arena *arena, const cp_type *type);

@@ -303,6 +303,10 @@ static CP_STATUS read_footer(cp_open_file *file, cpaimon_error *error) {
                    (long long)rows, (long long)file->meta.rows);
   }
   file->stage = PREPARED;
+  if (file->meta.only_rows != NULL) {
+    CP_TRY(ensure_live(file, error));
+    cp_bits_and(file->live, file->meta.only_rows, (size_t)rows);
+  }
   return apply_deletions(file, error);
 }
 

@@ -18,6 +18,13 @@ const cp_field *cp_value_kind_field(void) {
 
 cp_bytes cp_row_kind_name(cp_row_kind kind) { return cp_bytes_of_text(kind_names[kind]); }
 
+cpaimon_status cp_append_kinds(cp_vector *out, const uint8_t *kinds, size_t count,
+                               cpaimon_error *error) {
+  CP_TRY(cp_vector_append_value(out, &(cp_value){.integer = CP_INSERT}, count, error));
+  if (kinds != NULL) cp_copy((uint8_t *)out->values + out->length - count, kinds, count);
+  return CPAIMON_OK;
+}
+
 cpaimon_status cp_append_kind_names(cp_vector *names, const uint8_t *kinds, size_t count,
                                     cpaimon_error *error) {
   size_t first = names->length;

@@ -9,6 +9,8 @@ const cp_field *cp_value_kind_field(void);
 
 /* "+I", "-U", "+U" or "-D". */
 cp_bytes cp_row_kind_name(cp_row_kind kind);
-/* Appends the name of each kind. If `kinds` is NULL, all are CP_INSERT. */
+/* These two append each kind, as it is stored or by its name. If `kinds` is NULL, all are
+ * CP_INSERT. */
+CP_STATUS cp_append_kinds(cp_vector *out, const uint8_t *kinds, size_t count, cpaimon_error *error);
 CP_STATUS cp_append_kind_names(cp_vector *names, const uint8_t *kinds, size_t count,
                                cpaimon_error *error);

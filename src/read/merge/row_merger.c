@@ -101,14 +101,18 @@ static CP_STATUS read_records(const cp_row_merger *merger, record_reader *reader
   return CPAIMON_OK;
 }
 
+static bool is_kind(const cp_field *field) {
+  return field->id == CP_ROW_KIND_ID || field->id == CP_VALUE_KIND_ID;
+}
+
 static CP_STATUS append_kinds(const cp_decided_window *decided, size_t rows, cp_vector *out,
                               cpaimon_error *error) {
+  __auto_type append = cp_type_is_string(out->type) ? cp_append_kind_names : cp_append_kinds;
   const uint8_t *kinds = decided->window.groups.kinds;
-  if (decided->decision != NULL)
-    return cp_append_kind_names(out, decided->decision->kinds, rows, error);
+  if (decided->decision != NULL) return append(out, decided->decision->kinds, rows, error);
   uint8_t *picked = CP_TRY_ALLOC(cp_alloc(out->memory, rows), error);
   for (size_t i = 0; i < rows; i++) picked[i] = kinds[decided->picks[i]];
-  cpaimon_status status = cp_append_kind_names(out, picked, rows, error);
+  cpaimon_status status = append(out, picked, rows, error);
   cp_free(picked);
   return status;
 }
@@ -121,7 +125,7 @@ static CP_STATUS merge_column(const cp_row_merger *merger, const cp_decided_wind
   CP_TRY(cp_split_context_constant(merger->options.split_context, field, &is_constant, &constant,
                                    error));
   if (is_constant) return cp_vector_append_value(out, &constant, rows, error);
-  if (field->id == CP_ROW_KIND_ID) return append_kinds(decided, rows, out, error);
+  if (is_kind(field)) return append_kinds(decided, rows, out, error);
 
   int32_t ordered = cp_merge_columns_find_ordered(merger->merge_columns, field);
   const cp_vector *records = ordered >= 0
@@ -206,7 +210,7 @@ static const cp_type *stored_fields(cp_row_merger *merger, const job *planned) {
   size_t count = 0;
   for (size_t i = 0; i < planned->count; i++) {
     const cp_field *field = &merger->merge_columns->merged->children[planned->first + i];
-    bool is_made = field->id == CP_ROW_KIND_ID || field->id == CP_SNAPSHOT_ID_ID ||
+    bool is_made = is_kind(field) || field->id == CP_SNAPSHOT_ID_ID ||
                    cp_type_find_id(partition, field->id) >= 0;
     if (!is_made && cp_merge_columns_find_ordered(merger->merge_columns, field) < 0)
       fields[count++] = *field;

@@ -8,7 +8,8 @@
 
 cpaimon_status cp_window_apply_lookup_rule(cp_window *window, const cp_record_order *order,
                                            cpaimon_error *error) {
-  if (!order->has_deeper_levels) return CPAIMON_OK;
+  bool merges_lone = order->read_context->spec.merges_lone_records;
+  if (!order->has_deeper_levels && !merges_lone) return CPAIMON_OK;
   cp_memory *memory = order->read_context->memory;
   int32_t *levels =
       CP_TRY_ALLOC(cp_alloc_array(memory, window->ordered.length, sizeof *levels), error);
@@ -18,7 +19,8 @@ cpaimon_status cp_window_apply_lookup_rule(cp_window *window, const cp_record_or
     int32_t level = piece->segment->file->meta.level;
     for (size_t j = 0; j < piece->rows.count; j++) *next++ = level;
   }
-  cpaimon_status status = cp_groups_keep_lowest_level(&window->groups, levels, memory, error);
+  cpaimon_status status =
+      cp_groups_keep_lowest_level(&window->groups, levels, merges_lone, memory, error);
   cp_free(levels);
   return status;
 }

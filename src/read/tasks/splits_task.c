@@ -91,7 +91,7 @@ static CP_STATUS find_sections(splits_task *self, cpaimon_error *error) {
 
 static CP_STATUS add_from_section(splits_task *self, cp_task_step *step, cpaimon_error *error) {
   const cp_section *section = self->sections;
-  if (section->run_count == 1) {
+  if (section->run_count == 1 && !self->read_context->spec.merges_lone_records) {
     /* Each key has one record, which no engine changes. */
     size_t position = self->first_sectioned + section->runs[0].files[self->next_in_run++];
     CP_TRY(add_file(self, position, ANY_ROW | CP_ON_KINDS, step, error));

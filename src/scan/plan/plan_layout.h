@@ -18,6 +18,7 @@ typedef struct cp_partition_info {
 typedef struct cp_file_details {
   const cp_deletion_file *deletions;
   const cp_deletion_file *only_deleted;
+  const uint64_t *only_rows; /* Borrowed. A split with these cannot be serialized. */
   const char *const *written_columns;
   size_t written_column_count;
 } cp_file_details;

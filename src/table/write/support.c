@@ -4,24 +4,14 @@
 #include "table/option_names.h"
 
 /* The starts of the names that only tune a write. */
-static const char *const TUNING_OPTIONS[] = {"branch",
-                                             "changelog-file.",
-                                             "commit.",
-                                             "data-file.external-paths",
-                                             "data-file.prefix",
-                                             "dynamic-bucket.",
-                                             "dynamic-partition-overwrite",
-                                             "file-index.",
-                                             "file.",
-                                             "ignore-update-before",
-                                             "manifest.",
-                                             "metadata.stats-",
-                                             "overwrite-upgrade",
-                                             "parquet.",
-                                             "snapshot.",
-                                             "target-file-",
-                                             "write-buffer-",
-                                             "write-only"};
+static const char *const TUNING_OPTIONS[] = {
+    "branch",           "changelog-file.", "clustering.",
+    "commit.",          "compaction.",     "data-file.external-paths",
+    "data-file.prefix", "dynamic-bucket.", "dynamic-partition-overwrite",
+    "file-index.",      "file.",           "ignore-update-before",
+    "manifest.",        "metadata.stats-", "overwrite-upgrade",
+    "parquet.",         "snapshot.",       "target-file-",
+    "write-buffer-",    "write-only"};
 
 static bool is_tuning(const char *key) {
   for (size_t i = 0; i < CP_COUNT_OF(TUNING_OPTIONS); i++) {
@@ -87,14 +77,6 @@ static CP_STATUS refuse(const cp_stored_table *table, const cp_config *config, c
                  cp_options_get(config->options, key), duty);
 }
 
-/* The option that makes a key table's writers compact before they commit, or NULL. */
-static const char *compaction_cause(const cp_config *config) {
-  if (config->merge_engine.value == CP_ENGINE_FIRST_ROW) return config->merge_engine.raw.key;
-  if (config->has_deletion_vectors.value) return config->has_deletion_vectors.raw.key;
-  if (config->forces_lookup.value) return config->forces_lookup.raw.key;
-  return config->producer.value > CP_PRODUCER_INPUT ? config->producer.raw.key : NULL;
-}
-
 static bool holds_blob(const cp_type *type) {
   for (size_t i = 0; i < type->child_count; i++) {
     if (holds_blob(type->children[i].type)) return true;
@@ -123,14 +105,6 @@ cpaimon_status cp_table_check_writable(const cp_stored_table *table, const cp_sc
                                    &config->bucket_function.raw, &config->sequence_order.raw,
                                    &config->tracks_rows.raw};
   for (size_t i = 0; i < CP_COUNT_OF(needed); i++) CP_TRY(cp_raw_option_check(needed[i], error));
-  bool is_write_only = false;
-  CP_TRY(cp_options_bool(options, "write-only", &is_write_only, error));
-  const char *cause = has_keys ? compaction_cause(config) : NULL;
-  if (cause != NULL && !is_write_only) {
-    return refuse(table, config, cause,
-                  "compact as they commit; if another job compacts the table, set write-only=true",
-                  error);
-  }
 
   const cp_type *row = schema->row;
   for (size_t i = 0; i < row->child_count; i++) {

@@ -1,4 +1,4 @@
-/* What a compaction gets to work on. The driver in compact.c finds the live files, and commits. */
+/* What a compaction gets to work on. compactor.c finds the live files, and commits. */
 #pragma once
 
 #include "commit/live_files.h"
@@ -18,8 +18,9 @@ typedef struct cp_compaction_job {
   bool is_zorder;
   /* Writes no file. Adds only the DELETEs of the files that would be replaced. */
   bool is_dry_run;
+  bool omits_changelog; /* For an overwrite's files. */
 
-  /* Begun. All goes to its changes' `compacted`. The driver awaits it, or aborts it and discards
+  /* Begun. All goes to its changes' `compacted`. The compactor awaits it, or aborts it and discards
    * the changes. */
   cp_file_sink *sink;
   cpaimon_monitor *monitor;

@@ -74,6 +74,7 @@ static CP_STATUS make_split(planning *self, cp_split_kind kind, cpaimon_error *e
                      self->spec->table->name);
     }
     CP_TRY(cp_split_decoder_add_file(decoder, files->items[i], error));
+    if (files->only_rows != NULL) decoder->details[i].only_rows = files->only_rows[i];
     CP_TRY(cp_interner_add(&self->names, files->items[i]->name, &number, error));
     if (number == i) continue;
     return cp_fail(error, CPAIMON_CORRUPT, "table '%s' lists the file %.*s twice",
@@ -121,27 +122,40 @@ static void close_batches(cp_batches *batches) {
   free(self);
 }
 
+cp_read_spec cp_live_read_spec(const cp_write_spec *spec, const cp_type *record,
+                               cp_runtime *runtime) {
+  return (cp_read_spec){.table = spec->table,
+                        .runtime = runtime,
+                        .schema = spec->schema,
+                        .config = spec->config,
+                        .engine = spec->engine,
+                        .row = record,
+                        .output = record,
+                        .limit = -1,
+                        .batch_rows = MOST_BATCH_ROWS,
+                        .keeps_stored_values = true};
+}
+
+cpaimon_status cp_live_open(const cp_write_spec *spec, cp_split_kind kind,
+                            const cp_live_files *files, const cp_read_spec *read,
+                            cpaimon_monitor *monitor, cp_batches **out, cpaimon_error *error) {
+  live_batches *self = CP_TRY_ALLOC(calloc(1, sizeof *self), error);
+  self->base = (cp_batches){read->output, false, next_batch, close_batches};
+  self->config = *read->config;
+  self->config.ignores_lost_files = self->config.ignores_corrupt_files = (cp_flag_option){0};
+  cp_read_spec strict = *read;
+  strict.config = &self->config;
+  cpaimon_status status = cp_live_plan(spec, kind, files, &self->plan, error);
+  if (status == CPAIMON_OK) {
+    self->split = cp_plan_split(self->plan, 0);
+    status = cp_read_splits(&strict, &self->split, 1, monitor, &self->rows, error);
+  }
+  return CP_HAND_OVER(status, out, &self->base, close_batches(&self->base));
+}
+
 cpaimon_status cp_live_read(const cp_write_spec *spec, const cp_live_files *files,
                             const cp_type *record, cp_runtime *runtime, cpaimon_monitor *monitor,
                             cp_batches **out, cpaimon_error *error) {
-  live_batches *self = CP_TRY_ALLOC(calloc(1, sizeof *self), error);
-  self->base = (cp_batches){record, false, next_batch, close_batches};
-  self->config = *spec->config;
-  self->config.ignores_lost_files = self->config.ignores_corrupt_files = (cp_flag_option){0};
-  cp_read_spec read = {.table = spec->table,
-                       .runtime = runtime,
-                       .schema = spec->schema,
-                       .config = &self->config,
-                       .engine = spec->engine,
-                       .row = record,
-                       .output = record,
-                       .limit = -1,
-                       .batch_rows = MOST_BATCH_ROWS,
-                       .keeps_stored_values = true};
-  cpaimon_status status = cp_live_plan(spec, CP_SPLIT_RAW, files, &self->plan, error);
-  if (status == CPAIMON_OK) {
-    self->split = cp_plan_split(self->plan, 0);
-    status = cp_read_splits(&read, &self->split, 1, monitor, &self->rows, error);
-  }
-  return CP_HAND_OVER(status, out, &self->base, close_batches(&self->base));
+  cp_read_spec read = cp_live_read_spec(spec, record, runtime);
+  return cp_live_open(spec, CP_SPLIT_RAW, files, &read, monitor, out, error);
 }
