@@ -186,7 +186,7 @@ const command_spec commands[] = {
     {"clean", "TABLE", "Delete orphan files", MAINTAINING | BIT(OLDER_THAN), run_clean,
      "cpaimon clean shop.orders --dry-run\n"},
     {"check", "TABLE", "Look for lost, damaged and orphan files",
-     OPENING | BIT(BRANCH) | BIT(OPTION) | WRITING | BIT(DEEP), run_check,
+     OPENING | BIT(BRANCH) | BIT(OPTION) | LISTING | BIT(DEEP) | BIT(STATS), run_check,
      "cpaimon check shop.orders --deep\n"
      "cpaimon check shop.orders --format json\n"},
     {"tag", "TABLE", "Name a snapshot, which keeps it",

@@ -21,6 +21,7 @@ LAYERS = [
     "commit",
     "maintain",
     "write",
+    "check",
     "system",
     "query",
     "catalog",

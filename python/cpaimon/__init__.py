@@ -10,6 +10,7 @@ pyarrow and the other libraries are imported only by the calls that need them.
 from . import _native
 from ._alteration import Alteration
 from ._catalog import Catalog, connect, create_table, drop_table, open_table, rename_table
+from ._check import Affected, CheckReport, Finding
 from ._errors import (
     AccessDeniedError,
     AlreadyExistsError,
@@ -51,11 +52,13 @@ __version__ = _native.version
 
 __all__ = [
     "AccessDeniedError",
+    "Affected",
     "AlreadyExistsError",
     "Alteration",
     "BadValueError",
     "CancelledError",
     "Catalog",
+    "CheckReport",
     "CommitResult",
     "CompactionResult",
     "ConflictError",
@@ -64,6 +67,7 @@ __all__ = [
     "Error",
     "ExpiredError",
     "Field",
+    "Finding",
     "InvalidArgumentError",
     "LimitError",
     "ManifestCacheStats",

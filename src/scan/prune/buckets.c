@@ -73,10 +73,7 @@ static bool may_be_altered_by_orc(const cp_type *type, const cp_value *value) {
   return characters == type->length;
 }
 
-/* Whether the rows that equal a value all have one hash, or for a zero two. They do not where the
- * writer hashed more than a read shows: the bits of a NaN, the milliseconds of a TIMESTAMP(0), or
- * bytes that are not UTF-8. */
-static bool has_known_hash(const cp_type *type, const cp_value *value, bool is_orc) {
+bool cp_has_known_hash(const cp_type *type, const cp_value *value, bool is_orc) {
   static const char replacement[] = "\xef\xbf\xbd";
   if (cp_type_is_float(type)) return !isnan(value->real);
   if (cp_type_is_timestamp(type) && type->precision == 0) return false;
@@ -98,7 +95,7 @@ static CP_STATUS add_listed(const cp_filter *leaf, value_list *values, bool *is_
   const cp_type *type = cp_filter_type(leaf);
   *is_bounded = leaf->value_count <= CP_MAX_BUCKET_KEYS;
   for (size_t i = 0; i < leaf->value_count && *is_bounded; i++) {
-    *is_bounded = has_known_hash(type, &leaf->values[i], values->is_orc);
+    *is_bounded = cp_has_known_hash(type, &leaf->values[i], values->is_orc);
     CP_TRY(add_value(values, leaf->values[i], error));
     if (cp_type_is_float(type) && leaf->values[i].real == 0) {
       CP_TRY(add_value(values, (cp_value){.real = -0.0}, error));
@@ -239,7 +236,7 @@ static CP_STATUS hash_tuples(cp_arena *arena, const cp_bucketing *bucketing,
     for (size_t i = 0; i < key_type->child_count; i++) {
       const cp_type *type = key_type->children[i].type;
       key[i] = *cp_tuples_value(tuples, at, positions[i]);
-      is_bounded &= has_known_hash(type, &key[i], bucketing->is_orc) &&
+      is_bounded &= cp_has_known_hash(type, &key[i], bucketing->is_orc) &&
                     !(cp_type_is_float(type) && key[i].real == 0);
     }
     if (is_bounded) hashes[count++] = cp_bucket_hash(bucketing, key, &scratch);

@@ -10,6 +10,11 @@ enum { CP_MAX_BUCKET_KEYS = 1000, CP_MAX_BUCKET_KEY_FIELDS = 64 };
 CP_STATUS cp_bucketing_create(cp_arena *arena, const cp_schema *schema, cp_bucketing *out,
                               cpaimon_error *error);
 
+/* Whether the rows that equal a value all have one hash, or for a zero two. They do not where the
+ * writer hashed more than a read shows: the bits of a NaN, the milliseconds of a TIMESTAMP(0), or
+ * bytes that are not UTF-8. The value is not null. */
+bool cp_has_known_hash(const cp_type *type, const cp_value *value, bool is_orc);
+
 /* The hashes of every bucket key that can match. Lives in an arena. */
 typedef struct cp_bucket_keys {
   cp_bucket_function function;
