@@ -84,9 +84,9 @@ static CP_STATUS check_entry(cp_branch_check *branch, int64_t schema_id,
   return CPAIMON_OK;
 }
 
-cpaimon_status cp_check_indexes(cp_branch_check *branch, int64_t schema_id,
-                                const cp_index_manifest *manifest, uint32_t manifest_file,
-                                cp_numbers *out, cpaimon_error *error) {
+cpaimon_status cp_check_index_manifest(cp_branch_check *branch, int64_t schema_id,
+                                       const cp_index_manifest *manifest, uint32_t manifest_file,
+                                       cp_numbers *out, cpaimon_error *error) {
   cp_interner seen = {0};
   cpaimon_error failure;
   cpaimon_status status = CPAIMON_OK;

@@ -220,8 +220,8 @@ static CP_STATUS use_indexes(walker *self, uint32_t root, part *own, cpaimon_err
   if (!own->is_repeated) self->index_files.count = 0;
   if (own->name.name == NULL) return CPAIMON_OK;
   if (!own->is_repeated && own->failure.status == CPAIMON_OK) {
-    CP_TRY(cp_check_indexes(branch, root_at(self, root)->snapshot->schema_id, &own->indexes,
-                            own->file, &self->index_files, error));
+    CP_TRY(cp_check_index_manifest(branch, root_at(self, root)->snapshot->schema_id, &own->indexes,
+                                   own->file, &self->index_files, error));
     if (root_at(self, root)->is_latest) {
       branch->latest_indexes = own->indexes;
       own->indexes = (cp_index_manifest){0};
