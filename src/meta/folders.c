@@ -75,6 +75,7 @@ cpaimon_status cp_folder_list(const cp_stored_table *table, const char *root, co
   for (size_t i = 0; i < listing.count; i++) {
     const char *name = listing.items[i].name;
     if (!cp_starts_with(name, folder) || name[prefix] != '-') continue;
+    if (listing.items[i].is_directory && strcmp(name, CP_TAG_MARK_FOLDER) == 0) continue;
     CP_TRY_OR(done, cp_names_add(out, name + prefix + 1, error));
   }
   cp_names_sort(out);

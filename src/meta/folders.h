@@ -8,6 +8,8 @@
 #define CP_SNAPSHOT_FOLDER "snapshot"
 #define CP_CHANGELOG_FOLDER "changelog"
 #define CP_TAG_FOLDER "tag"
+#define CP_TAG_MARK_FOLDER "tag-success-file" /* Within the folder of tags. */
+#define CP_BRANCH_FOLDER "branch"
 #define CP_CONSUMER_FOLDER "consumer"
 
 /* A metadata file that is read whole. Safe to destroy when zeroed. */

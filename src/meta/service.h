@@ -49,6 +49,23 @@ typedef enum cp_commit_reply {
   CP_COMMIT_UNANSWERED /* Comes with a failure. It may have been published, or may yet be. */
 } cp_commit_reply;
 
+typedef enum cp_history_action {
+  CP_CREATE_TAG,    /* `name`, of `snapshot_id`, kept for `retained_millis` unless that is -1. */
+  CP_DELETE_TAG,    /* `name` */
+  CP_CREATE_BRANCH, /* `name`, from `tag`, or empty if that is NULL. */
+  CP_DELETE_BRANCH, /* `name` */
+  CP_FAST_FORWARD,  /* To the branch `name`. */
+  CP_ROLL_BACK      /* To `tag`, or if that is NULL to `snapshot_id`. */
+} cp_history_action;
+
+typedef struct cp_history_change {
+  cp_history_action action;
+  const char *name;
+  const char *tag;
+  int64_t snapshot_id;
+  int64_t retained_millis;
+} cp_history_change;
+
 /* Work to do under a catalog's lock. */
 typedef CP_STATUS (*cp_locked_action)(void *context, cpaimon_error *error);
 
@@ -126,6 +143,11 @@ typedef struct cp_table_service_methods {
   CP_STATUS (*commit)(cp_table_service *service, const char *branch,
                       const cp_commit_request *request, cpaimon_monitor *monitor,
                       cp_commit_reply *reply, cpaimon_error *error);
+  /* Has the server change tags, branches or snapshots. As for `commit`, only a NULL method means
+   * that this is done by file. */
+  CP_STATUS (*change_history)(cp_table_service *service, const char *branch,
+                              const cp_history_change *change, cpaimon_monitor *monitor,
+                              cpaimon_error *error);
   /* Runs `action` once, under the catalog's exclusive lock of the table, and returns its status.
    * If the lock cannot be had, fails without running it. NULL if the catalog has no lock. */
   CP_STATUS (*run_locked)(cp_table_service *service, cp_locked_action action, void *context,

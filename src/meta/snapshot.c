@@ -88,6 +88,7 @@ static CP_STATUS read_lineage(cp_snapshot *snapshot, const json_t *json, cpaimon
   if (number == NULL || !cp_parse_int64(cp_bytes_of_text(number), &snapshot->max_sequence)) {
     snapshot->max_sequence = -1;
   }
+  snapshot->version = json_integer_value(cp_json_member(json, "version"));
   const char *uuid = json_string_value(cp_json_member(json, "uuid"));
   if (uuid != NULL) snapshot->uuid = CP_TRY_ALLOC(cp_arena_text(&snapshot->arena, uuid), error);
   return CPAIMON_OK;

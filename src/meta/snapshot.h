@@ -45,8 +45,12 @@ typedef struct cpaimon_snapshot {
   const char *statistics; /* A file in the table's statistics folder. */
   const char *operation;
   const char *writer_version;
+  int64_t version;  /* Of the file's layout; 0 if it states none. */
   const char *json; /* All of the file. Never NULL. */
 } cp_snapshot;
+
+/* The version of the files that Paimon writes today. */
+enum { CP_SNAPSHOT_VERSION = 3 };
 
 #define CP_NO_WATERMARK INT64_MIN
 #define CP_MAX_SEQUENCE_PROPERTY "sequence.generation.max-sequence-number"

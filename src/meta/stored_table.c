@@ -289,8 +289,32 @@ void cp_stored_table_release(cp_stored_table *table) {
 static cp_stored_table *find_branch(cp_stored_table *table, const char *branch) {
   if (cp_stored_table_is_branch(table, branch)) return table;
   cp_stored_table *found = table->branches;
-  while (found != NULL && !cp_stored_table_is_branch(found, branch)) found = found->next_branch;
+  while (found != NULL && (found->is_forgotten || !cp_stored_table_is_branch(found, branch))) {
+    found = found->next_branch;
+  }
   return found;
+}
+
+void cp_stored_table_forget_branch(cp_stored_table *table, const char *branch) {
+  cp_lock(&table->lock);
+  cp_stored_table *found = find_branch(table, branch);
+  if (found != NULL && found != table) found->is_forgotten = true;
+  cp_unlock(&table->lock);
+}
+
+cpaimon_status cp_stored_table_open_branch(cp_stored_table *table, const char *branch,
+                                           bool asks_server, cpaimon_monitor *monitor,
+                                           cp_stored_table **out, cpaimon_error *error) {
+  cp_stored_table_setup setup = {.runtime = table->runtime,
+                                 .io = table->io,
+                                 .service = asks_server ? table->service : NULL,
+                                 .file_cache = table->file_cache,
+                                 .manifest_cache = table->manifest_cache,
+                                 .catalog_options = &table->catalog_options,
+                                 .name = table->name,
+                                 .location = table->location,
+                                 .branch = branch};
+  return cp_stored_table_open(&setup, monitor, out, error);
 }
 
 cpaimon_status cp_stored_table_branch(cp_stored_table *table, const char *branch,
@@ -300,17 +324,8 @@ cpaimon_status cp_stored_table_branch(cp_stored_table *table, const char *branch
   cp_stored_table *found = find_branch(table, branch);
   cp_unlock(&table->lock);
   if (found == NULL) {
-    cp_stored_table_setup setup = {.runtime = table->runtime,
-                                   .io = table->io,
-                                   .service = table->service,
-                                   .file_cache = table->file_cache,
-                                   .manifest_cache = table->manifest_cache,
-                                   .catalog_options = &table->catalog_options,
-                                   .name = table->name,
-                                   .location = table->location,
-                                   .branch = branch};
     cp_stored_table *opened;
-    CP_TRY(cp_stored_table_open(&setup, monitor, &opened, error));
+    CP_TRY(cp_stored_table_open_branch(table, branch, true, monitor, &opened, error));
     cp_lock(&table->lock);
     found = find_branch(table, branch); /* Another thread may have been faster. */
     if (found == NULL) {

@@ -9,6 +9,13 @@
 #include "meta/schema/schema.h"
 #include "meta/snapshot.h"
 
+/* What the upkeep after a commit last found, which spares the next ones from looking. */
+typedef struct cp_upkeep_notes {
+  int64_t earliest_id;     /* 0 if unknown. */
+  int64_t replaced_millis; /* The time of the snapshot after that one. */
+  int64_t next_tag_check_millis;
+} cp_upkeep_notes;
+
 typedef struct cp_stored_table {
   cp_refcount owners;
   /* Immutable. */
@@ -38,6 +45,8 @@ typedef struct cp_stored_table {
   cp_snapshot *last_verified;          /* The last snapshot checked against drop-and-recreate. */
   uint64_t opener;                     /* The serial of the opening call's monitor, until taken. */
   int64_t latest_hint;                 /* The LATEST file as read on opening, until taken; or 0. */
+  bool is_forgotten;                   /* Guarded as `next_branch` is. */
+  cp_upkeep_notes upkeep;
 } cp_stored_table;
 
 /* What to open. The table retains or copies every member. */
@@ -70,6 +79,12 @@ bool cp_stored_table_is_branch(const cp_stored_table *table, const char *branch)
 CP_STATUS cp_stored_table_branch(cp_stored_table *table, const char *branch,
                                  cpaimon_monitor *monitor, cp_stored_table **out,
                                  cpaimon_error *error);
+/* Opens a branch anew, for the caller to release. Without `asks_server`, only its files count. */
+CP_STATUS cp_stored_table_open_branch(cp_stored_table *table, const char *branch, bool asks_server,
+                                      cpaimon_monitor *monitor, cp_stored_table **out,
+                                      cpaimon_error *error);
+/* For a branch that was deleted or replaced: cp_stored_table_branch opens it anew. */
+void cp_stored_table_forget_branch(cp_stored_table *table, const char *branch);
 /* Fills the zeroed `out` with every branch but main, sorted. */
 CP_STATUS cp_stored_table_list_branches(cp_stored_table *table, cpaimon_monitor *monitor,
                                         cp_names *out, cpaimon_error *error);

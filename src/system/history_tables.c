@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "column/text/calendar.h"
 #include "meta/folders.h"
 #include "meta/history.h"
 #include "meta/json.h"
+#include "meta/tag.h"
 #include "system/metadata_tables.h"
 
 typedef struct snapshot_walk {
@@ -92,22 +92,6 @@ const cp_system_table cp_snapshots_table = {.name = "snapshots",
 /* The state of the other three is the list of their names. */
 static void finish_names(cp_system_read *read) { cp_names_destroy(read->state); }
 
-/* A file has [year, month, day, hour, minute, second, nanos], less any zeros at the end. A catalog
- * gives milliseconds. INT64_MIN for anything else. */
-static int64_t create_millis(const json_t *json) {
-  enum { YEAR, MONTH, DAY, HOUR, MINUTE, SECOND, NANOS, PART_COUNT };
-  static const int64_t MOST[] = {999999, 12, 31, 23, 59, 59, CP_NANOS_PER_SECOND - 1};
-  if (json_is_integer(json)) return json_integer_value(json);
-  int64_t parts[PART_COUNT];
-  for (size_t i = 0; i < PART_COUNT; i++) {
-    parts[i] = json_integer_value(json_array_get(json, i));
-    if (parts[i] < (i == MONTH || i == DAY) || parts[i] > MOST[i]) return INT64_MIN;
-  }
-  int64_t days = cp_date_to_days((cp_date){parts[YEAR], (int)parts[MONTH], (int)parts[DAY]});
-  int64_t seconds = ((days * 24 + parts[HOUR]) * 60 + parts[MINUTE]) * 60 + parts[SECOND];
-  return seconds * 1000 + parts[NANOS] / CP_NANOS_PER_MILLI;
-}
-
 /* As Java's Duration: PT36H, PT1M0.5S. */
 static void add_duration(int64_t millis, cp_buffer *out) {
   int64_t hours = millis / 3600000;
@@ -123,14 +107,8 @@ static void add_duration(int64_t millis, cp_buffer *out) {
   cp_buffer_add_char(out, 'S');
 }
 
-/* A file has seconds. A catalog gives text, such as "1 d". */
 static void put_time_retained(cp_system_read *read, const json_t *json) {
-  int64_t millis = -1;
-  double seconds = json_number_value(json);
-  if (json_is_number(json) && seconds >= 0 && seconds < 9e15) {
-    millis = (int64_t)(seconds * 1000 + 0.5);
-  }
-  if (json_is_string(json) && !cp_parse_duration(json_string_value(json), &millis)) millis = -1;
+  int64_t millis = cp_tag_retained_millis(json);
   if (millis < 0) {
     cp_put_text(read, json_string_value(json));
     return;
@@ -148,8 +126,8 @@ static CP_STATUS put_tag(cp_system_read *read, const char *name, const cp_snapsh
   cp_put_number(read, tag->schema_id);
   cp_put_number(read, tag->time_millis);
   cp_put_number(read, tag->total_record_count);
-  cp_put_optional(read, create_millis(cp_json_member(json, "tagCreateTime")), INT64_MIN);
-  put_time_retained(read, cp_json_member(json, "tagTimeRetained"));
+  cp_put_optional(read, cp_tag_create_millis(cp_json_member(json, CP_TAG_CREATE_TIME)), INT64_MIN);
+  put_time_retained(read, cp_json_member(json, CP_TAG_TIME_RETAINED));
   json_decref(json);
   return cp_row_end(read, error);
 }

@@ -4,9 +4,10 @@
  * or none. Snapshots, data and manifests follow, and the marker goes last. */
 #include <stdlib.h>
 
-#include "catalog/ddl/own_files.h"
 #include "catalog/ddl/table_files.h"
+#include "io/location/location.h"
 #include "io/write.h"
+#include "maintain/own_files.h"
 #include "meta/json.h"
 #include "meta/manifest/file.h"
 

@@ -114,16 +114,3 @@ cpaimon_status cp_table_files_rename(const cp_table_files *from, const cp_table_
   if (status != CPAIMON_CONFLICT) CP_TRY(status);
   return cp_io_rename_directory(from->io, from->location, to->location, LAST, from->monitor, error);
 }
-
-bool cp_location_is_link(const char *location) {
-  const char *name = strrchr(location, '/');
-  if (location[0] != '/' || strcmp(name, "/.") == 0 || strcmp(name, "/..") == 0) return false;
-  char parent[CP_PATH_SIZE], real_parent[CP_PATH_SIZE], real[CP_PATH_SIZE];
-  (void)snprintf(parent, sizeof parent, "%.*s/", (int)(name - location), location);
-  if (cp_path_resolve(parent, real_parent, NULL) != CPAIMON_OK ||
-      cp_path_resolve(location, real, NULL) != CPAIMON_OK) {
-    return false;
-  }
-  size_t size = strcmp(real_parent, "/") == 0 ? 0 : strlen(real_parent);
-  return strncmp(real, real_parent, size) != 0 || strcmp(real + size, name) != 0;
-}

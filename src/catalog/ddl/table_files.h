@@ -44,6 +44,3 @@ CP_STATUS cp_table_files_rename(const cp_table_files *from, const cp_table_files
  */
 CP_STATUS cp_table_files_drop(const cp_table_files *files, cp_locked_action unlist, void *context,
                               cpaimon_error *error);
-
-/* Whether the last part of a location is a symbolic link. */
-bool cp_location_is_link(const char *location);

@@ -24,7 +24,7 @@ CP_STATUS cp_rest_connect(const char *warehouse, const cp_options *options,
 /* One call to the server: a GET, or with a body a POST. */
 typedef struct cp_rest_operation {
   const char *subject; /* The prefix of error messages. */
-  const char *path[7]; /* The segments after the prefix, not escaped, and then NULL. */
+  const char *path[8]; /* The segments after the prefix, not escaped, and then NULL. */
   const char *body;
   cpaimon_monitor *monitor;
   bool lacks_snapshot; /* Set by a 404 that is about a snapshot, and not about its table. */

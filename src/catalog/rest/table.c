@@ -10,7 +10,7 @@
 #include "catalog/rest/partitions.h"
 #include "io/settings.h"
 
-/* One call about a table. Set the members down to `body`, as far as they apply. */
+/* One call about a table. Set the members down to `verb`, as far as they apply. */
 typedef struct table_call {
   cp_table_service *service;
   const char *branch;
@@ -18,6 +18,7 @@ typedef struct table_call {
   const char *resource; /* Such as "tags". */
   const char *item;     /* Such as a tag's name. */
   const char *body;
+  const char *verb; /* Follows the item in the path. */
 
   cp_arena arena;
   cp_rest_operation operation;
@@ -39,7 +40,7 @@ static CP_STATUS prepare_call(table_call *self, cpaimon_error *error) {
       CP_TRY_ALLOC(cp_arena_format(arena, "table %s.%s", table->database, name), error);
   self->operation = (cp_rest_operation){
       subject,
-      {"databases", table->database, "tables", name, self->resource, self->item},
+      {"databases", table->database, "tables", name, self->resource, self->item, self->verb},
       self->body,
       self->monitor};
   return CPAIMON_OK;
@@ -277,6 +278,42 @@ static CP_STATUS commit(cp_table_service *service, const char *branch,
   return finish(&self, status == CPAIMON_ALREADY_EXISTS ? CPAIMON_OK : status);
 }
 
+/* NULL when out of memory, and for a deletion, which has no body. */
+static json_t *history_body(const cp_history_change *change) {
+  json_int_t id = change->snapshot_id;
+  char retained[32];
+  (void)snprintf(retained, sizeof retained, "%" PRId64 " ms", change->retained_millis);
+  switch (change->action) {
+    case CP_CREATE_TAG:
+      return json_pack("{sssIss?}", "tagName", change->name, "snapshotId", id, "timeRetained",
+                       change->retained_millis >= 0 ? retained : NULL);
+    case CP_CREATE_BRANCH:
+      return json_pack("{ssss?}", "branch", change->name, "fromTag", change->tag);
+    case CP_FAST_FORWARD: return json_object();
+    case CP_ROLL_BACK:
+      return change->tag != NULL
+                 ? json_pack("{s{ssss}}", "instant", "type", "tag", "tagName", change->tag)
+                 : json_pack("{s{sssI}}", "instant", "type", "snapshot", "snapshotId", id);
+    default: return NULL;
+  }
+}
+
+static CP_STATUS change_history(cp_table_service *service, const char *branch,
+                                const cp_history_change *change, cpaimon_monitor *monitor,
+                                cpaimon_error *error) {
+  cp_history_action action = change->action;
+  bool deletes = action == CP_DELETE_TAG || action == CP_DELETE_BRANCH;
+  table_call self = {service, branch, monitor, "branches"};
+  if (action == CP_CREATE_TAG || action == CP_DELETE_TAG) self.resource = "tags";
+  if (action == CP_ROLL_BACK) self.resource = "rollback";
+  if (action == CP_FAST_FORWARD) self.verb = "forward";
+  if (deletes || action == CP_FAST_FORWARD) self.item = change->name;
+  if (!deletes) return finish(&self, post(&self, history_body(change), error));
+  cpaimon_status status = prepare_call(&self, error);
+  if (status == CPAIMON_OK) status = cp_rest_delete(client_of(&self), &self.operation, error);
+  return finish(&self, status);
+}
+
 static void destroy_table(cp_shared *shared) {
   cp_rest_table *table = (cp_rest_table *)shared;
   json_decref(table->description);
@@ -300,6 +337,7 @@ cpaimon_status cp_rest_table_open(cp_rest_client *client, const char *database, 
                                                    .totals = totals,
                                                    .authorize = authorize,
                                                    .commit = commit,
+                                                   .change_history = change_history,
                                                    .alter = alter};
   cp_rest_table *table = CP_TRY_ALLOC(calloc(1, sizeof *table), error);
   cp_shared_retain(&client->shared);

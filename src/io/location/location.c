@@ -1,5 +1,7 @@
 #include "io/location/location.h"
 
+#include <stdio.h>
+
 #include "base/text/text.h"
 #include "io/io.h"
 
@@ -128,4 +130,17 @@ cpaimon_status cp_location_normalize(cp_arena *arena, const char *text, const ch
 bool cp_is_on_object_store(const char *location) {
   cp_bytes scheme = cp_location_split(location).scheme;
   return scheme.size > 0 && !cp_bytes_end_with(scheme, "hdfs");
+}
+
+bool cp_location_is_link(const char *location) {
+  const char *name = strrchr(location, '/');
+  if (location[0] != '/' || strcmp(name, "/.") == 0 || strcmp(name, "/..") == 0) return false;
+  char parent[CP_PATH_SIZE], real_parent[CP_PATH_SIZE], real[CP_PATH_SIZE];
+  (void)snprintf(parent, sizeof parent, "%.*s/", (int)(name - location), location);
+  if (cp_path_resolve(parent, real_parent, NULL) != CPAIMON_OK ||
+      cp_path_resolve(location, real, NULL) != CPAIMON_OK) {
+    return false;
+  }
+  size_t size = strcmp(real_parent, "/") == 0 ? 0 : strlen(real_parent);
+  return strncmp(real, real_parent, size) != 0 || strcmp(real + size, name) != 0;
 }

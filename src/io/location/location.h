@@ -19,3 +19,5 @@ bool cp_location_lies_in(const char *location, const char *folder);
 const char *cp_location_parent(cp_arena *arena, const char *location);
 /* Whether the location is neither on local disk nor in HDFS, so has no true directories. */
 bool cp_is_on_object_store(const char *location);
+/* Whether the last part of a location is a symbolic link. */
+bool cp_location_is_link(const char *location);

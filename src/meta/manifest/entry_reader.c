@@ -165,6 +165,8 @@ cpaimon_status cp_entry_reader_next(cp_entry_reader *reader, const cp_manifest_e
   return CPAIMON_OK;
 }
 
+size_t cp_entry_reader_position(const cp_entry_reader *reader) { return reader->position; }
+
 const cp_manifest *cp_entry_reader_partly_known(const cp_entry_reader *reader) {
   return reader->skips_fields ? &reader->manifests[reader->position] : NULL;
 }

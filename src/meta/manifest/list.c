@@ -49,15 +49,18 @@ static CP_STATUS add_manifests(cp_record_reader *reader, const cp_manifest_file 
   }
 }
 
+/* Name number `i` is appended to `list[i * stride]`. */
 static CP_STATUS read_together(cp_stored_table *table, const cp_manifest_name *names,
                                size_t name_count, cpaimon_monitor *monitor, cp_manifest_list *list,
-                               cpaimon_error *error) {
+                               size_t stride, cpaimon_error *error) {
   cp_manifest_file files[FILES_AT_ONCE] = {0};
+  cp_manifest_list *lists[FILES_AT_ONCE];
   cp_record_reader reader = {0};
   size_t count = 0;
   cpaimon_status status = CPAIMON_OK;
   for (size_t i = 0; i < name_count; i++) {
     if (names[i].name == NULL) continue;
+    lists[count] = &list[i * stride];
     cp_manifest_file *file = &files[count++];
     CP_TRY_OR(done,
               cp_manifest_file_open(table, names[i].name, names[i].size, monitor, file, error));
@@ -67,7 +70,7 @@ static CP_STATUS read_together(cp_stored_table *table, const cp_manifest_name *n
     CP_TRY_OR(done, cp_source_await(&files[i].source, monitor, error));
     CP_TRY_OR(done,
               cp_manifest_file_prepare(&files[i], cp_manifest_layout, i > 0 ? files : NULL, error));
-    CP_TRY_OR(done, add_manifests(&reader, &files[i], list, error));
+    CP_TRY_OR(done, add_manifests(&reader, &files[i], lists[i], error));
   }
 done:
   cp_block_reader_destroy(&reader.blocks);
@@ -80,7 +83,17 @@ cpaimon_status cp_manifest_list_read(cp_stored_table *table, const cp_manifest_n
                                      cp_manifest_list *list, cpaimon_error *error) {
   for (size_t at = 0; at < name_count; at += FILES_AT_ONCE) {
     CP_TRY(read_together(table, names + at, CP_MIN(name_count - at, FILES_AT_ONCE), monitor, list,
-                         error));
+                         0, error));
+  }
+  return CPAIMON_OK;
+}
+
+cpaimon_status cp_manifest_lists_read(cp_stored_table *table, const cp_manifest_name *names,
+                                      size_t count, cpaimon_monitor *monitor,
+                                      cp_manifest_list *lists, cpaimon_error *error) {
+  for (size_t at = 0; at < count; at += FILES_AT_ONCE) {
+    CP_TRY(read_together(table, names + at, CP_MIN(count - at, FILES_AT_ONCE), monitor, lists + at,
+                         1, error));
   }
   return CPAIMON_OK;
 }

@@ -71,6 +71,10 @@ CP_STATUS cp_manifest_list_add(cp_manifest_list *list, const cp_manifest *manife
 CP_STATUS cp_manifest_list_read(cp_stored_table *table, const cp_manifest_name *names,
                                 size_t name_count, cpaimon_monitor *monitor, cp_manifest_list *list,
                                 cpaimon_error *error);
+/* As cp_manifest_list_read, with a list for each name. */
+CP_STATUS cp_manifest_lists_read(cp_stored_table *table, const cp_manifest_name *names,
+                                 size_t count, cpaimon_monitor *monitor, cp_manifest_list *lists,
+                                 cpaimon_error *error);
 /* Appends the snapshot's base manifests, then those of its delta. */
 CP_STATUS cp_manifest_list_read_state(cp_stored_table *table, const cp_snapshot *snapshot,
                                       cpaimon_monitor *monitor, cp_manifest_list *list,
@@ -140,6 +144,8 @@ CP_STATUS cp_entry_reader_open(cp_stored_table *table, const cp_manifest *manife
 /* `*out` is good until the next call, and NULL after the last entry. */
 CP_STATUS cp_entry_reader_next(cp_entry_reader *reader, const cp_manifest_entry **out,
                                cpaimon_error *error);
+/* The position of the last entry's manifest among those that were given. */
+size_t cp_entry_reader_position(const cp_entry_reader *reader);
 /* The last entry's manifest if that has fields which an entry does not hold; else NULL. */
 const cp_manifest *cp_entry_reader_partly_known(const cp_entry_reader *reader);
 void cp_entry_reader_close(cp_entry_reader *reader);

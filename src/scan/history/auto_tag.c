@@ -3,12 +3,11 @@
 #include "column/text/calendar.h"
 #include "meta/history.h"
 
-typedef struct spelling {
-  const char *pattern;
-  bool is_daily; /* Then whatever follows a space does not count. */
-} spelling;
+static const char LETTERS[] = "yMdHm";
+enum { YEAR, MONTH, DAY, HOUR, MINUTE };
 
-static CP_STATUS read_spelling(const cp_config *config, spelling *out, cpaimon_error *error) {
+cpaimon_status cp_tag_spelling_of(const cp_config *config, cp_tag_spelling *out,
+                                  cpaimon_error *error) {
   static const char *const PATTERNS[][3] = {
       [CP_TAG_DAILY] = {"yyyy-MM-dd", "yyyyMMdd", "yyyyMMdd"},
       [CP_TAG_HOURLY] = {"yyyy-MM-dd HH", "yyyyMMdd HH", "yyyyMMddHH"},
@@ -16,15 +15,12 @@ static CP_STATUS read_spelling(const cp_config *config, spelling *out, cpaimon_e
   cp_tag_period period = CP_TRY_OPTION(config->tag_period, error);
   cp_tag_formatter formatter = CP_TRY_OPTION(config->tag_formatter, error);
   bool has_duration = CP_OPTION_IS_SET(config->tag_period_millis);
-  *out = has_duration ? (spelling){"yyyyMMddHHmm", false}
-                      : (spelling){PATTERNS[period][formatter], period == CP_TAG_DAILY};
+  *out = has_duration ? (cp_tag_spelling){"yyyyMMddHHmm", false}
+                      : (cp_tag_spelling){PATTERNS[period][formatter], period == CP_TAG_DAILY};
   return CPAIMON_OK;
 }
 
-/* Gives the minutes since the epoch. */
-static bool parse_name(const char *name, spelling form, int64_t *out) {
-  static const char LETTERS[] = "yMdHm";
-  enum { YEAR, MONTH, DAY, HOUR, MINUTE };
+bool cp_auto_tag_parse(const char *name, cp_tag_spelling form, int64_t *out) {
   int parts[sizeof LETTERS] = {0};
   for (const char *wanted = form.pattern; *wanted != '\0'; wanted++, name++) {
     const char *letter = strchr(LETTERS, *wanted);
@@ -42,13 +38,29 @@ static bool parse_name(const char *name, spelling form, int64_t *out) {
   return true;
 }
 
+void cp_auto_tag_format(int64_t minutes, cp_tag_spelling form, cp_buffer *out) {
+  cp_date date = cp_date_from_days(cp_floor_div(minutes, 24 * 60));
+  int64_t time = cp_floor_mod(minutes, 24 * 60);
+  const int64_t parts[] = {date.year, date.month, date.day, time / 60, time % 60};
+  for (const char *at = form.pattern; *at != '\0';) {
+    const char *letter = strchr(LETTERS, *at);
+    int width = (int)strspn(at, (char[]){*at, '\0'});
+    if (letter == NULL) {
+      cp_buffer_add_char(out, *at);
+    } else {
+      cp_buffer_format(out, "%0*lld", width, (long long)parts[letter - LETTERS]);
+    }
+    at += width;
+  }
+}
+
 cpaimon_status cp_auto_tag_find_previous(cp_stored_table *table, const cp_config *config,
                                          const char *name, cpaimon_monitor *monitor,
                                          cp_snapshot **out, cpaimon_error *error) {
-  spelling form;
+  cp_tag_spelling form;
   int64_t end;
-  CP_TRY(read_spelling(config, &form, error));
-  if (!parse_name(name, form, &end)) {
+  CP_TRY(cp_tag_spelling_of(config, &form, error));
+  if (!cp_auto_tag_parse(name, form, &end)) {
     return cp_fail(error, CPAIMON_INVALID,
                    "'%s' is not the name of an automatic tag of table '%s', which are spelled %s",
                    name, table->name, form.pattern);
@@ -59,7 +71,8 @@ cpaimon_status cp_auto_tag_find_previous(cp_stored_table *table, const cp_config
   int64_t previous_time = INT64_MIN;
   for (size_t i = 0; i < tags.count; i++) {
     int64_t time;
-    if (!parse_name(tags.items[i], form, &time) || time >= end || time <= previous_time) continue;
+    if (!cp_auto_tag_parse(tags.items[i], form, &time) || time >= end || time <= previous_time)
+      continue;
     previous = tags.items[i];
     previous_time = time;
   }

@@ -23,3 +23,12 @@ bool cp_is_own_directory(const cp_names *settings, const char *path);
 /* Whether a location that a manifest gives is one that the table's writers chose. */
 bool cp_is_own_external_file(const cp_names *settings, cp_arena *arena, const char *location);
 bool cp_has_external_files(const cp_names *settings);
+
+/* Whether it is Hadoop's `.NAME.crc` of a data file or a manifest. */
+bool cp_is_checksum_of_data(const cp_names *settings, const char *path);
+/* Whether a file's name is that of a write that has not been renamed into place. */
+bool cp_is_temporary_name(const char *name);
+
+/* A journal, in the snapshot folder, is named by this and a UUID. See maintain/journal.h. */
+#define CP_JOURNAL_PREFIX ".freeing-"
+bool cp_is_journal_name(const char *name);

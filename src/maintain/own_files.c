@@ -1,4 +1,4 @@
-#include "catalog/ddl/own_files.h"
+#include "maintain/own_files.h"
 
 #include "base/text/encoding.h"
 #include "io/io.h"
@@ -56,6 +56,12 @@ static bool is_generated(const char *name) {
     if (!is_known) return false;
   }
   return true;
+}
+
+bool cp_is_journal_name(const char *name) {
+  size_t size = strlen(CP_JOURNAL_PREFIX);
+  return cp_starts_with(name, CP_JOURNAL_PREFIX) && is_uuid(name + size) &&
+         name[size + UUID_SIZE] == '\0';
 }
 
 static bool is_numbered(const char *name, const char *prefix) {
@@ -180,7 +186,9 @@ static cp_file_role role_in(const cp_names *settings, place where, const char *n
     case BUCKET: return is_data_name(settings, name) ? CP_ROLE_DATA : CP_ROLE_UNSURE;
     case GENERATED: return is_generated(name) ? CP_ROLE_DATA : CP_ROLE_FOREIGN;
     case MANIFESTS: return is_generated(name) ? CP_ROLE_MANIFEST : CP_ROLE_FOREIGN;
-    case SNAPSHOTS: is_own = is_hint || is_numbered(name, "snapshot-"); break;
+    case SNAPSHOTS:
+      is_own = is_hint || is_numbered(name, "snapshot-") || cp_is_journal_name(name);
+      break;
     case CHANGELOGS: is_own = is_hint || is_numbered(name, "changelog-"); break;
     case TAGS: is_own = cp_starts_with(name, "tag-"); break;
     case CONSUMERS: is_own = cp_starts_with(name, "consumer-"); break;
@@ -218,6 +226,20 @@ cp_file_role cp_file_role_of(const cp_names *settings, const char *path) {
   char beside[LONGEST_NAME];
   if (!unhide(slash + 1, beside)) return role_in(settings, where, slash + 1);
   return role_in(settings, where, beside) < CP_ROLE_UNSURE ? CP_ROLE_DATA : CP_ROLE_FOREIGN;
+}
+
+bool cp_is_checksum_of_data(const cp_names *settings, const char *path) {
+  const char *slash = strrchr(path, '/');
+  char beside[LONGEST_NAME];
+  if (slash == NULL || !cp_ends_with(path, ".crc") || !unhide(slash + 1, beside)) return false;
+  cp_file_role role =
+      role_in(settings, place_of(settings, cp_bytes_of(path, (size_t)(slash - path))), beside);
+  return role == CP_ROLE_DATA || role == CP_ROLE_MANIFEST;
+}
+
+bool cp_is_temporary_name(const char *name) {
+  char beside[LONGEST_NAME];
+  return cp_ends_with(name, ".tmp") && unhide(name, beside);
 }
 
 static const char *external_folders(const char *setting) {
