@@ -163,6 +163,18 @@ def test_deletes_survive_until_they_reach_the_oldest_run(create):
     assert table.scan().count() == 4998
 
 
+def test_a_delete_outranks_late_records_until_a_full_compaction(create):
+    table = create(COLUMNS, ["id"], options={"bucket": "1", "sequence.field": "version"})
+    table.write([{"id": 0, "version": 5, "_row_kind": "-D"}])
+    for key in range(1, 5):
+        table.write([{"id": key, "version": 1}])
+    assert levels_of(table) == [5]
+    table.write([{"id": 0, "version": 4}])
+    assert [row["id"] for row in rows_of(table)] == [1, 2, 3, 4]
+    table.compact(full=True)
+    assert [file["record_count"] for file in files_of(table)] == [4]
+
+
 def test_newer_runs_are_not_merged_alone_if_that_would_change_a_row(create):
     options = {"bucket": "1", "merge-engine": "partial-update", "sequence.field": "version"}
     table = create(COLUMNS, ["id"], options=options)

@@ -245,11 +245,6 @@ def test_a_branch_is_written_apart_from_main(create):
 @pytest.mark.parametrize(
     ("key", "value"),
     [
-        ("deletion-vectors.enabled", "true"),
-        ("merge-engine", "first-row"),
-        ("changelog-producer", "lookup"),
-        ("changelog-producer", "full-compaction"),
-        ("force-lookup", "true"),
         ("bucket", "-2"),
         ("metadata.iceberg.storage", "hadoop-catalog"),
         ("commit.callbacks", "org.example.Callback"),

@@ -135,6 +135,12 @@ static CP_STATUS open_outputs(bucket_work *self, const due_bucket *due, cpaimon_
                            partition->index_count, &bucket->deletions, error);
 }
 
+/* By `sequence.field`, a delete also outranks older records that are yet to be written. Without it
+ * they would bring the row back, so it stays until a full compaction is asked for. */
+static bool awaits_late_records(const cp_bucket_compaction *bucket) {
+  return bucket->reader.spec->sequence_fields.count > 0 && bucket->job->kind != CP_COMPACT_FULL;
+}
+
 static CP_STATUS compact_picked(bucket_work *self, const due_bucket *due, cpaimon_error *error) {
   cp_bucket_compaction *bucket = &self->bucket;
   const cp_compaction_job *job = bucket->job;
@@ -144,7 +150,7 @@ static CP_STATUS compact_picked(bucket_work *self, const due_bucket *due, cpaimo
   bucket->file_count = due->live->file_count;
   for (size_t i = 0; i < bucket->file_count; i++) bucket->files[i].entry = due->pick.files[i];
   bool takes_all = due->pick.taken == bucket->file_count;
-  bucket->drops_retractions = takes_all || bucket->deletions != NULL;
+  bucket->drops_retractions = bucket->deletions != NULL || (takes_all && !awaits_late_records(bucket));
   /* Above other runs, dropping an expired record would bring back its key's older row. */
   for (size_t i = 0;
        takes_all && job->sink->spec->compaction.time_field >= 0 && i < bucket->file_count; i++) {
