@@ -14,6 +14,7 @@
 #include "column/vector/selection.h"
 #include "column/vector/vector.h"
 #include "expr/filter.h"
+#include "expr/match/value_set.h"
 #include "format/settings.h"
 #include "io/source.h"
 
@@ -131,6 +132,10 @@ struct cp_file_cursor {
   CP_STATUS (*match)(cp_file_cursor *cursor, const cp_selection *rows, const cp_filter *filter,
                      uint64_t *matches, cpaimon_error *error);
   void (*close)(cp_file_cursor *cursor);
+  /* NULL if `match` is. Likewise, but gives each selected row's number in a numbered set. A cursor
+   * is used with only one set. */
+  CP_STATUS (*number)(cp_file_cursor *cursor, const cp_selection *rows, const cp_value_set *set,
+                      uint32_t *numbers, cpaimon_error *error);
 };
 
 /* Passes `status` on, with the column's name before the message of a failure. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "expr/match/matcher.h"
+#include "expr/match/tuple_table.h"
 #include "read/batches/projection.h"
 #include "read/file/record_fields.h"
 
@@ -66,11 +67,12 @@ typedef struct labelled_term {
   const cp_filter *filter; /* NULL once it is part of a condition. */
   int scope;
   int64_t label;
+  const cp_tuple_table *tuples;
 } labelled_term;
 
-/* A list of tuples comes with an IN on each column. The longest of those is seldom answered from a
- * dictionary, so the tuples join its condition, and its column is decoded once. NULL if all are
- * short. */
+/* A list of tuples comes with an IN on each column. If it has no table, the longest of those is
+ * seldom answered from a dictionary, so the tuples join its condition, and its column is decoded
+ * once. NULL if all are short. */
 static const cp_filter *long_list_of(const cp_filter *filter) {
   enum { SHORT_LIST = 64 };
   const cp_filter *longest = NULL;
@@ -90,6 +92,32 @@ static labelled_term label_term(const cp_read_spec *spec, const cp_filter *filte
   bool has_one_column = found.first_leaf != NULL && found.is_on_one_column;
   return (labelled_term){filter, found.scope,
                          has_one_column ? found.first_leaf->path[0]->id : INT64_MIN + found.scope};
+}
+
+static bool is_on_partition(const cp_read_spec *spec, const cp_filter *tuples) {
+  for (size_t i = 0; i < tuples->matcher->tuples.width; i++) {
+    const cp_filter *list = tuples->matcher->tuples.columns[i].leaf;
+    if (summarize_filter(spec, list, NULL).scope == CP_ON_PARTITION) return true;
+  }
+  return false;
+}
+
+/* A table of tuples implies the IN on each column, so those of its scope join its condition and are
+ * not tested. A partition's value settles a column instead. */
+static CP_STATUS make_table(cp_arena *arena, const cp_read_spec *spec, labelled_term *terms,
+                            size_t count, size_t position, cpaimon_error *error) {
+  labelled_term *own = &terms[position];
+  if (!cp_filter_is_tuples(own->filter) || is_on_partition(spec, own->filter)) return CPAIMON_OK;
+  CP_TRY(cp_tuple_table_build(arena, own->filter, &own->tuples, error));
+  if (own->tuples == NULL) return CPAIMON_OK;
+  own->label = INT64_MAX - (int64_t)position;
+  for (labelled_term *term = terms; term < terms + count && !own->tuples->is_negated; term++) {
+    for (size_t i = 0; i < own->tuples->width; i++) {
+      if (term->filter != own->tuples->columns[i].leaf || term->scope != own->scope) continue;
+      *term = (labelled_term){term->filter, own->scope, own->label, own->tuples};
+    }
+  }
+  return CPAIMON_OK;
 }
 
 static CP_STATUS add_kind_condition(cp_arena *arena, cp_condition *out, cpaimon_error *error) {
@@ -115,6 +143,8 @@ cpaimon_status cp_conditions_create(cp_arena *arena, const cp_read_spec *spec, c
   for (size_t i = 0; i < term_count; i++) {
     terms[i] = label_term(spec, is_and ? filter->children[i] : filter);
   }
+  for (size_t i = 0; i < term_count; i++)
+    CP_TRY(make_table(arena, spec, terms, term_count, i, error));
 
   size_t count = 0;
   for (size_t first = 0; first < term_count; first++) {
@@ -129,6 +159,7 @@ cpaimon_status cp_conditions_create(cp_arena *arena, const cp_read_spec *spec, c
     CP_TRY(cp_filter_join(arena, CP_FILTER_AND, alike, alike_count, &condition->filter, error));
     if (condition->filter == NULL) continue;
     condition->scope = terms[first].scope;
+    condition->tuples = terms[first].tuples;
     CP_TRY(find_columns(arena, spec, condition->filter, &condition->columns, error));
     count++;
   }

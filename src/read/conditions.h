@@ -18,7 +18,8 @@ enum {
 typedef struct cp_condition {
   int scope;
   const cp_filter *filter;
-  const cp_type *columns; /* A ROW of the top-level fields that it needs, pruned. */
+  const cp_type *columns;              /* A ROW of the top-level fields that it needs, pruned. */
+  const struct cp_tuple_table *tuples; /* NULL, or the same filter in a form that is faster. */
 } cp_condition;
 
 typedef struct cp_conditions {

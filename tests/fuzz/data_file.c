@@ -57,6 +57,28 @@ static void match_column(trial *self, const cp_column_request *request, const cp
   cursor->close(cursor);
 }
 
+static void number_column(trial *self, const cp_column_request *request, const cp_filter *leaf) {
+  cp_value_set set;
+  cp_file_cursor *cursor;
+  if (cp_filter_type(leaf)->kind > CPAIMON_TIMESTAMP_LTZ ||
+      cp_value_set_build_numbered(&self->arena, cp_filter_type(leaf), leaf->values,
+                                  leaf->value_count, &set, NULL) != CPAIMON_OK ||
+      self->file->format->open_cursor(self->file, &self->context, request, &cursor, NULL) !=
+          CPAIMON_OK) {
+    return;
+  }
+  uint32_t numbers[SPAN];
+  cp_selection rows;
+  for (int round = 0;
+       cursor->number != NULL && round < ROUNDS && select_round(self, request->part, round, &rows);
+       round++) {
+    if (cursor->number(cursor, &rows, &set, numbers, NULL) != CPAIMON_OK) break;
+    for (size_t i = 0; i < rows.count; i++)
+      FUZZ_REQUIRE(numbers[i] < CP_FIRST_LISTED + leaf->value_count);
+  }
+  cursor->close(cursor);
+}
+
 /* Filters by a value that the column holds. */
 static void prune_column(trial *self, cp_column_request request, const cp_vector *values) {
   const cp_format *format = self->file->format;
@@ -79,6 +101,7 @@ static void prune_column(trial *self, cp_column_request request, const cp_vector
     FUZZ_REQUIRE(kept.count == 0 ||
                  (kept.items[0].first >= starts[0] && kept.items[kept.count - 1].end <= starts[1]));
     match_column(self, &request, filter);
+    if (filter->value_count > 0) number_column(self, &request, filter);
     request.rows = &kept;
     cpaimon_status status =
         format->cursor_ranges(self->file, &self->context, &request, &bytes, NULL);

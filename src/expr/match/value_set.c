@@ -72,6 +72,25 @@ cpaimon_status cp_value_set_build(cp_arena *arena, const cp_type *type, const cp
   return CPAIMON_OK;
 }
 
+cpaimon_status cp_value_set_build_numbered(cp_arena *arena, const cp_type *type,
+                                           const cp_value *values, size_t count, cp_value_set *out,
+                                           cpaimon_error *error) {
+  CP_TRY(cp_value_set_build(arena, type, values, count, out, error));
+  uint32_t *numbers =
+      CP_TRY_ALLOC(CP_ARENA_NEW(arena, uint32_t, (size_t)1 << out->slot_bits), error);
+  for (size_t i = 0; i < count; i++) {
+    uint64_t key = value_key(type, &values[i]);
+    size_t slot = first_slot(out, key);
+    /* Values with the same key lie in their order, so each takes the first slot left. */
+    while (key != 0 && (out->keys[slot] != key || numbers[slot] != CP_UNLISTED)) {
+      slot = next_slot(out, slot);
+    }
+    *(key != 0 ? &numbers[slot] : &out->number_of_zero) = (uint32_t)i + CP_FIRST_LISTED;
+  }
+  out->numbers = numbers;
+  return CPAIMON_OK;
+}
+
 /* In these, `kind` is a constant at each call, so that each gets a loop of its own. */
 
 CP_INLINE cp_bytes wide_row(const cp_vector *column, size_t row, cpaimon_kind kind) {
@@ -93,36 +112,60 @@ CP_INLINE uint64_t row_key(const cp_vector *column, size_t row, cpaimon_kind kin
   }
 }
 
-CP_INLINE bool has_row(const cp_value_set *set, uint64_t key, const cp_vector *column, size_t row,
-                       cpaimon_kind kind) {
-  if (key == 0) return set->has_zero;
+/* For a key other than 0. SIZE_MAX if the row's value is not in the set. */
+CP_INLINE size_t find_slot(const cp_value_set *set, uint64_t key, const cp_vector *column,
+                           size_t row, cpaimon_kind kind) {
   bool is_decimal = kind == CPAIMON_DECIMAL;
   for (size_t slot = first_slot(set, key); set->keys[slot] != 0; slot = next_slot(set, slot)) {
     if (set->keys[slot] != key) continue;
-    if (!is_decimal && kind != CPAIMON_VARBINARY) return true;
+    if (!is_decimal && kind != CPAIMON_VARBINARY) return slot;
     if (cp_bytes_equal(bytes_of(set->members[slot], is_decimal), wide_row(column, row, kind))) {
-      return true;
+      return slot;
     }
   }
-  return false;
+  return SIZE_MAX;
 }
 
-CP_INLINE uint64_t find(const cp_value_set *set, const cp_vector *column, size_t first,
-                        uint64_t rows, cpaimon_kind kind) {
-  /* The first pass has no branches, so its cache misses overlap, and it settles most rows. */
-  uint64_t keys[64];
+/* Gives the rows' keys, and returns the bits of those that may be in the set. It has no branches,
+ * so its cache misses overlap, and it settles most rows. */
+CP_INLINE uint64_t screen(const cp_value_set *set, const cp_vector *column, size_t first,
+                          uint64_t rows, uint64_t keys[64], cpaimon_kind kind) {
   uint64_t unsettled = 0;
   for (; rows != 0; rows &= rows - 1) {
     size_t bit = (size_t)__builtin_ctzll(rows);
     uint64_t key = keys[bit] = row_key(column, first + bit, kind);
     unsettled |= (uint64_t)((key == 0) | (set->keys[first_slot(set, key)] != 0)) << bit;
   }
-  uint64_t found = 0;
-  for (; unsettled != 0; unsettled &= unsettled - 1) {
-    size_t bit = (size_t)__builtin_ctzll(unsettled);
-    found |= (uint64_t)has_row(set, keys[bit], column, first + bit, kind) << bit;
+  return unsettled;
+}
+
+CP_INLINE uint64_t find(const cp_value_set *set, const cp_vector *column, size_t first,
+                        uint64_t rows, cpaimon_kind kind) {
+  uint64_t keys[64], found = 0;
+  for (rows = screen(set, column, first, rows, keys, kind); rows != 0; rows &= rows - 1) {
+    size_t bit = (size_t)__builtin_ctzll(rows);
+    bool is_found = keys[bit] == 0
+                        ? set->has_zero
+                        : find_slot(set, keys[bit], column, first + bit, kind) != SIZE_MAX;
+    found |= (uint64_t)is_found << bit;
   }
   return found;
+}
+
+/* Leaves the numbers of unlisted rows as they are, and returns `out`. */
+CP_INLINE uint32_t *number(const cp_value_set *set, const cp_vector *column, size_t first,
+                           uint64_t rows, uint32_t *out, cpaimon_kind kind) {
+  uint64_t keys[64];
+  for (rows = screen(set, column, first, rows, keys, kind); rows != 0; rows &= rows - 1) {
+    size_t bit = (size_t)__builtin_ctzll(rows);
+    if (keys[bit] == 0) {
+      out[bit] = set->number_of_zero;
+      continue;
+    }
+    size_t slot = find_slot(set, keys[bit], column, first + bit, kind);
+    if (slot != SIZE_MAX) out[bit] = set->numbers[slot];
+  }
+  return out;
 }
 
 /* Returns `function` of the arguments and then of the kind whose loop serves the column. */
@@ -144,6 +187,23 @@ CP_INLINE uint64_t find(const cp_value_set *set, const cp_vector *column, size_t
 uint64_t cp_value_set_find(const cp_value_set *set, const cp_vector *column, size_t first,
                            uint64_t rows) {
   FOR_KIND_OF(column, find, set, column, first, rows);
+}
+
+static uint32_t *number_word(const cp_value_set *set, const cp_vector *column, size_t first,
+                             uint64_t rows, uint32_t *out) {
+  FOR_KIND_OF(column, number, set, column, first, rows, out);
+}
+
+void cp_value_set_number(const cp_value_set *set, const cp_vector *column, uint32_t *out) {
+  const uint64_t *validity = cp_vector_validity(column);
+  for (size_t i = 0; i < column->length; i++) out[i] = CP_UNLISTED;
+  for (size_t first = 0; first < column->length; first += 64) {
+    uint64_t rows = cp_low_bits(column->length - first);
+    uint64_t nulls = validity != NULL ? rows & ~validity[first / 64] : 0;
+    number_word(set, column, first, rows & ~nulls, out + first);
+    for (; nulls != 0; nulls &= nulls - 1)
+      out[first + (size_t)__builtin_ctzll(nulls)] = CP_NULL_NUMBER;
+  }
 }
 
 static uint64_t add_key(uint64_t hash, uint64_t key) { return mix(hash ^ key) * MULTIPLIER; }

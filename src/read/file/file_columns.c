@@ -300,18 +300,33 @@ cpaimon_status cp_file_columns_open(cp_segment *segment, const cp_field *fields,
   return cp_open_file_add_error_context(segment->file, status, error);
 }
 
+static bool is_one_plain_column(const cp_columns *columns) {
+  const file_columns *self = (const file_columns *)columns;
+  return columns->read == read_columns && self->count == 1 && self->columns[0].source == STORED &&
+         !cp_type_is_nested(self->request.fields[0].type);
+}
+
 cpaimon_status cp_file_columns_match(cp_columns *columns, const cp_filter *filter,
                                      const cp_selection *rows, uint64_t *matches, bool *has_matched,
                                      cpaimon_error *error) {
   file_columns *self = (file_columns *)columns;
   *has_matched = false;
-  if (columns->read != read_columns || self->count != 1 || self->columns[0].source != STORED ||
-      cp_type_is_nested(self->request.fields[0].type)) {
-    return CPAIMON_OK;
-  }
+  if (!is_one_plain_column(columns)) return CPAIMON_OK;
   cpaimon_status status = ensure_cursor(self, error);
   *has_matched = status == CPAIMON_OK && self->cursor->match != NULL;
   if (*has_matched) status = self->cursor->match(self->cursor, rows, filter, matches, error);
+  return cp_open_file_add_error_context(self->segment->file, status, error);
+}
+
+cpaimon_status cp_file_columns_number(cp_columns *columns, const cp_value_set *set,
+                                      const cp_selection *rows, uint32_t *numbers,
+                                      bool *has_numbered, cpaimon_error *error) {
+  file_columns *self = (file_columns *)columns;
+  *has_numbered = false;
+  if (!is_one_plain_column(columns)) return CPAIMON_OK;
+  cpaimon_status status = ensure_cursor(self, error);
+  *has_numbered = status == CPAIMON_OK && self->cursor->number != NULL;
+  if (*has_numbered) status = self->cursor->number(self->cursor, rows, set, numbers, error);
   return cp_open_file_add_error_context(self->segment->file, status, error);
 }
 

@@ -24,3 +24,7 @@ CP_STATUS cp_file_column_pages(cp_segment *segment, const cp_field *field, cp_ar
 CP_STATUS cp_file_columns_match(cp_columns *columns, const cp_filter *filter,
                                 const cp_selection *rows, uint64_t *matches, bool *has_matched,
                                 cpaimon_error *error);
+/* Likewise, but gives each selected row's number in a numbered set. */
+CP_STATUS cp_file_columns_number(cp_columns *columns, const cp_value_set *set,
+                                 const cp_selection *rows, uint32_t *numbers, bool *has_numbered,
+                                 cpaimon_error *error);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "read/file/piecewise.h"
+#include "read/file/tuple_test.h"
 
 enum { ROUNDS_PER_STEP = 4 };
 typedef enum stage { AWAITING_INDEXES, AWAITING_COLUMNS, TESTING, TESTED } stage;
@@ -10,6 +11,7 @@ typedef enum stage { AWAITING_INDEXES, AWAITING_COLUMNS, TESTING, TESTED } stage
 typedef struct test {
   cp_condition condition;
   cp_columns *columns;
+  cp_tuple_test tuples; /* Instead, if the condition has a table of them. */
 } test;
 
 struct cp_segment_filter {
@@ -32,9 +34,17 @@ struct cp_segment_filter {
   uint64_t *matches;
 };
 
+static void close_tests(cp_segment_filter *self) {
+  for (size_t i = 0; i < self->test_count; i++) {
+    cp_columns_close(self->tests[i].columns);
+    self->tests[i].columns = NULL;
+    cp_tuple_test_close(&self->tests[i].tuples);
+  }
+}
+
 void cp_segment_filter_destroy(cp_segment_filter *filter) {
   if (filter == NULL) return;
-  for (size_t i = 0; i < filter->test_count; i++) cp_columns_close(filter->tests[i].columns);
+  close_tests(filter);
   cp_free(filter->selected);
   cp_free(filter->matches);
   cp_arena_destroy(&filter->arena);
@@ -115,6 +125,25 @@ done:
   return status;
 }
 
+/* Sets `matches`, or `is_waiting`. */
+static CP_STATUS run_test(cp_segment_filter *self, test *next, const cp_selection *rows,
+                          cp_waker waker, cpaimon_error *error) {
+  const cp_condition *condition = &next->condition;
+  cp_segment_reader *reader = self->reader;
+  if (condition->tuples != NULL) {
+    return cp_tuple_test_match(&next->tuples, condition->tuples, reader, rows, self->matches,
+                               error);
+  }
+  if (next->columns == NULL) {
+    CP_TRY(reader->methods->open_columns(reader, condition->columns->children,
+                                         condition->columns->child_count, &next->columns, error));
+  }
+  self->is_waiting = !cp_columns_are_ready(next->columns, rows, waker);
+  if (self->is_waiting) return CPAIMON_OK;
+  return cp_columns_match(next->columns, condition, rows, reader->segment->context.memory,
+                          self->matches, error);
+}
+
 /* Tests the next batch of live rows. */
 static CP_STATUS test_round(cp_segment_filter *self, cp_segment *segment, int64_t limit,
                             cp_waker waker, cpaimon_error *error) {
@@ -136,15 +165,9 @@ static CP_STATUS test_round(cp_segment_filter *self, cp_segment *segment, int64_
     CP_TRY(cp_segment_select(segment, &end, wanted, &self->selected, &rows, error));
     if (self->next_test == 0) self->position = rows.count < wanted ? segment->span : end;
     if (rows.count == 0) return CPAIMON_OK;
-    const cp_type *columns = next->condition.columns;
-    if (next->columns == NULL) {
-      CP_TRY(self->reader->methods->open_columns(self->reader, columns->children,
-                                                 columns->child_count, &next->columns, error));
-    }
-    self->is_waiting = !cp_columns_are_ready(next->columns, &rows, waker);
-    if (self->is_waiting) return CPAIMON_OK;
     CP_TRY(cp_reserve(memory, &self->matches, 0, cp_bits_bytes(rows.count), error));
-    CP_TRY(cp_columns_match(next->columns, &next->condition, &rows, memory, self->matches, error));
+    CP_TRY(run_test(self, next, &rows, waker, error));
+    if (self->is_waiting) return CPAIMON_OK;
     self->round_left = is_check ? rows.count : cp_bits_count(self->matches, 0, rows.count);
     if (self->round_left < rows.count)
       CP_TRY(cp_segment_keep(segment, &rows, &self->selected, self->matches, error));
@@ -158,10 +181,7 @@ static CP_STATUS test_or_shorten_round(cp_segment_filter *self, cp_segment *segm
                                        cp_waker waker, cpaimon_error *error) {
   cpaimon_status status = test_round(self, segment, limit, waker, error);
   if (status != CPAIMON_OVER_LIMIT || self->round_rows == 1) return status;
-  for (test *each = self->tests; each < self->tests + self->test_count; each++) {
-    cp_columns_close(each->columns);
-    each->columns = NULL;
-  }
+  close_tests(self);
   self->round_rows =
       cp_piece_after_overflow(CP_MIN(self->round_rows, segment->span - self->round_start));
   self->position = self->round_start;

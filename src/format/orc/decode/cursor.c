@@ -18,10 +18,11 @@ typedef struct orc_cursor {
   cp_file_cursor base;
   cp_orc_stripe_reader reader;
   int64_t first_row;
-  /* For `match`. */
+  /* For `match` and `number`. */
   cp_vector candidates;
   const cp_filter *tested_filter;
   uint64_t *matching_entries;
+  uint32_t *numbers_by_entry;
   size_t column_count;
   top_column columns[];
 } orc_cursor;
@@ -112,12 +113,20 @@ static bool matches_null(void *unused, const cp_filter *leaf) {
   return leaf->op == CP_FILTER_IS_NULL;
 }
 
-static CP_STATUS test_entries(orc_cursor *cursor, const cp_filter *filter, cpaimon_error *error) {
+/* `out` borrows the dictionary. */
+static CP_STATUS load_entries(orc_cursor *cursor, cp_vector *out, cpaimon_error *error) {
   top_column *top = &cursor->columns[0];
-  if (cursor->matching_entries != NULL && cursor->tested_filter == filter) return CPAIMON_OK;
+  CP_TRY(make_scratch(cursor, error));
   CP_TRY(cp_orc_load_dictionary(&top->column, error));
-  cp_vector entries = top->column.dictionary->entries;
-  entries.type = top->field->type;
+  *out = top->column.dictionary->entries;
+  out->type = top->field->type;
+  return CPAIMON_OK;
+}
+
+static CP_STATUS test_entries(orc_cursor *cursor, const cp_filter *filter, cpaimon_error *error) {
+  if (cursor->matching_entries != NULL && cursor->tested_filter == filter) return CPAIMON_OK;
+  cp_vector entries;
+  CP_TRY(load_entries(cursor, &entries, error));
   CP_TRY(cp_reserve(cursor->reader.context->memory, &cursor->matching_entries, 0,
                     cp_bits_bytes(entries.length), error));
   cursor->tested_filter = filter;
@@ -141,37 +150,69 @@ static void match_entry_numbers(const orc_cursor *cursor, bool null_matches, uin
   }
 }
 
-static CP_STATUS match_by_dictionary(orc_cursor *cursor, const cp_selection *rows,
-                                     const cp_filter *filter, uint64_t *matches,
-                                     cpaimon_error *error) {
+static bool has_dictionary(const orc_cursor *cursor) {
+  return cursor->columns[0].column.decoder == &cp_orc_dictionary_decoder;
+}
+
+/* The rows' entry numbers if there is a dictionary, which must be loaded; else their values. */
+static CP_STATUS read_candidates(orc_cursor *cursor, const cp_selection *rows,
+                                 cpaimon_error *error) {
   top_column *top = &cursor->columns[0];
-  CP_TRY(make_scratch(cursor, error));
-  CP_TRY(test_entries(cursor, filter, error));
+  if (cursor->candidates.type == NULL) {
+    CP_TRY(cp_vector_init(&cursor->candidates,
+                          has_dictionary(cursor) ? cp_type_of(CPAIMON_INT, true) : top->field->type,
+                          cursor->reader.context->memory, error));
+  }
+  cp_vector_clear(&cursor->candidates);
+  if (!has_dictionary(cursor)) return read_rows(&cursor->base, rows, &cursor->candidates, error);
   CP_TRY(cp_vector_reserve(&cursor->candidates, rows->count, error));
   top->column.decoder = &cp_orc_entry_number_decoder;
   cpaimon_status status = read_column(cursor, top, rows, &cursor->candidates, error);
   top->column.decoder = &cp_orc_dictionary_decoder;
-  CP_TRY(status);
-  match_entry_numbers(cursor, cp_filter_may_match(filter, matches_null, NULL), matches);
-  return CPAIMON_OK;
+  return cp_name_column(top->field, status, error);
 }
 
 static CP_STATUS match_rows(cp_file_cursor *base, const cp_selection *rows, const cp_filter *filter,
                             uint64_t *matches, cpaimon_error *error) {
   orc_cursor *cursor = (orc_cursor *)base;
-  const cp_field *field = cursor->columns[0].field;
-  bool has_dictionary = cursor->columns[0].column.decoder == &cp_orc_dictionary_decoder;
-  if (cursor->candidates.type == NULL) {
-    CP_TRY(cp_vector_init(&cursor->candidates,
-                          has_dictionary ? cp_type_of(CPAIMON_INT, true) : field->type,
-                          cursor->reader.context->memory, error));
+  if (has_dictionary(cursor)) {
+    CP_TRY(cp_name_column(cursor->columns[0].field, test_entries(cursor, filter, error), error));
   }
-  cp_vector_clear(&cursor->candidates);
-  if (has_dictionary) {
-    return cp_name_column(field, match_by_dictionary(cursor, rows, filter, matches, error), error);
+  CP_TRY(read_candidates(cursor, rows, error));
+  if (has_dictionary(cursor)) {
+    match_entry_numbers(cursor, cp_filter_may_match(filter, matches_null, NULL), matches);
+  } else {
+    cp_filter_evaluate_leaf(filter, &cursor->candidates, matches);
   }
-  CP_TRY(read_rows(base, rows, &cursor->candidates, error));
-  cp_filter_evaluate_leaf(filter, &cursor->candidates, matches);
+  return CPAIMON_OK;
+}
+
+static CP_STATUS number_entries(orc_cursor *cursor, const cp_value_set *set, cpaimon_error *error) {
+  cp_vector entries;
+  CP_TRY(load_entries(cursor, &entries, error));
+  cursor->numbers_by_entry = CP_TRY_ALLOC(
+      cp_alloc_array(cursor->reader.context->memory, entries.length, sizeof(uint32_t)), error);
+  cp_value_set_number(set, &entries, cursor->numbers_by_entry);
+  return CPAIMON_OK;
+}
+
+static CP_STATUS number_rows(cp_file_cursor *base, const cp_selection *rows,
+                             const cp_value_set *set, uint32_t *numbers, cpaimon_error *error) {
+  orc_cursor *cursor = (orc_cursor *)base;
+  if (has_dictionary(cursor) && cursor->numbers_by_entry == NULL) {
+    CP_TRY(cp_name_column(cursor->columns[0].field, number_entries(cursor, set, error), error));
+  }
+  CP_TRY(read_candidates(cursor, rows, error));
+  if (!has_dictionary(cursor)) {
+    cp_value_set_number(set, &cursor->candidates, numbers);
+    return CPAIMON_OK;
+  }
+  const uint32_t *entries = cursor->candidates.values;
+  const uint64_t *validity = cp_vector_validity(&cursor->candidates);
+  for (size_t row = 0; row < rows->count; row++) {
+    bool is_null = validity != NULL && !cp_bit(validity, row);
+    numbers[row] = is_null ? CP_NULL_NUMBER : cursor->numbers_by_entry[entries[row]];
+  }
   return CPAIMON_OK;
 }
 
@@ -182,6 +223,7 @@ static void close_cursor(cp_file_cursor *base) {
   }
   cp_vector_destroy(&cursor->candidates);
   cp_free(cursor->matching_entries);
+  cp_free(cursor->numbers_by_entry);
   cp_free(cursor->reader.scratch);
   cp_arena_destroy(&cursor->reader.arena);
   free(cursor);
@@ -193,7 +235,8 @@ cpaimon_status cp_orc_open_cursor(const cp_file *file, const cp_file_context *co
   const cp_orc_file *orc = (const cp_orc_file *)file;
   orc_cursor *cursor =
       CP_TRY_ALLOC(calloc(1, sizeof *cursor + request->field_count * sizeof(top_column)), error);
-  cursor->base = (cp_file_cursor){.read = read_rows, .match = match_rows, .close = close_cursor};
+  cursor->base = (cp_file_cursor){
+      .read = read_rows, .match = match_rows, .close = close_cursor, .number = number_rows};
   cursor->reader = (cp_orc_stripe_reader){orc, context, &orc->stripes[request->part]};
   cursor->first_row = file->part_starts[request->part];
   cursor->column_count = request->field_count;

@@ -76,6 +76,16 @@ static CP_STATUS match_rows(cp_file_cursor *base, const cp_selection *rows, cons
                         error);
 }
 
+static CP_STATUS number_rows(cp_file_cursor *base, const cp_selection *rows,
+                             const cp_value_set *set, uint32_t *numbers, cpaimon_error *error) {
+  parquet_cursor *cursor = (parquet_cursor *)base;
+  CP_TRY(advance(cursor, rows, error));
+  return cp_name_column(cursor->fields,
+                        cp_pq_number(&cursor->matcher, cursor->readers, cursor->bindings.leaves,
+                                     rows, set, numbers, error),
+                        error);
+}
+
 static void close_cursor(cp_file_cursor *base) {
   parquet_cursor *cursor = (parquet_cursor *)base;
   for (size_t i = 0; i < cursor->reader_count; i++) cp_pq_chunk_reader_destroy(&cursor->readers[i]);
@@ -146,6 +156,7 @@ cpaimon_status cp_pq_open_cursor(const cp_file *file, const cp_file_context *con
   if (request->field_count == 1 && !cp_type_is_nested(request->fields[0].type) &&
       cursor->bindings.leaves->use == CP_PQ_USE_VALUES) {
     cursor->base.match = match_rows;
+    cursor->base.number = number_rows;
   }
   *out = &cursor->base;
   return CPAIMON_OK;

@@ -3,9 +3,12 @@
 typedef struct match_call {
   cp_pq_matcher *matcher;
   const cp_pq_conversion *conversion;
-  const cp_filter *filter;
   cp_vector column; /* Holds a step of values, or the dictionary. */
+  /* One of these two pairs is set. */
+  const cp_filter *filter;
   uint64_t *matches;
+  const cp_value_set *set;
+  uint32_t *numbers;
   size_t done;
 } match_call;
 
@@ -22,10 +25,15 @@ static CP_STATUS test_entries(match_call *call, const cp_pq_dictionary *dictiona
 
   size_t count = call->column.length;
   CP_TRY(cp_reserve(memory, &matcher->results, 0, count * sizeof *matcher->results, error));
+  if (call->set != NULL) {
+    cp_value_set_number(call->set, &call->column, matcher->results);
+    matcher->question = call->set;
+    return CPAIMON_OK;
+  }
   uint64_t *bits = CP_TRY_ALLOC(cp_alloc(memory, cp_bits_bytes(count)), error);
   cp_filter_evaluate_leaf(call->filter, &call->column, bits);
   for (size_t i = 0; i < count; i++) matcher->results[i] = cp_bit(bits, i);
-  matcher->filter = call->filter;
+  matcher->question = call->filter;
   cp_free(bits);
   return CPAIMON_OK;
 }
@@ -57,7 +65,7 @@ static CP_STATUS match_step(void *context, cp_pq_values *values, const cp_pq_tak
   cp_pq_matcher *matcher = call->matcher;
   uint64_t matches[CP_PQ_STEP_WORDS + CP_BLOCK_SLACK / 8];
   bool has_indices = values->form == CP_PQ_FORM_INDICES;
-  if (has_indices && !matcher->is_by_value && matcher->filter != call->filter) {
+  if (has_indices && !matcher->is_by_value && matcher->question != call->filter) {
     CP_TRY(test_entries(call, values->dictionary, error));
   }
   if (has_indices && !matcher->is_by_value) {
@@ -72,14 +80,62 @@ static CP_STATUS match_step(void *context, cp_pq_values *values, const cp_pq_tak
   return CPAIMON_OK;
 }
 
+static CP_STATUS number_indices(const match_call *call, cp_pq_values *values,
+                                const cp_pq_take *take, uint32_t *numbers, cpaimon_error *error) {
+  _Alignas(64) uint32_t indices[CP_PQ_STEP_ROOM];
+  _Alignas(64) uint32_t results[CP_PQ_STEP_ROOM];
+  CP_TRY(cp_pq_take_indices(values, take, indices, error));
+  cp_pq_best_loops()->look_up(results, call->matcher->results, values->dictionary->count, indices,
+                              take->wanted_count);
+  if (take->validity == NULL) {
+    memcpy(numbers, results, take->rows * sizeof *numbers);
+    return CPAIMON_OK;
+  }
+  for (size_t row = 0, next = 0; row < take->rows; row++) {
+    numbers[row] = cp_bit(take->validity, row) ? results[next++] : CP_NULL_NUMBER;
+  }
+  return CPAIMON_OK;
+}
+
+static CP_STATUS number_step(void *context, cp_pq_values *values, const cp_pq_take *take,
+                             cpaimon_error *error) {
+  match_call *call = context;
+  const cp_pq_matcher *matcher = call->matcher;
+  uint32_t *numbers = call->numbers + call->done;
+  call->done += take->rows;
+  if (values->form == CP_PQ_FORM_INDICES && !matcher->is_by_value) {
+    if (matcher->question != call->set) CP_TRY(test_entries(call, values->dictionary, error));
+    if (!matcher->is_by_value) return number_indices(call, values, take, numbers, error);
+  }
+  cp_vector_clear(&call->column);
+  CP_TRY(cp_pq_append_values(values, call->conversion, take, &call->column, error));
+  cp_value_set_number(call->set, &call->column, numbers);
+  return CPAIMON_OK;
+}
+
+static CP_STATUS run_call(match_call *call, cp_pq_chunk_reader *reader,
+                          const cp_pq_binding *binding, const cp_selection *rows,
+                          cpaimon_error *error) {
+  cpaimon_status status = cp_vector_init(&call->column, binding->conversion.type,
+                                         reader->column.context->memory, error);
+  if (status == CPAIMON_OK) {
+    status = cp_pq_visit_leaf(reader, binding, rows, call->set != NULL ? number_step : match_step,
+                              call, error);
+  }
+  cp_vector_destroy(&call->column);
+  return status;
+}
+
 cpaimon_status cp_pq_match(cp_pq_matcher *matcher, cp_pq_chunk_reader *reader,
                            const cp_pq_binding *binding, const cp_selection *rows,
                            const cp_filter *filter, uint64_t *matches, cpaimon_error *error) {
-  match_call call = {matcher, &binding->conversion, filter, .matches = matches};
-  cpaimon_status status =
-      cp_vector_init(&call.column, binding->conversion.type, reader->column.context->memory, error);
-  if (status == CPAIMON_OK)
-    status = cp_pq_visit_leaf(reader, binding, rows, match_step, &call, error);
-  cp_vector_destroy(&call.column);
-  return status;
+  match_call call = {matcher, &binding->conversion, .filter = filter, .matches = matches};
+  return run_call(&call, reader, binding, rows, error);
+}
+
+cpaimon_status cp_pq_number(cp_pq_matcher *matcher, cp_pq_chunk_reader *reader,
+                            const cp_pq_binding *binding, const cp_selection *rows,
+                            const cp_value_set *set, uint32_t *numbers, cpaimon_error *error) {
+  match_call call = {matcher, &binding->conversion, .set = set, .numbers = numbers};
+  return run_call(&call, reader, binding, rows, error);
 }
