@@ -4,6 +4,7 @@
 
 #include "base/platform/fork.h"
 #include "base/platform/thread.h"
+#include "write/append/clustering.h"
 #include "write/append/pick.h"
 #include "write/append/sort.h"
 #include "write/deletions/deletions.h"
@@ -19,21 +20,24 @@ bool cp_append_compaction_is_due(const cp_write_spec *spec, int64_t live_files) 
          live_files >= config.least_files;
 }
 
-static CP_STATUS check_sort(const cp_compaction_job *job, const cp_append_config *config,
-                            cpaimon_error *error) {
+static CP_STATUS choose_order(const cp_compaction_job *job, const cp_append_config *config,
+                              cp_arena *arena, cp_sort_order *out, cpaimon_error *error) {
   const cp_write_spec *spec = job->sink->spec;
+  if (cp_job_clusters(job, config)) return cp_clustering_order(spec, config, arena, out, error);
+  if (job->kind != CP_COMPACT_SORT) return CPAIMON_OK;
   if (cp_keeps_row_order(spec, config)) {
     return cp_fail(error, CPAIMON_UNSUPPORTED,
                    "table '%s' cannot be sorted: its buckets keep their rows in the order of "
                    "writing, unless it is altered to bucket-append-ordered=false",
                    spec->table->name);
   }
-  return cp_sort_order_check(spec->schema, (cp_sort_order){job->sort_columns, job->is_zorder},
-                             error);
+  *out = (cp_sort_order){job->sort_columns, job->is_zorder};
+  return cp_sort_order_check(spec->schema, *out, error);
 }
 
 typedef struct compaction {
   const cp_compaction_job *job;
+  cp_sort_order order; /* With no columns, rows keep their order. */
   cp_rewriter rewriter;
 
   /* The picks that are being rewritten side by side, and the memory of each. */
@@ -52,15 +56,16 @@ static cp_rewrite rewrite_of(const cp_pick *pick) {
 /* A quarter of the memory is for the file being encoded. A sort holds rows in half of it. */
 static CP_STATUS rewrite_pick(compaction *self, const cp_pick *pick, cpaimon_error *error) {
   const cp_compaction_job *job = self->job;
-  bool sorts = job->kind == CP_COMPACT_SORT;
+  bool sorts = self->order.columns.count > 0;
   cp_rewrite rewrite = rewrite_of(pick);
   size_t read_bytes = self->bytes_each / (sorts ? 4 : 2) + 1;
   CP_TRY(
       cp_runtime_limit(job->sink->spec->runtime, 0, (int64_t)read_bytes, &rewrite.runtime, error));
-  cp_sort_order order = {job->sort_columns, job->is_zorder};
-  cpaimon_status status = sorts ? cp_rewriter_sort(&self->rewriter, &rewrite, order,
+  cp_rewriter borrowed = self->rewriter;
+  borrowed.layout.level = pick->level;
+  cpaimon_status status = sorts ? cp_rewriter_sort(&borrowed, &rewrite, self->order,
                                                    self->bytes_each / 2, job->monitor, error)
-                                : cp_rewriter_run(&self->rewriter, &rewrite, job->monitor, error);
+                                : cp_rewriter_run(&borrowed, &rewrite, job->monitor, error);
   cp_runtime_release(rewrite.runtime);
   return status;
 }
@@ -166,10 +171,10 @@ static CP_STATUS carry_out(compaction *self, cp_picks *picks, cpaimon_error *err
 cpaimon_status cp_compact_append(const cp_compaction_job *job, cpaimon_error *error) {
   cp_append_config config;
   CP_TRY(cp_append_config_parse(job->sink->spec->config->options, &config, error));
-  if (job->kind == CP_COMPACT_SORT) CP_TRY(check_sort(job, &config, error));
   cp_picks picks = {0};
   compaction self = {job};
-  cpaimon_status status = cp_picks_choose(job, &config, &picks, error);
+  cpaimon_status status = choose_order(job, &config, &picks.arena, &self.order, error);
+  if (status == CPAIMON_OK) status = cp_picks_choose(job, &config, &picks, error);
   if (status == CPAIMON_OK && picks.count > 0) status = carry_out(&self, &picks, error);
   cp_rewriter_destroy(&self.rewriter);
   cp_picks_destroy(&picks);

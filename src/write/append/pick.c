@@ -4,6 +4,7 @@
 
 #include "base/containers/array.h"
 #include "base/containers/interner.h"
+#include "write/append/clustering.h"
 
 /* A smaller file costs little more to write again than to open. */
 enum { LEAST_SETTLED_BYTES = 4 << 20 };
@@ -63,10 +64,10 @@ static need need_of(const picker *self, const cp_manifest_entry *file) {
       return REWRITE;
     }
   }
-  /* Above level 0 lie the runs that Java's incremental clustering has sorted. */
+  if (config->clusters_incrementally && file->level > 0) return KEEP;
   bool is_small =
       (double)file->size < config->small_file_ratio * (double)self->targets->target_file_bytes &&
-      file->rows < self->targets->target_file_rows && file->level == 0;
+      file->rows < self->targets->target_file_rows;
   return is_small ? MERGE : KEEP;
 }
 
@@ -152,11 +153,40 @@ static CP_STATUS pick_neighbours(picker *self, const cp_manifest_entry *const *f
   return CPAIMON_OK;
 }
 
+static CP_STATUS pick_runs(picker *self, const cp_live_bucket *bucket,
+                           const cp_manifest_entry **files, cpaimon_error *error) {
+  cp_clustering_rules rules;
+  CP_TRY(cp_clustering_rules_of(self->job->sink->spec->config, &rules, error));
+  int64_t needed_level = -1;
+  for (size_t i = 0; i < bucket->file_count; i++) {
+    if (self->job->kind == CP_COMPACT_FULL && files[i]->level < rules.top_level)
+      needed_level = INT32_MAX;
+    if (need_of(self, files[i]) == REWRITE) needed_level = CP_MAX(needed_level, files[i]->level);
+  }
+  int64_t level = cp_clustering_level(rules, bucket, needed_level);
+  size_t count = 0;
+  for (size_t i = 0; i < bucket->file_count && level > 0; i++) {
+    if (files[i]->level <= level) files[count++] = files[i];
+  }
+  if (count == 0) return CPAIMON_OK;
+  CP_TRY(add_pick(self, files, count, error));
+  self->out->items[self->out->count - 1].level = (int32_t)level;
+  return CPAIMON_OK;
+}
+
+bool cp_job_clusters(const cp_compaction_job *job, const cp_append_config *config) {
+  return (job->kind == CP_COMPACT_USUAL || job->kind == CP_COMPACT_FULL) &&
+         config->clustering_columns.size > 0 && !cp_keeps_row_order(job->sink->spec, config);
+}
+
 static CP_STATUS pick_in_bucket(picker *self, const cp_live_bucket *bucket, cpaimon_error *error) {
   size_t count = bucket->file_count;
   const cp_manifest_entry **files =
       CP_TRY_ALLOC(CP_ARENA_NEW(&self->out->arena, const cp_manifest_entry *, count), error);
   for (size_t i = 0; i < count; i++) files[i] = bucket->files[i];
+  if (self->config->clusters_incrementally && cp_job_clusters(self->job, self->config)) {
+    return pick_runs(self, bucket, files, error);
+  }
   return cp_keeps_row_order(self->job->sink->spec, self->config)
              ? pick_neighbours(self, files, count, error)
              : pick_anywhere(self, files, count, error);

@@ -10,6 +10,7 @@ typedef struct cp_pick {
   const cp_manifest_entry *const *files;
   size_t file_count;
   double bytes;
+  int32_t level; /* Of the new files. */
 } cp_pick;
 
 /* Empty when zeroed. The picks of one bucket are neighbours. */
@@ -24,6 +25,9 @@ typedef struct cp_picks {
 CP_STATUS cp_picks_choose(const cp_compaction_job *job, const cp_append_config *config,
                           cp_picks *out, cpaimon_error *error);
 void cp_picks_destroy(cp_picks *picks);
+
+/* Whether the job sorts by the table's `clustering.columns`. A write does not pay for that. */
+bool cp_job_clusters(const cp_compaction_job *job, const cp_append_config *config);
 
 /* Whether the rows of each bucket must stay in the order in which they were written. */
 static inline bool cp_keeps_row_order(const cp_write_spec *spec, const cp_append_config *config) {
