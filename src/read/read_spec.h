@@ -28,4 +28,6 @@ typedef struct cp_read_spec {
   /* A key's only record goes through the merge engine too, as in lookup compaction. Needs
    * `key_order`. */
   bool merges_lone_records;
+  /* NULL, or the columns' declared types where `schema` has finer ones. Casts go by these. */
+  const cp_type *declared_row;
 } cp_read_spec;

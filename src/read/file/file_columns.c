@@ -85,7 +85,8 @@ static CP_STATUS choose_source(file_columns *self, const cp_field *wanted, colum
     if (context->spec.engine == CP_ENGINE_NONE) out->mapping.stored = tracking_field(CP_ROW_ID_ID);
     out->constant = (cp_value){file->meta.first_row_id < 0, {.integer = file->meta.first_row_id}};
   } else {
-    const cp_type *row = context->spec.row;
+    const cp_type *row = context->spec.declared_row;
+    if (row == NULL || cp_type_find_id(row, wanted->id) < 0) row = context->spec.row;
     const cp_field *declared = &row->children[cp_type_find_id(row, wanted->id)];
     CP_TRY(cp_field_mapping_create(&self->arena, wanted, declared, file->schema->row, &out->mapping,
                                    error));
