@@ -128,3 +128,4 @@ CP_STATUS cp_check_presence(cp_checker *checker, cpaimon_error *error);
 /* Decodes the deletion vectors of the latest snapshot, or of all. */
 CP_STATUS cp_check_vectors(cp_branch_check *branch, bool takes_all, cpaimon_error *error);
 CP_STATUS cp_check_advise(cp_branch_check *branch, cpaimon_error *error);
+CP_STATUS cp_check_orphans(cp_checker *checker, cpaimon_error *error);

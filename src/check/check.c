@@ -38,9 +38,14 @@ static CP_STATUS check_other_branch(cp_checker *checker, const char *name, cpaim
     return status;
   }
   uint32_t file;
-  checker->has_unread_metadata = true;
   CP_TRY(cp_checker_need(checker, "schema of the branch", -1, &file, error,
                          "%s/branch/branch-%s/schema", table->location, name));
+  if (failure.status == CPAIMON_NOT_FOUND) {
+    return cp_checker_find(
+        checker, CP_FOUND_UNFINISHED, cp_about(file), error,
+        "the branch has no schema, as when creating or deleting it was interrupted");
+  }
+  checker->has_unread_metadata = true;
   return cp_checker_blame(checker, file, &failure, error);
 }
 
@@ -98,7 +103,7 @@ static CP_STATUS check_table(cp_checker *checker, const request *asked, cpaimon_
                            "files that were removed during the check were not read: %" PRId64,
                            checker->vanished_files));
   }
-  return CPAIMON_OK;
+  return asked->takes_one_branch ? CPAIMON_OK : cp_check_orphans(checker, error);
 }
 
 static CP_STATUS understand(request *asked, const cpaimon_check_options *options,

@@ -20,6 +20,7 @@ typedef enum cp_finding_kind {
   CP_FOUND_DUPLICATES,
   /* From here on, none is a fault. */
   CP_FOUND_UNCHECKED,
+  CP_FOUND_UNFINISHED,
   CP_FOUND_HINT,
   CP_FOUND_CONSUMER,
   CP_FOUND_RECORD_COUNT,

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #include "base/containers/array.h"
+#include "base/text/text.h"
 #include "check/branch.h"
+#include "maintain/own_files.h"
 #include "meta/folders.h"
 #include "meta/history.h"
 #include "meta/service.h"
@@ -14,6 +16,8 @@ typedef struct finder {
   cp_branch_check *branch;
   CP_LIST_OF(cp_root) listed;
   size_t first; /* Of those being read. */
+  bool has_gaps;
+  bool is_unfinished; /* Known once there is a gap. */
   cpaimon_error failures[ROOTS_AT_ONCE];
 } finder;
 
@@ -145,6 +149,36 @@ static CP_STATUS add_gap(cp_branch_check *branch, cp_root_kind kind, int64_t fir
                             first < last ? " with some after it" : "", evidence);
 }
 
+/* Our own expiry and rollback delete many snapshots at once, after they have left a mark. */
+static CP_STATUS find_unfinished(finder *self, bool *out, cpaimon_error *error) {
+  cp_checker *checker = self->branch->checker;
+  *out = false;
+  for (size_t i = 0; i < self->listed.count; i++) {
+    const char *tag = self->listed.items[i].tag;
+    *out |= tag != NULL && cp_starts_with(tag, "cpaimon-rollback-");
+  }
+  const char *folder = CP_TRY_ALLOC(
+      cp_arena_format(&checker->arena, "%s/snapshot", checker->table->location), error);
+  cp_listing listing = {0};
+  CP_TRY(cp_io_list(checker->table->io, folder, checker->monitor, &listing, error));
+  for (size_t i = 0; i < listing.count; i++) *out |= cp_is_journal_name(listing.items[i].name);
+  cp_listing_destroy(&listing);
+  return CPAIMON_OK;
+}
+
+static CP_STATUS explain_gap(finder *self, cp_root_kind kind, int64_t first, int64_t last,
+                             cpaimon_error *error) {
+  cp_branch_check *branch = self->branch;
+  if (!self->has_gaps) CP_TRY(find_unfinished(self, &self->is_unfinished, error));
+  self->has_gaps = true;
+  if (!self->is_unfinished)
+    return add_gap(branch, kind, first, last, "older ones are there", error);
+  return cp_checker_find(branch->checker, CP_FOUND_UNFINISHED, cp_about(CP_NO_FILE), error,
+                         "an expiry or rollback%s is not done, and has left gaps among the %ss; if "
+                         "it was interrupted, run it again",
+                         cp_branch_suffix(branch), FOLDERS[kind]);
+}
+
 /* A hint is written after its snapshot, so one beyond the last shows a loss. */
 static CP_STATUS find_lost_end(cp_branch_check *branch, int64_t last, cpaimon_error *error) {
   cp_stored_table *table = branch->table;
@@ -182,7 +216,7 @@ static CP_STATUS add_roots(finder *self, cpaimon_error *error) {
     if (root->file == CP_NO_FILE) continue;
     int64_t last = last_ids[root->kind];
     if (root->kind != CP_ROOT_TAG && last > 0 && root->id > last + 1) {
-      CP_TRY(add_gap(branch, root->kind, last + 1, root->id - 1, "older ones are there", error));
+      CP_TRY(explain_gap(self, root->kind, last + 1, root->id - 1, error));
     }
     last_ids[root->kind] = root->id;
     CP_TRY(add_root(inventory, root, error));

@@ -50,7 +50,7 @@ static bool may_be_copy(const walker *self, uint32_t number) {
   for (uint32_t i = number; i-- > branch->first_root;) {
     if (root_at(self, i)->kind == CP_ROOT_SNAPSHOT) return false;
   }
-  return branch->table->branch != NULL ||
+  return branch->table->branch != NULL || root_at(self, number)->id > 1 ||
          (number + 1 < branch->end_root &&
           root_at(self, number + 1)->id == root_at(self, number)->id);
 }
@@ -68,9 +68,7 @@ static void choose_parts(walker *self, uint32_t number, part *parts) {
     parts[BASE].name = snapshot->base_list;
     parts[DELTA].name = snapshot->delta_list;
     parts[INDEXES].name = snapshot->index_manifest;
-    if (root->kind == CP_ROOT_SNAPSHOT && !may_be_copy(self, number)) {
-      parts[CHANGELOG].name = snapshot->changelog_list;
-    }
+    if (root->kind == CP_ROOT_SNAPSHOT) parts[CHANGELOG].name = snapshot->changelog_list;
   }
   const char *name = parts[INDEXES].name.name;
   parts[INDEXES].is_repeated = name != NULL && self->last_index_name != NULL && !root->is_latest &&
@@ -97,6 +95,10 @@ static CP_STATUS take_in(walker *self, uint32_t root, part_kind kind, part *own,
   cp_branch_check *branch = self->branch;
   cp_checker *checker = branch->checker;
   if (own->name.name == NULL) return CPAIMON_OK;
+  if (kind == CHANGELOG && own->failure.status == CPAIMON_NOT_FOUND &&
+      root_at(self, root)->kind == CP_ROOT_SNAPSHOT && may_be_copy(self, root)) {
+    return CPAIMON_OK;
+  }
   cpaimon_error refusal;
   if (cp_file_name_check(cp_bytes_of_text(own->name.name), &refusal) != CPAIMON_OK) {
     own->file = root_at(self, root)->file;
