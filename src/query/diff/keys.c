@@ -6,8 +6,9 @@
 #include <stdlib.h>
 
 #include "column/vector/copy.h"
-#include "query/diff/comparer.h"
+#include "query/diff/changed_keys.h"
 #include "query/diff/sorted_rows.h"
+#include "read/read.h"
 
 enum { BATCH_ROWS = 1 << 16, UNPAIRED_ROWS = 1 << 12 };
 
@@ -23,6 +24,7 @@ typedef struct key_join {
   cp_comparer base;
   cp_comparer_input input;
   size_t next_bucket;
+  cp_arena arena; /* For the bucket at hand. */
   const cp_branch_scan *scan;
   cursor sides[CP_END_COUNT];
   size_t batch_bytes;
@@ -76,9 +78,16 @@ static CP_STATUS begin_unpaired(key_join *self, cpaimon_error *error) {
 
 static CP_STATUS begin_bucket(key_join *self, cpaimon_error *error) {
   const cp_changed_bucket *bucket = &self->input.buckets[self->next_bucket++];
+  cp_read_spec spec = cp_read_spec_of(self->scan);
+  cp_arena_destroy(&self->arena);
+  CP_TRY(cp_changed_keys_filter(&self->input, bucket, &self->arena, &spec.filter, error));
   for (int side = 0; side < CP_END_COUNT; side++) {
-    if (bucket->sides[side].count == 0) continue;
-    CP_TRY(cp_comparer_read(&self->input, bucket->sides[side], &self->sides[side].batches, error));
+    cp_split_span splits = bucket->sides[side];
+    cp_batches **out = &self->sides[side].batches;
+    if (splits.count == 0) continue;
+    CP_TRY(spec.filter == NULL ? cp_comparer_read(&self->input, splits, out, error)
+                               : cp_read_splits(&spec, splits.items, splits.count,
+                                                self->input.monitor, out, error));
   }
   return CPAIMON_OK;
 }
@@ -156,6 +165,7 @@ static void close_comparer(cp_comparer *comparer) {
     cp_vector_destroy(&side->unpaired);
     cp_sorter_close(side->sorter);
   }
+  cp_arena_destroy(&self->arena);
   free(self);
 }
 

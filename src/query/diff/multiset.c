@@ -16,7 +16,11 @@
 #include "column/vector/identity.h"
 #include "query/diff/comparer.h"
 
-enum { LEAST_BLOCK_NOTES = 128, MOST_BLOCK_NOTES = 1 << 14, MOST_SHARES = 1 << 16 };
+enum {
+  LEAST_BLOCK_NOTES = 128,
+  MOST_SHARES = 1 << 16,
+  CACHED_ROWS = 1 << 15 /* A share of this many has a table that stays in the processor's cache. */
+};
 
 typedef struct note {
   XXH128_hash_t hash;
@@ -31,6 +35,7 @@ typedef struct slot {
 typedef struct share {
   note *notes; /* Those that are not yet in a block. */
   size_t count;
+  size_t room;
   struct {
     int64_t *items; /* Offsets in the scratch file. */
     size_t count;
@@ -80,11 +85,11 @@ static CP_STATUS make_shares(multiset *self, cpaimon_error *error) {
       rows += (double)cpaimon_split_stored_rows(splits.items[i]);
     }
   }
-  size_t count = (size_t)CP_MIN(rows / (double)rows_per_share + 1, (double)MOST_SHARES);
-  size_t notes = self->input.bytes / 4 / count / sizeof(note);
-  self->block_notes =
-      count == 1 ? SIZE_MAX
-                 : CP_MAX(CP_MIN(notes, (size_t)MOST_BLOCK_NOTES), (size_t)LEAST_BLOCK_NOTES);
+  size_t notes = self->input.bytes / 4 / sizeof(note);
+  double needed = rows / (double)rows_per_share;
+  double wanted = CP_MIN(rows / CACHED_ROWS, (double)notes / (8 * LEAST_BLOCK_NOTES));
+  size_t count = (size_t)CP_MIN(CP_MAX(needed, wanted), (double)MOST_SHARES) + 1;
+  self->block_notes = CP_MAX(notes / count, (size_t)LEAST_BLOCK_NOTES);
   self->shares = CP_TRY_ALLOC(calloc(count, sizeof *self->shares), error);
   self->share_count = count;
   return CPAIMON_OK;
@@ -93,9 +98,10 @@ static CP_STATUS make_shares(multiset *self, cpaimon_error *error) {
 static CP_STATUS add_note(multiset *self, note added, cpaimon_error *error) {
   share *to = &self->shares[added.hash.high64 % self->share_count];
   size_t size = to->count * sizeof added;
-  if (cp_capacity(to->notes) < size + sizeof added) {
+  if (to->count == to->room) {
     size_t room = CP_MIN(2 * to->count + LEAST_BLOCK_NOTES, self->block_notes);
     CP_TRY(cp_reserve(self->memory, &to->notes, size, room * sizeof added, error));
+    to->room = room;
   }
   to->notes[to->count++] = added;
   if (to->count < self->block_notes) return CPAIMON_OK;
