@@ -114,10 +114,10 @@ cpaimon_status run_tail(session *run, cpaimon_error *error) {
   bool has_state = call_has(&run->call, FLAG_STATE_FILE);
   bool is_live = destination_is_binary(to) ? to->path == NULL && !destination_has_footer(to)
                                            : to->path == NULL || has_state || !ends;
-  if (to->is_uri && (!ends || has_state)) {
+  if (to->is_uri && (!ends || has_state || call_has(&run->call, FLAG_CONSUMER))) {
     return fail(error, CPAIMON_INVALID,
                 "a file at a URI appears only once it is whole, so tail needs --until or --limit, "
-                "and takes no --state-file");
+                "and takes no --state-file or --consumer");
   }
   if (!is_live && !ends) {
     return fail(error, CPAIMON_INVALID,

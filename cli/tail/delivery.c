@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
@@ -14,7 +15,7 @@ cpaimon_status delivery_keep_earlier(session *run, cpaimon_error *error) {
   const destination *to = &run->output;
   struct stat status;
   if (!call_has(&run->call, FLAG_CONSUMER) || call_has(&run->call, FLAG_STATE_FILE) ||
-      to->path == NULL || to->is_uri || to->is_special || stat(to->path, &status) != 0 ||
+      to->path == NULL || strncmp(to->path, "/dev/std", 8) == 0 || stat(to->path, &status) != 0 ||
       !S_ISREG(status.st_mode) || status.st_size == 0) {
     return CPAIMON_OK;
   }
@@ -30,7 +31,7 @@ static bool has_unread_bytes(int descriptor) {
 
 cpaimon_status delivery_wait(session *run, cpaimon_error *error) {
   destination *to = &run->output;
-  if (!call_has(&run->call, FLAG_CONSUMER) || to->is_uri) return CPAIMON_OK;
+  if (!call_has(&run->call, FLAG_CONSUMER)) return CPAIMON_OK;
   TRY(destination_sync(to, error));
   /* What is still in a pipe is lost when its reader ends. */
   for (int pause = 1; has_unread_bytes(fileno(to->file)); pause += pause < LONGEST_PAUSE_MILLIS) {

@@ -66,8 +66,6 @@ class Progress:
         if self.path is None:
             return None
         self._file, position = _native.open_state_file(fsencode(self.path))
-        if position is not None and not (position.isascii() and position.startswith("{")):
-            raise CorruptError(f"the state file '{printable(self.path)}' holds no position of a stream")
         return position
 
     def save(self, stream: _native.StreamHandle, position: str, monitor: _native.Monitor) -> None:
@@ -135,11 +133,24 @@ class Stream:
     def _start(self, start: str | int | None) -> None:
         saved = self._progress.load()
         _start_arguments(start)  # A wrong one fails whether or not it is used.
-        self._open(start if saved is None else saved)
+        if saved is None:
+            self._open(start)
+        elif saved.isascii() and saved.startswith("{"):
+            self._resume(saved)
+        else:
+            raise CorruptError(f"the state file '{printable(str(self._progress.path))}' holds no position of a stream")
         self._position, _, self._is_between_snapshots = _native.stream_position(self._handle)
         # The start is saved at once, or "latest" would mean another place after a crash.
         if self._progress.path is not None or self._progress.is_automatic:
             self._progress.save(self._handle, self._position, self._monitor)
+
+    def _resume(self, position: str) -> None:
+        try:
+            self._open(position)
+        except InvalidArgumentError as error:
+            if "the stream's position" not in str(error):
+                raise
+            raise CorruptError(f"resuming from '{printable(str(self._progress.path))}': {error}") from None
 
     def _open(self, start: str | int | None) -> None:
         first = _start_arguments(start)

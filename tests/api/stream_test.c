@@ -349,6 +349,44 @@ TEST(a_look_takes_two_requests_and_cancelling_ends_the_wait) {
   assert_in_range(cpaimon_monitor_counter(monitor, CPAIMON_COUNTER_REQUESTS) - before, 1, 2);
 }
 
+TEST(a_consumer_moves_only_to_what_is_acknowledged) {
+  stage("producer_none", 2);
+  reader from;
+  char text[TEXT_SIZE] = "", done[CPAIMON_POSITION_SIZE], rest[TEXT_SIZE] = "";
+  OPEN(&from, CPAIMON_START_EARLIEST, .until = 2, .consumer = "job");
+  assert_true(take(&from, text));
+  memcpy(done, from.position, sizeof done);
+  while (take(&from, rest)) continue;
+  assert_string_not_equal(rest, "");
+  assert_fails(cpaimon_stream_acknowledge(from.stream, "{\"version\":1,\"snapshot\":9}", monitor,
+                                          &test_error),
+               CPAIMON_INVALID, "not yet reached");
+  assert_ok(cpaimon_stream_acknowledge(from.stream, done, monitor, &test_error));
+  close_reader(&from);
+
+  for (int run = 0; run < 2; run++) {
+    OPEN(&from, .until = 2, .consumer = "job");
+    assert_rest(&from, rest);
+  }
+  assert_ok(cpaimon_table_set_consumer(table, "job", 3, NULL, monitor, &test_error));
+  OPEN(&from, .until = 2, .consumer = "job");
+  assert_rest(&from, "");
+  assert_ok(cpaimon_table_delete_consumer(table, "job", NULL, monitor, &test_error));
+  assert_fails(cpaimon_table_delete_consumer(table, "job", NULL, monitor, &test_error),
+               CPAIMON_NOT_FOUND, "no consumer 'job'");
+}
+
+TEST(a_stream_with_before_images_gives_no_plans) {
+  stage("producer_none", 2);
+  cpaimon_stream_options options = {sizeof options, .before_images = true};
+  cpaimon_stream *stream;
+  cpaimon_plan *plan;
+  assert_ok(cpaimon_table_stream(table, NULL, &options, monitor, &stream, &test_error));
+  assert_fails(cpaimon_stream_next_plan(stream, monitor, &plan, &test_error), CPAIMON_UNSUPPORTED,
+               "no plans");
+  cpaimon_stream_release(stream);
+}
+
 int main(void) {
 #define STAGED(test) cmocka_unit_test_teardown(test, clear_stage)
   const struct CMUnitTest tests[] = {
@@ -363,6 +401,8 @@ int main(void) {
       STAGED(an_open_table_follows_its_commits_but_not_its_replacement),
       STAGED(plans_come_a_snapshot_at_a_time),
       STAGED(a_look_takes_two_requests_and_cancelling_ends_the_wait),
+      STAGED(a_consumer_moves_only_to_what_is_acknowledged),
+      STAGED(a_stream_with_before_images_gives_no_plans),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -446,3 +446,20 @@ def test_the_server_cannot_set_what_only_the_caller_may(catalog, serve, tmp_path
     kept = {row["key"]: row["value"] for row in rows_of(options, "sys.catalog_options")}
     assert {key: kept[key] for key in kept.keys() & theirs} == {"scan.external-paths.enabled": "false"}
     assert kept["s3.region"] == "eu-west-1"
+
+
+@pytest.mark.parametrize(
+    ("filters", "masks", "expected"),
+    [
+        ([leaf("status", "EQUAL", "paid")], {}, [("+I", 4), ("+I", 7), ("-D", 1)]),
+        ([], {"status": {"name": "CONCAT", "inputs": ["***"]}}, [("+I", 6), ("+I", 7)]),
+    ],
+)
+def test_a_diff_compares_only_what_the_rules_show(catalog, filters, masks, expected):
+    impose(catalog, *filters, **masks)
+    for words in (
+        ["diff", "shop.orders", "1", "2"],
+        ["tail", "shop.orders", "--before-images", "--from=2", "--until=2"],
+    ):
+        rows = map(json.loads, lines_of(catalog.options, *words, "--format=jsonl"))
+        assert sorted((row["_row_kind"], row["id"]) for row in rows) == expected

@@ -244,7 +244,9 @@ static CP_STATUS plan_comparison(commit *c, cp_plan **out) {
   CP_TRY(
       cp_stored_table_schema(c->scan->table, snapshot->schema_id, c->monitor, &schema, c->error));
   bool is_append = snapshot->commit_kind == CP_COMMIT_APPEND;
-  if (!is_append && !cp_commit_may_remove_rows(snapshot, schema)) {
+  /* Its own options say what the commit did, and today's which levels a read sees. */
+  if (!is_append && !cp_commit_may_remove_rows(snapshot, schema) &&
+      !cp_commit_may_remove_rows(snapshot, c->scan->schema)) {
     c->request.snapshot = NULL;
     return cp_plan_create(c->scan, &c->request, c->monitor, out, c->error);
   }
