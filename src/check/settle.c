@@ -93,7 +93,9 @@ cpaimon_status cp_settle(cp_settling *settling, cp_checker *checker, bool *is_fi
   *is_final = !(is_first && found.has_news) && !may_be_expiring && !has_raced;
   if (*is_final) {
     drop_findings(checker, stands);
-    return CPAIMON_OK;
+    if (!found.has_news_of_latest) return CPAIMON_OK;
+    return cp_checker_find(checker, CP_FOUND_UNCHECKED, cp_about(CP_NO_FILE), error,
+                           "snapshots expired faster than all their files could be looked for");
   }
   return cp_monitor_sleep(checker->monitor, PAUSE_MILLIS + (may_be_expiring ? quiet * 2 : 0),
                           error);

@@ -94,9 +94,13 @@ static bool share_bucket(const cp_split *a, const cp_split *b) {
 }
 
 /* A file that cannot be read has a finding of its own, or has expired since. */
-static CP_STATUS pass_over(cpaimon_status status, const cpaimon_error *failure,
-                           cpaimon_error *error) {
-  return cp_failure_ends_check(status) ? cp_fail_from(error, failure) : CPAIMON_OK;
+static CP_STATUS pass_over(cp_branch_check *branch, cpaimon_status status,
+                           const cpaimon_error *failure, cpaimon_error *error) {
+  if (cp_failure_ends_check(status)) return cp_fail_from(error, failure);
+  if (status == CPAIMON_OK || status == CPAIMON_NOT_FOUND || status == CPAIMON_CORRUPT)
+    return CPAIMON_OK;
+  return cp_checker_find(branch->checker, CP_FOUND_UNCHECKED, cp_about(CP_NO_FILE), error,
+                         "keys that show twice cannot be told: %s", failure->message);
 }
 
 static CP_STATUS compare_buckets(comparison *self, cpaimon_error *error) {
@@ -110,7 +114,7 @@ static CP_STATUS compare_buckets(comparison *self, cpaimon_error *error) {
     cpaimon_status status = join_splits(self->plan, first, end, &arena, &joined, &failure);
     if (status == CPAIMON_OK) status = compare_bucket(self, &joined, &failure);
     cp_arena_destroy(&arena);
-    CP_TRY(pass_over(status, &failure, error));
+    CP_TRY(pass_over(self->branch, status, &failure, error));
   }
   return CPAIMON_OK;
 }
@@ -124,8 +128,8 @@ cpaimon_status cp_check_unique_keys(cp_branch_check *branch, cpaimon_error *erro
   comparison self = {branch};
   cpaimon_error failure;
   cpaimon_status status = plan_latest(&self, &failure);
-  status =
-      status == CPAIMON_OK ? compare_buckets(&self, error) : pass_over(status, &failure, error);
+  status = status == CPAIMON_OK ? compare_buckets(&self, error)
+                                : pass_over(branch, status, &failure, error);
   cp_plan_release(self.plan);
   cp_branch_scan_release(self.scan);
   return status;
