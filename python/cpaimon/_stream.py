@@ -156,8 +156,10 @@ class Stream:
         first = _start_arguments(start)
 
         def open_native(request: Request) -> _native.StreamHandle:
-            rest = self._last, self._progress.consumer, self._before_images, _native.new_monitor()
-            return _native.new_stream(self._table, request.native(), *first, *rest)
+            consumer, monitor = self._progress.consumer, _native.new_monitor()
+            return _native.new_stream(
+                self._table, request.native(), *first, self._last, consumer, self._before_images, monitor
+            )
 
         if self._request.expression is None and not self._request.variants_as_json:
             self._handle = open_native(self._request)

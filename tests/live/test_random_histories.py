@@ -7,6 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from support.differences import States
 from support.paths import ROOT
 from support.replay import History, applied, check_differences, check_replay, tag_every_snapshot
 
@@ -49,3 +50,14 @@ def test_a_filter_on_values_keeps_the_changes_of_the_rows_that_match(database, n
     history = History(database / name, "amount = 1")
     check_replay(history)
     check_differences(history, ((id, max(history.snapshots)) for id in history.snapshots))
+
+
+@pytest.mark.parametrize("name", APPEND_TABLES + KEY_TABLES + DEFERRING_TABLES)
+def test_diffs_and_before_images_are_the_differences_of_reads(database, name):
+    states = States(database / name)
+    ids = list(states.snapshots)
+    assert sum(states.check_diff(start, end) for start, end in itertools.permutations(ids[::3], 2)) > 0
+    states.check_diff(ids[0], ids[-1], "amount = 1")
+    if states.table.primary_keys:
+        states.check_before_images()
+        states.check_before_images("amount = 1")
