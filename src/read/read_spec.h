@@ -30,4 +30,6 @@ typedef struct cp_read_spec {
   bool merges_lone_records;
   /* NULL, or the columns' declared types where `schema` has finer ones. Casts go by these. */
   const cp_type *declared_row;
+  /* `_ROW_ID` is always the file's first row id plus the row's position. */
+  bool ignores_stored_row_ids;
 } cp_read_spec;

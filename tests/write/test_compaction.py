@@ -356,3 +356,16 @@ def test_the_command_says_what_it_would_do_and_what_it_did(partitioned):
     assert (result["snapshot_id"], result["removed_files"], result["added_files"]) == (3, 2, 1)
     assert "snapshot 4, 4 files" in output("compact", partitioned.location, "--full")
     assert "nothing to compact" in output("compact", partitioned.location, "--full")
+
+
+def test_a_rewrite_casts_to_whole_seconds_as_a_read_does(create):
+    table = create("id INT, a STRING, b TIMESTAMP(3), c MULTISET<TIMESTAMP(0)>", ["id"], options={"bucket": "1"})
+    for _ in range(2):
+        table.write([{"id": 1, "a": "12", "b": "2024-01-01 00:00:00.5", "c": {"2024-01-01 00:00:07": 1}}])
+    for name in "ab":
+        table.set_type(name, "TIMESTAMP(0)")
+    before = rows_of(table)
+    table.compact(full=True)
+    assert (rows_of(table), len(files_of(table))) == (before, 1)
+    table.set_type("b", "TIMESTAMP(3)")
+    assert rows_of(table) == before

@@ -90,10 +90,18 @@ static CP_STATUS add_conversion(cp_arena *arena, views type, const child_source 
   return CPAIMON_OK;
 }
 
+/* Whether `wanted` has a TIMESTAMP(3) for a TIMESTAMP(0), perhaps within a MULTISET. */
+static bool is_finer(const cp_type *wanted, const cp_type *declared) {
+  for (size_t i = 0; wanted->child_count == declared->child_count && i < wanted->child_count; i++) {
+    if (is_finer(wanted->children[i].type, declared->children[i].type)) return true;
+  }
+  return wanted->precision != declared->precision;
+}
+
 static CP_STATUS map_by_cast(cp_arena *arena, views type, mapped *out, cpaimon_error *error) {
   bool is_unchanged = cp_type_equal(type.written, type.declared);
   if (!is_unchanged && !cp_cast_exists(type.written, type.declared)) return refuse(type, error);
-  bool wants_finer = type.wanted->precision != type.declared->precision;
+  bool wants_finer = is_finer(type.wanted, type.declared);
   if (is_unchanged || (!wants_finer && cp_cast_changes_nothing(type.written, type.declared))) {
     *out = (mapped){wants_finer ? type.wanted : type.written, NULL};
     return CPAIMON_OK;

@@ -82,7 +82,8 @@ static CP_STATUS choose_source(file_columns *self, const cp_field *wanted, colum
     choose_sequence_source(file, out);
   } else if (wanted->id == CP_ROW_ID_ID) {
     out->source = TRACKED_ROW_ID;
-    if (context->spec.engine == CP_ENGINE_NONE) out->mapping.stored = tracking_field(CP_ROW_ID_ID);
+    if (context->spec.engine == CP_ENGINE_NONE && !context->spec.ignores_stored_row_ids)
+      out->mapping.stored = tracking_field(CP_ROW_ID_ID);
     out->constant = (cp_value){file->meta.first_row_id < 0, {.integer = file->meta.first_row_id}};
   } else {
     const cp_type *row = context->spec.declared_row;
