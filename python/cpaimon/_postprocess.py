@@ -14,6 +14,7 @@ from ._errors import BadValueError, InvalidArgumentError, NotFoundError, Unsuppo
 from ._request import Request, import_schema
 from ._variants import field_as_json, values_as_json
 from .filters import from_arrow, sql
+from .filters.exact import NoExactSql, exact_sql
 from .filters.implied import implied_sql
 from .filters.tree import columns_in
 
@@ -75,6 +76,20 @@ def _check(expression: pc.Expression, names: list[str], schema: pa.Schema) -> No
             hint = "".join(f"; did you mean '{near}'?" for near in get_close_matches(name, schema.names, 1))
             raise NotFoundError(f"the filter names the column '{name}', which does not exist{hint}")
     matching_rows(pa.RecordBatch.from_arrays([pa.nulls(0, field.type) for field in schema], schema=schema), expression)
+
+
+def exact_condition(expression: pc.Expression, schema: pa.Schema) -> str:
+    """The expression as SQL, for the library to apply by itself."""
+    tree = from_arrow.parse(expression)
+    _check(expression, [] if tree is None else columns_in(tree), schema)
+    try:
+        if tree is None:
+            raise NoExactSql("one of its parts")
+        return exact_sql(tree, schema)
+    except NoExactSql as part:
+        raise UnsupportedError(f"the filter must be SQL text here, since {part} has no exact form in SQL") from None
+    except RecursionError:
+        raise UnsupportedError("the filter is nested too deeply") from None
 
 
 def open_postprocessed(

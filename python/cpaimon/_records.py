@@ -132,6 +132,17 @@ class CommitResult(_Record):
     was_committed_before: bool
 
 
+class ModifyResult(_Record):
+    """What a delete or update did. `snapshot_id` is None if no row matched, and for a dry run.
+
+    `partitions` were dropped whole. `rows` is None if only a long merge could have counted theirs.
+    """
+
+    snapshot_id: int | None
+    rows: int | None
+    partitions: int
+
+
 class ManifestCacheStats(_Record):
     """Each plan with the cache on is a hit, a miss or a roll forward. The last three are what it holds now."""
 

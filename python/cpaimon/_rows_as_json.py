@@ -156,3 +156,16 @@ def rows_as_json(rows: Iterable[object], fields: list[Field]) -> bytes:
             column = f", column '{'.'.join(reversed(path))}'" if path else ""
             raise BadValueError(f"row {number}{column}: {reason}") from None
     return "\n".join(lines).encode()
+
+
+def values_as_json(values: Mapping[str, object], fields: list[Field]) -> dict[str, str]:
+    """A document for each column."""
+    row = _Encoder("ROW", fields)
+    documents = {}
+    for name, value in values.items():
+        try:
+            documents[name] = row.member(name)[1].encode(value)
+        except _Misfit as misfit:
+            reason, *path = misfit.args
+            raise BadValueError(f"column '{'.'.join([name, *reversed(path)])}': {reason}") from None
+    return documents

@@ -195,6 +195,15 @@ static CP_STATUS append_json(cp_vector *vector, cp_json_reader *reader, cp_spell
   return append_token(vector, reader, &token, spelling, error);
 }
 
+cpaimon_status cp_append_json(cp_vector *vector, cp_bytes json, cpaimon_error *error) {
+  cp_json_reader reader = {cp_cursor_over(json)};
+  cpaimon_status status = append_json(vector, &reader, (cp_spelling){0}, error);
+  if (status == CPAIMON_OK && cp_json_has_more(&reader))
+    status = cp_json_fail_expecting(&reader, "the end", error);
+  cp_buffer_destroy(&reader.unescaped);
+  return status;
+}
+
 cpaimon_status cp_append_json_record(cp_vector *batch, cp_json_reader *reader,
                                      const cp_json_columns *columns, cpaimon_error *error) {
   if (!cp_json_has_more(reader) || *reader->text.at != '{') {

@@ -9,6 +9,9 @@
 CP_STATUS cp_append_text(cp_vector *vector, cp_bytes text, cp_spelling spelling,
                          cpaimon_error *error);
 
+/* Appends the value of a JSON document. */
+CP_STATUS cp_append_json(cp_vector *vector, cp_bytes json, cpaimon_error *error);
+
 typedef struct cp_json_columns {
   const cp_spelling *spellings; /* One for each column. */
   bool ignores_unknown;

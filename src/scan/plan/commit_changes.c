@@ -158,9 +158,17 @@ static CP_STATUS choose_without_producer(commit *c, source *out) {
   return CPAIMON_OK;
 }
 
+/* When Spark rewrites files, a changelog has the rows that it copied, and not those that went. */
+static bool has_exact_changelog(const commit *c) {
+  const char *writer = c->snapshot->writer_version;
+  return c->producer != CP_PRODUCER_NONE && c->snapshot->changelog_list.name != NULL &&
+         writer != NULL && cp_starts_with(writer, "cpaimon-");
+}
+
 static CP_STATUS choose_source(commit *c, source *out) {
   cp_commit_kind kind = c->snapshot->commit_kind;
   *out = kind == CP_COMMIT_OVERWRITE ? REWRITE : NOTHING;
+  if (kind == CP_COMMIT_OVERWRITE && has_exact_changelog(c)) *out = CHANGELOG;
   if (kind == CP_COMMIT_OVERWRITE || kind == CP_COMMIT_ANALYZE) return CPAIMON_OK;
   return c->producer == CP_PRODUCER_NONE ? choose_without_producer(c, out)
                                          : choose_with_producer(c, out);

@@ -155,6 +155,8 @@ cpaimon_status cp_write_config_parse(cp_arena *arena, const cp_schema *schema,
   CP_TRY(cp_options_bool(options, "ignore-update-before", &out->ignores_update_before, error));
   CP_TRY(
       cp_options_bool(options, "dynamic-partition-overwrite", &out->overwrites_dynamically, error));
+  CP_TRY(
+      cp_options_bool(options, "delete.force-produce-changelog", &out->logs_dropped_rows, error));
   CP_TRY(positive_size(options, "write-buffer-size", &out->buffer_bytes, error));
   CP_TRY(cp_options_size(options, "write-buffer-spill.max-disk-size", &out->spill_bytes, error));
   CP_TRY(cp_options_bool(options, "write-buffer-spillable", &spills, error));

@@ -17,6 +17,7 @@ typedef struct cp_write_config {
   const char *row_kind_field; /* May be NULL. */
   bool ignores_update_before;
   bool overwrites_dynamically;
+  bool logs_dropped_rows; /* A key table's partition is deleted row by row, for its changelog. */
 
   int64_t buffer_bytes; /* INT64_MAX leaves it to the memory limit. */
   int64_t spill_bytes;  /* The most on disk at one time. 0 for a buffer that does not spill. */

@@ -4,14 +4,27 @@
 #include "table/option_names.h"
 
 /* The starts of the names that only tune a write. */
-static const char *const TUNING_OPTIONS[] = {
-    "branch",           "changelog-file.", "clustering.",
-    "commit.",          "compaction.",     "data-file.external-paths",
-    "data-file.prefix", "dynamic-bucket.", "dynamic-partition-overwrite",
-    "file-index.",      "file.",           "ignore-update-before",
-    "manifest.",        "metadata.stats-", "overwrite-upgrade",
-    "parquet.",         "snapshot.",       "target-file-",
-    "write-buffer-",    "write-only"};
+static const char *const TUNING_OPTIONS[] = {"branch",
+                                             "changelog-file.",
+                                             "clustering.",
+                                             "commit.",
+                                             "compaction.",
+                                             "data-file.external-paths",
+                                             "data-file.prefix",
+                                             "delete.force-produce-changelog",
+                                             "dynamic-bucket.",
+                                             "dynamic-partition-overwrite",
+                                             "file-index.",
+                                             "file.",
+                                             "ignore-update-before",
+                                             "manifest.",
+                                             "metadata.stats-",
+                                             "overwrite-upgrade",
+                                             "parquet.",
+                                             "snapshot.",
+                                             "target-file-",
+                                             "write-buffer-",
+                                             "write-only"};
 
 static bool is_tuning(const char *key) {
   for (size_t i = 0; i < CP_COUNT_OF(TUNING_OPTIONS); i++) {

@@ -8,6 +8,7 @@ enum { BEFORE, AFTER, SIDES };
 typedef struct walk {
   const cp_bucket_reader *reader;
   cp_run_writer *output;
+  bool has_all_keys;          /* And not only those with new records. */
   cp_batches *sources[SIDES]; /* NULL once a side has ended. Its batch is then empty. */
   cp_vector batches[SIDES];
   size_t next[SIDES];
@@ -44,9 +45,9 @@ static void emit(walk *self, int side, cp_row_kind kind) {
 
 static bool is_update(const walk *self) {
   const cp_write_spec *spec = self->reader->spec;
-  if (!spec->compaction.skips_equal_rows) return true;
+  if (!self->has_all_keys && !spec->compaction.skips_equal_rows) return true;
   for (int32_t i = 0; i < (int32_t)spec->schema->row->child_count; i++) {
-    if (!cp_positions_hold(spec->compaction.ignored_fields, i) &&
+    if ((self->has_all_keys || !cp_positions_hold(spec->compaction.ignored_fields, i)) &&
         cp_vector_compare(&self->batches[BEFORE].children[i], self->next[BEFORE],
                           &self->batches[AFTER].children[i], self->next[AFTER]) != 0) {
       return true;
@@ -96,21 +97,35 @@ static CP_STATUS write_changes(walk *self, cpaimon_error *error) {
   }
 }
 
+/* Takes `after`. */
+static CP_STATUS compare_with(walk *self, const cp_key_inputs *before, cp_batches *after,
+                              cpaimon_error *error) {
+  cpaimon_status status = CPAIMON_OK;
+  self->sources[AFTER] = after;
+  if (before->count > 0) {
+    status =
+        cp_bucket_merge(self->reader, before, (cp_key_merge){0}, &self->sources[BEFORE], error);
+  }
+  if (status == CPAIMON_OK) status = write_changes(self, error);
+  for (int side = 0; side < SIDES; side++) {
+    cp_vector_destroy(&self->batches[side]);
+    close_source(self, side);
+  }
+  cp_free(self->changes);
+  return status;
+}
+
 cpaimon_status cp_write_changelog(const cp_bucket_reader *reader, const cp_key_inputs *before,
                                   const cp_key_inputs *after, bool merges_lone_records,
                                   cp_run_writer *output, cpaimon_error *error) {
-  walk self = {reader, output};
-  cpaimon_status status =
-      cp_bucket_merge(reader, after, (cp_key_merge){.merges_lone_records = merges_lone_records},
-                      &self.sources[AFTER], error);
-  if (status == CPAIMON_OK && before->count > 0) {
-    status = cp_bucket_merge(reader, before, (cp_key_merge){0}, &self.sources[BEFORE], error);
-  }
-  if (status == CPAIMON_OK) status = write_changes(&self, error);
-  for (int side = 0; side < SIDES; side++) {
-    cp_vector_destroy(&self.batches[side]);
-    close_source(&self, side);
-  }
-  cp_free(self.changes);
-  return status;
+  cp_batches *rows;
+  CP_TRY(cp_bucket_merge(reader, after, (cp_key_merge){.merges_lone_records = merges_lone_records},
+                         &rows, error));
+  return compare_with(&(walk){reader, output}, before, rows, error);
+}
+
+cpaimon_status cp_write_differences(const cp_bucket_reader *reader, const cp_key_inputs *before,
+                                    cp_batches *after, cp_run_writer *output,
+                                    cpaimon_error *error) {
+  return compare_with(&(walk){reader, output, .has_all_keys = true}, before, after, error);
 }

@@ -30,15 +30,20 @@ cpaimon_status cp_file_layout_init(cp_file_layout *out, const cp_write_spec *spe
   return cp_pq_layout_create(&parquet, &out->parquet, error);
 }
 
-cpaimon_status cp_file_layout_init_tracked(cp_file_layout *out, const cp_write_spec *spec,
-                                           cpaimon_error *error) {
-  const cp_type *row = spec->schema->row, *number = cp_type_of(CPAIMON_BIGINT, true);
+const cp_type *cp_tracked_row(cp_arena *arena, const cp_type *row) {
+  const cp_type *number = cp_type_of(CPAIMON_BIGINT, true);
   size_t count = row->child_count;
-  cp_field *fields = CP_TRY_ALLOC(CP_ARENA_NEW(&out->arena, cp_field, count + 2), error);
+  cp_field *fields = CP_ARENA_NEW(arena, cp_field, count + 2);
+  if (fields == NULL) return NULL;
   memcpy(fields, row->children, count * sizeof *fields);
   fields[count] = (cp_field){CP_ROW_ID_ID, CP_ROW_ID, number};
   fields[count + 1] = (cp_field){CP_SEQUENCE_NUMBER_ID, CP_SEQUENCE_NUMBER, number};
-  out->tracked_row = CP_TRY_ALLOC(cp_type_row(&out->arena, fields, count + 2, false), error);
+  return cp_type_row(arena, fields, count + 2, false);
+}
+
+cpaimon_status cp_file_layout_init_tracked(cp_file_layout *out, const cp_write_spec *spec,
+                                           cpaimon_error *error) {
+  out->tracked_row = CP_TRY_ALLOC(cp_tracked_row(&out->arena, spec->schema->row), error);
   return cp_file_layout_init(out, spec, 0, false, error);
 }
 

@@ -25,3 +25,6 @@ CP_STATUS cp_file_layout_init(cp_file_layout *out, const cp_write_spec *spec, in
 CP_STATUS cp_file_layout_init_tracked(cp_file_layout *out, const cp_write_spec *spec,
                                       cpaimon_error *error);
 void cp_file_layout_destroy(cp_file_layout *layout);
+
+/* The fields of `row`, then `_ROW_ID` and `_SEQUENCE_NUMBER`. NULL when out of memory. */
+const cp_type *cp_tracked_row(cp_arena *arena, const cp_type *row);
