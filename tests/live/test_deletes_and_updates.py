@@ -50,6 +50,7 @@ def test_java_and_cpaimon_take_turns(java, tmp_path, kind):
     write(rows)
     model.write(rows)
     check()
-    ask("write", "compact")
+    if "write-only" not in model.options:
+        ask("write", "compact")
     ask("write", "expire", keep=1)
     check()

@@ -73,7 +73,7 @@ def test_a_python_value_takes_its_columns_type(table):
 
 
 def test_now_is_a_value(catalog):
-    table = catalog.create_table("db.t", "at TIMESTAMP(3), day DATE")
+    table = catalog.create_table("db.t", "at TIMESTAMP(0), day DATE")
     table.write([{"at": None}])
     command("update", table.location, "--set", "at=now()", "--set", "day=current_date", "--filter", "true")
     assert table.scan(filter="at BETWEEN now() - INTERVAL 1 HOUR AND now() AND day > '2024-01-01'").count() == 1

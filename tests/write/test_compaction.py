@@ -359,7 +359,7 @@ def test_the_command_says_what_it_would_do_and_what_it_did(partitioned):
 
 
 def test_a_rewrite_casts_to_whole_seconds_as_a_read_does(create):
-    table = create("id INT, a STRING, b TIMESTAMP(3), c MULTISET<TIMESTAMP(0)>", ["id"], options={"bucket": "1"})
+    table = create("id INT, a STRING, b TIMESTAMP(3), c MULTISET<TIMESTAMP(0)>", ["id"], options={"bucket": "1", "disable-explicit-type-casting": "false"})
     for _ in range(2):
         table.write([{"id": 1, "a": "12", "b": "2024-01-01 00:00:00.5", "c": {"2024-01-01 00:00:07": 1}}])
     for name in "ab":

@@ -1,10 +1,18 @@
 #include "write/modify/assignments.h"
 
+#include "base/platform/clock.h"
 #include "base/text/text.h"
 #include "column/convert/from_text.h"
 #include "column/convert/names.h"
 #include "column/vector/copy.h"
 #include "expr/filter.h"
+#include "expr/parse/predicate.h"
+
+/* What a typed value may refer to. */
+typedef struct scope {
+  const cp_type *row;
+  int64_t now_millis;
+} scope;
 
 static CP_STATUS append_null(cp_vector *out, cpaimon_error *error) {
   return out->type->nullable ? cp_vector_append_nulls(out, 1, error) : cp_fail_null(error);
@@ -38,13 +46,13 @@ static const cp_field *find_further_assignment(cp_bytes text, const cp_type *row
 
 /* Has the filter language work out the text, as in `column = TEXT`. False if that gives no value.
  */
-static bool find_constant(cp_arena *arena, cp_bytes text, const cp_type *type, cp_value *out) {
+static bool find_constant(cp_arena *arena, cp_bytes text, const cp_type *type, int64_t now_millis, cp_value *out) {
   const cp_type *row = cp_type_row(arena, &(cp_field){0, "v", type}, 1, false);
   const char *condition =
       cp_arena_format(arena, "v = %.*s", (int)text.size, (const char *)text.data);
   const cp_filter *filter;
   if (row == NULL || condition == NULL ||
-      cp_filter_bind(arena, condition, NULL, row, &filter, NULL) != CPAIMON_OK || filter == NULL ||
+      cp_filter_bind_at(arena, condition, NULL, row, &(cp_clock){now_millis}, &filter, NULL) != CPAIMON_OK || filter == NULL ||
       filter->op != CP_FILTER_IN || filter->value_count != 1) {
     return false;
   }
@@ -60,11 +68,11 @@ static bool may_be_constant(cp_bytes text, const cp_type *type) {
          memchr(text.data, '_', text.size) != NULL;
 }
 
-static CP_STATUS append_unquoted(cp_vector *out, cp_bytes text, const cp_type *row,
+static CP_STATUS append_unquoted(cp_vector *out, cp_bytes text, scope known,
                                  cpaimon_error *error) {
   if (cp_bytes_equal_ignoring_case(text, "null")) return append_null(out, error);
   const cp_field *further =
-      cp_type_layout(out->type) < CP_LAYOUT_LIST ? find_further_assignment(text, row) : NULL;
+      cp_type_layout(out->type) < CP_LAYOUT_LIST ? find_further_assignment(text, known.row) : NULL;
   if (further != NULL) {
     return cp_fail(error, CPAIMON_INVALID,
                    "its value seems to set the column '%s' too; set each column apart, or put the "
@@ -74,7 +82,7 @@ static CP_STATUS append_unquoted(cp_vector *out, cp_bytes text, const cp_type *r
   cp_arena arena = {0};
   cp_value constant;
   cpaimon_status status = CPAIMON_OK;
-  if (may_be_constant(text, out->type) && find_constant(&arena, text, out->type, &constant)) {
+  if (may_be_constant(text, out->type) && find_constant(&arena, text, out->type, known.now_millis, &constant)) {
     if (cp_type_is_binary(out->type)) status = cp_check_bytes(out->type, constant.bytes, error);
     if (status == CPAIMON_OK) status = cp_vector_append_value(out, &constant, 1, error);
   } else {
@@ -84,7 +92,7 @@ static CP_STATUS append_unquoted(cp_vector *out, cp_bytes text, const cp_type *r
   return status;
 }
 
-static CP_STATUS append_typed(cp_vector *out, cp_bytes text, const cp_type *row,
+static CP_STATUS append_typed(cp_vector *out, cp_bytes text, scope known,
                               cpaimon_error *error) {
   cp_buffer inner = {0};
   text = cp_trim(text);
@@ -94,42 +102,46 @@ static CP_STATUS append_typed(cp_vector *out, cp_bytes text, const cp_type *row,
   cpaimon_status status = cp_buffer_check(&inner, error);
   if (status == CPAIMON_OK) {
     status = is_quoted ? cp_append_text(out, cp_buffer_bytes(&inner), (cp_spelling){0}, error)
-                       : append_unquoted(out, text, row, error);
+                       : append_unquoted(out, text, known, error);
   }
   cp_buffer_destroy(&inner);
   return status;
 }
 
-static CP_STATUS append_given(cp_vector *out, const cpaimon_assignment *given, const cp_type *row,
+static CP_STATUS append_given(cp_vector *out, const cpaimon_assignment *given, scope known,
                               cpaimon_error *error) {
   if (given->value == NULL) return append_null(out, error);
   cp_bytes text = cp_bytes_of_text(given->value);
   switch (given->syntax) {
     case CPAIMON_VALUE_TEXT: return cp_append_text(out, text, (cp_spelling){0}, error);
-    case CPAIMON_VALUE_TYPED: return append_typed(out, text, row, error);
+    case CPAIMON_VALUE_TYPED: return append_typed(out, text, known, error);
     case CPAIMON_VALUE_JSON: return cp_append_json(out, text, error);
     default: return cp_fail(error, CPAIMON_INVALID, "there is no syntax %d", (int)given->syntax);
   }
 }
 
 /* The stored type may be finer than the column's own, which the value must fit too. */
-static CP_STATUS parse_value(const cpaimon_assignment *given, const cp_type *row, size_t position,
+static CP_STATUS parse_value(const cpaimon_assignment *given, scope known, size_t position,
                              cp_vector *out, cpaimon_error *error) {
-  const cp_type *own = row->children[position].type;
+  const cp_type *own = known.row->children[position].type;
+  /* now() is as precise as the column. */
+  static const int64_t TICK_MILLIS[] = {1000, 100, 10};
+  if (cp_type_is_timestamp(own) && own->precision < 3) known.now_millis -= known.now_millis % TICK_MILLIS[own->precision];
   if (!cp_type_equal(own, out->type)) {
     cp_vector trial;
     CP_TRY(cp_vector_init(&trial, own, NULL, error));
-    cpaimon_status status = append_given(&trial, given, row, error);
+    cpaimon_status status = append_given(&trial, given, known, error);
     cp_vector_destroy(&trial);
     CP_TRY(status);
   }
-  return append_given(out, given, row, error);
+  return append_given(out, given, known, error);
 }
 
 cpaimon_status cp_assignments_parse(const cpaimon_assignment *given, size_t count,
                                     const cp_type *row, const cp_type *record, cp_assignments *out,
                                     cpaimon_error *error) {
   CP_TRY(cp_vector_init(&out->values, record, NULL, error));
+  const scope known = {row, cp_now_millis()};
   for (; out->count < count; out->count++, given++) {
     if (given->column == NULL)
       return cp_fail(error, CPAIMON_INVALID, "the name of a column is NULL");
@@ -143,7 +155,7 @@ cpaimon_status cp_assignments_parse(const cpaimon_assignment *given, size_t coun
     const cp_field *field = &row->children[position];
     cp_vector *value = &out->values.children[position];
     if (value->length > 0) return cp_fail_repeated_field(field, "column", error);
-    CP_TRY(CP_IN_CONTEXT(parse_value(given, row, (size_t)position, value, error), error,
+    CP_TRY(CP_IN_CONTEXT(parse_value(given, known, (size_t)position, value, error), error,
                          "column '%s'", field->name));
   }
   return CPAIMON_OK;
