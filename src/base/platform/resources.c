@@ -6,6 +6,9 @@
 #include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "base/platform/cgroup.h"
 #include "base/platform/lock.h"
@@ -61,4 +64,10 @@ cpaimon_status cp_fail_no_descriptor(cpaimon_error *error) {
       error, CPAIMON_IO,
       "too many open files: no file descriptor is free, of the %d that `ulimit -n` allows",
       cp_descriptor_limit());
+}
+
+void cp_trim_heaps(void) {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
 }

@@ -8,6 +8,9 @@
 int cp_core_count(void);
 /* `usual`, or the `parts`th part of the machine's or the cgroup's memory if that is less. */
 size_t cp_memory_share(size_t usual, size_t parts);
+/* Gives freed heap memory back to the system. glibc keeps it in a heap for each thread, where other
+ * threads cannot use it. */
+void cp_trim_heaps(void);
 
 int cp_descriptor_limit(void);
 /* Whether errno's `code` says that descriptors ran out. */

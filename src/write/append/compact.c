@@ -11,6 +11,8 @@
 
 /* With less, a rewrite would end its row groups early. */
 enum { LEAST_BYTES_PER_REWRITE = 32 << 20 };
+/* Stacks, codecs and pages in the making, which no rewrite counts. */
+enum { UNCOUNTED_BYTES = 8 << 20, UNCOUNTED_BYTES_PER_THREAD = 1 << 20 };
 
 bool cp_append_compaction_is_due(const cp_write_spec *spec, int64_t live_files) {
   if (spec->bucket_mode == CP_BUCKETS_UNAWARE) return false;
@@ -53,7 +55,8 @@ static cp_rewrite rewrite_of(const cp_pick *pick) {
                       pick->partition->index_count};
 }
 
-/* A quarter of the memory is for the file being encoded. A sort holds rows in half of it. */
+/* A quarter of the memory is for the file being encoded. A sort holds rows in a third, and
+ * leaves room for the idle blocks that each spill puts in the pool. */
 static CP_STATUS rewrite_pick(compaction *self, const cp_pick *pick, cpaimon_error *error) {
   const cp_compaction_job *job = self->job;
   bool sorts = self->order.columns.count > 0;
@@ -64,7 +67,7 @@ static CP_STATUS rewrite_pick(compaction *self, const cp_pick *pick, cpaimon_err
   cp_rewriter borrowed = self->rewriter;
   borrowed.layout.level = pick->level;
   cpaimon_status status = sorts ? cp_rewriter_sort(&borrowed, &rewrite, self->order,
-                                                   self->bytes_each / 2, job->monitor, error)
+                                                   self->bytes_each / 3, job->monitor, error)
                                 : cp_rewriter_run(&borrowed, &rewrite, job->monitor, error);
   cp_runtime_release(rewrite.runtime);
   return status;
@@ -94,12 +97,13 @@ static CP_STATUS rewrite_together(compaction *self, const cp_pick **picks, size_
                                   cpaimon_error *error) {
   cp_file_sink *sink = self->job->sink;
   const cp_runtime *runtime = sink->spec->runtime;
-  size_t workers = CP_MIN((size_t)cp_runtime_threads(runtime), count);
-  workers = CP_MAX(CP_MIN(workers, runtime->memory_limit / LEAST_BYTES_PER_REWRITE), 1);
+  size_t threads = (size_t)cp_runtime_threads(runtime), bytes = runtime->memory_limit;
+  bytes -= CP_MIN(UNCOUNTED_BYTES + threads * UNCOUNTED_BYTES_PER_THREAD, bytes / 4);
+  size_t workers = CP_MAX(CP_MIN(CP_MIN(threads, count), bytes / LEAST_BYTES_PER_REWRITE), 1);
   self->queue = picks;
   self->count = count;
   self->next = 0;
-  self->bytes_each = runtime->memory_limit / workers;
+  self->bytes_each = bytes / workers;
   sink->bytes_per_thread = self->bytes_each / 4;
   return cp_pool_for_each(runtime->pool, workers, work, self, self->job->monitor, error);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/containers/array.h"
+#include "base/platform/resources.h"
 #include "column/vector/copy.h"
 #include "merge/ordering.h"
 
@@ -13,7 +14,9 @@ enum {
   BLOCKS_IN_RUN = 256,
   MOST_BLOCK_BYTES = 256 << 10,
   USUAL_WINDOW_BYTES = 16 << 20,
-  LEVELS = 32
+  LEVELS = 32,
+  LEAST_TRIMMED_BYTES = 4 << 20,
+  MOST_UNTRIMMED_THREADS = 2
 };
 
 struct cp_sorter {
@@ -68,8 +71,12 @@ cpaimon_status cp_sorter_open(const cp_sorter_options *options, cp_sorter **out,
 }
 
 static void drop_batches(cp_sorter *self) {
+  bool was_large = self->bytes > LEAST_TRIMMED_BYTES;
   for (size_t i = 0; i < self->batches.count; i++) cp_vector_destroy(&self->batches.items[i]);
   self->batches.count = self->rows = self->bytes = self->key_bytes = 0;
+  /* The rows lay in blocks from every thread's heap, and each heap would stay at its peak. */
+  if (was_large && cp_pool_threads(self->options.runtime->pool) > MOST_UNTRIMMED_THREADS)
+    cp_trim_heaps();
 }
 
 void cp_sorter_close(cp_sorter *sorter) {
@@ -199,7 +206,7 @@ static CP_STATUS spill_window(void *context, cp_row_list rows, size_t row_bytes,
   run->row_bytes = CP_MAX(row_bytes, 1);
   /* Some blocks for each slice, and a few slices for each thread. */
   run->slice_count = CP_MIN(rows.count * row_bytes / (4 * self->area.block_bytes) + 1,
-                            4 * (size_t)cp_pool_threads(runtime->pool));
+                            4 * (size_t)cp_runtime_threads(runtime));
   run->slices = CP_TRY_ALLOC(calloc(run->slice_count, sizeof *run->slices), error);
   cpaimon_status status = cp_pool_for_each(runtime->pool, run->slice_count, spill_slice, run,
                                            self->options.monitor, error);
