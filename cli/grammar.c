@@ -190,12 +190,14 @@ const command_spec commands[] = {
      "cpaimon check shop.orders --deep\n"
      "cpaimon check shop.orders --format json\n"},
     {"tag", "TABLE", "Name a snapshot, which keeps it",
-     NAMING | BIT(IF_NOT_EXISTS) | BIT(RETAIN) | BIT(RENAME_TO), run_tag,
+     NAMING | BIT(IF_NOT_EXISTS) | BIT(AS_OF) | BIT(RETAIN) | BIT(RENAME_TO), run_tag,
      "cpaimon tag shop.orders audit --snapshot 1\n"
      "cpaimon tag shop.orders audit --delete\n",
      .arguments = "NAME"},
     {"branch", "TABLE", "Create or delete a branch",
-     NAMING | BIT(IF_NOT_EXISTS) | BIT(TAG) | BIT(EMPTY) | BIT(FAST_FORWARD), run_branch,
+     NAMING | BIT(IF_NOT_EXISTS) | BIT(TAG) | BIT(AS_OF) | BIT(EMPTY) | BIT(FAST_FORWARD) |
+         BIT(YES),
+     run_branch,
      "cpaimon branch shop.orders trial\n"
      "cpaimon branch shop.orders trial --delete\n",
      .arguments = "NAME"},

@@ -103,6 +103,24 @@ def new_writer(
     monitor: Monitor,
     /,
 ) -> WriterHandle: ...
+def maintain(
+    table: TableHandle,
+    action: str,
+    name: str | None,
+    new_name: str | None,
+    dry_run: bool,
+    options: FlatOptions,
+    keep: int,
+    older_than: str | None,
+    snapshot_id: int,
+    tag: str | None,
+    as_of: str | None,
+    retain: str | None,
+    empty: bool,
+    discard_commits: bool,
+    monitor: Monitor,
+    /,
+) -> tuple[int, int, int, list[str], list[str], list[str], int, str | None]: ...
 def compact(
     table: TableHandle,
     full: bool,

@@ -143,6 +143,30 @@ class ModifyResult(_Record):
     partitions: int
 
 
+class MaintenanceResult(_Record):
+    """What expiry, orphan removal or a change of tags, branches or history deleted, or in a dry run would.
+
+    Attributes:
+        snapshot_id: The snapshot that was tagged, branched from or moved to; after expiry, the earliest that is left.
+        files: The number of deleted files, whose `locations` follow and whose sizes add up to `bytes`.
+        kept_because: Why expiry stopped at `snapshot_id`, unless that is the latest.
+    """
+
+    snapshot_id: int | None
+    snapshots: int
+    changelogs: int
+    tags: list[str]
+    consumers: list[str]
+    files: int
+    bytes: int
+    locations: list[str]
+    kept_because: str | None
+
+    def __repr__(self) -> str:
+        names = (name for name in type(self).__annotations__ if name != "locations")
+        return f"MaintenanceResult({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
+
+
 class ManifestCacheStats(_Record):
     """Each plan with the cache on is a hit, a miss or a roll forward. The last three are what it holds now."""
 

@@ -211,6 +211,9 @@ class Table(Changes, Checking, Compaction, Comparison, Consumers, Maintenance, M
         """Gathers changes, such as `add_column`, to make them together as one new schema."""
         return Alteration(self)
 
+    def _open_again(self) -> None:
+        self._handle = self._source.table(self._opened_as)._handle
+
     def _apply(self, *changes: NativeChange) -> Self:
         if changes:
             self._handle = _native.alter_table(self._handle, changes, _native.new_monitor())

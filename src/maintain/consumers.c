@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/text/printable.h"
-#include "column/text/utf8.h"
 #include "io/write.h"
 #include "meta/folders.h"
 #include "meta/history.h"
@@ -11,29 +9,6 @@
 #include "scan/stream/consumer_file.h"
 
 #define FILE_PREFIX CP_CONSUMER_FOLDER "-"
-
-/* With its prefix and a temporary file's suffix, a name must fit in the usual 255 bytes. */
-enum { MOST_NAME_BYTES = 200 };
-
-cpaimon_status cp_consumer_check_name(const char *name, cpaimon_error *error) {
-  CP_TRY(cp_name_check("consumer", name, error));
-  cp_bytes text = cp_bytes_of_text(name);
-  if (text.size > MOST_NAME_BYTES) {
-    return cp_fail(error, CPAIMON_INVALID, "the name of a consumer can have at most %d bytes",
-                   MOST_NAME_BYTES);
-  }
-  /* Java takes what comes before a colon for a scheme, and then cannot list the consumers. */
-  bool is_plain =
-      cp_is_utf8(text) && cp_trim(text).size == text.size && strpbrk(name, "\\:") == NULL;
-  for (cp_cursor at = cp_cursor_over(text); at.at < at.end;) {
-    is_plain &= cp_is_printable(cp_take_character(&at));
-  }
-  if (is_plain) return CPAIMON_OK;
-  return cp_fail(error, CPAIMON_INVALID,
-                 "'%s' cannot be the name of a consumer: it has \\, a colon, an unprintable "
-                 "character, or a blank at an end",
-                 name);
-}
 
 static CP_STATUS locate(const cp_stored_table *table, const char *name, cp_buffer *out,
                         cpaimon_error *error) {
@@ -83,14 +58,19 @@ static CP_STATUS needs_previous(cp_stored_table *table, int64_t id, cpaimon_moni
   return status;
 }
 
-cpaimon_status cp_consumers_oldest_needed(cp_stored_table *table, cpaimon_monitor *monitor,
-                                          int64_t *out, cpaimon_error *error) {
+cpaimon_status cp_consumers_oldest_needed(cp_stored_table *table, const cp_names *expired,
+                                          cpaimon_monitor *monitor, int64_t *out,
+                                          cpaimon_error *error) {
   cpaimon_status status;
   cp_names names = {0};
   int64_t oldest = INT64_MAX;
   CP_TRY_OR(done,
             cp_folder_list(table, table->branch_root, CP_CONSUMER_FOLDER, monitor, &names, error));
   for (size_t i = 0; i < names.count; i++) {
+    bool is_expired = false;
+    for (size_t j = 0; j < expired->count; j++)
+      is_expired |= strcmp(expired->items[j], names.items[i]) == 0;
+    if (is_expired) continue;
     int64_t next_id;
     CP_TRY_OR(done, cp_consumer_find(table, names.items[i], monitor, &next_id, error));
     if (next_id != 0) oldest = CP_MIN(oldest, next_id);

@@ -5,9 +5,6 @@
 #include "meta/stored_table.h"
 #include "scan/stream/position.h"
 
-/* Fails unless every store, and Java, can keep a consumer of this name. */
-CP_STATUS cp_consumer_check_name(const char *name, cpaimon_error *error);
-
 /* Creates or replaces the consumer. */
 CP_STATUS cp_consumer_save(cp_stored_table *table, const char *name, cp_stream_position position,
                            cpaimon_monitor *monitor, cpaimon_error *error);
@@ -16,9 +13,10 @@ CP_STATUS cp_consumer_delete(cp_stored_table *table, const char *name, cpaimon_m
                              cpaimon_error *error);
 
 /* The lowest id of a snapshot that a consumer of the branch needs; INT64_MAX if there is none. The
- * rows that a snapshot removes are read from the one before it, which then counts too. */
-CP_STATUS cp_consumers_oldest_needed(cp_stored_table *table, cpaimon_monitor *monitor, int64_t *out,
-                                     cpaimon_error *error);
+ * rows that a snapshot removes are read from the one before it, which then counts too. Those
+ * that are `expired` do not count. */
+CP_STATUS cp_consumers_oldest_needed(cp_stored_table *table, const cp_names *expired,
+                                     cpaimon_monitor *monitor, int64_t *out, cpaimon_error *error);
 
 /* Deletes the consumers that were last saved before that time, and adds their names to `names`. */
 CP_STATUS cp_consumers_expire(cp_stored_table *table, int64_t before_millis, bool is_dry_run,

@@ -26,7 +26,7 @@ cpaimon_status cp_removal_add(cp_removal *removal, cp_root root, unsigned releas
 cpaimon_status cp_removal_add_tail(cp_removal *removal, const cp_root *roots, size_t count,
                                    cpaimon_error *error) {
   for (size_t i = 0; i < count; i++) {
-    bool follows = i > 0 && roots[i - 1].id + 1 == roots[i].id;
+    bool follows = i > 0 && cp_root_leads_to(&roots[i - 1], &roots[i]);
     CP_TRY(cp_removal_add(
         removal, roots[i],
         CP_RELEASES_ADDED | CP_RELEASES_DELETED | (follows ? 0 : CP_RELEASES_LIVE), error));
@@ -195,10 +195,10 @@ cpaimon_status cp_removal_unlink(const cp_removal *removal, cp_root_kind kind,
 }
 
 cpaimon_status cp_removal_unlink_backwards(const cp_removal *removal, cp_root_kind kind,
-                                           cpaimon_error *error) {
+                                           int64_t last_kept_id, cpaimon_error *error) {
   for (size_t i = removal->departing.count; i-- > 0;) {
     const cp_root *root = &removal->departing.items[i];
-    if (root->kind == kind)
+    if (root->kind == kind && root->id > last_kept_id)
       CP_TRY(cp_io_delete(removal->upkeep->table->io, root->location, removal->upkeep->monitor,
                           error));
   }

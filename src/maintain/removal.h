@@ -35,9 +35,10 @@ CP_STATUS cp_removal_run(cp_removal *removal, cp_locked_action unlink, void *con
                          cpaimon_error *error);
 /* For step 3: deletes the departing roots of one kind. */
 CP_STATUS cp_removal_unlink(const cp_removal *removal, cp_root_kind kind, cpaimon_error *error);
-/* The same, one by one from the newest, so that the branch only ever moves back. */
+/* The same, one by one from the newest, so that the branch only ever moves back. It leaves those up
+ * to `last_kept_id`. */
 CP_STATUS cp_removal_unlink_backwards(const cp_removal *removal, cp_root_kind kind,
-                                      cpaimon_error *error);
+                                      int64_t last_kept_id, cpaimon_error *error);
 void cp_removal_destroy(cp_removal *removal);
 
 /* For a call that finds its root gone: finishes what a killed run has left, as far as it can. */

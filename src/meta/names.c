@@ -4,6 +4,9 @@
 
 #include "base/containers/array.h"
 #include "base/text/letter_case.h"
+#include "base/text/printable.h"
+#include "base/text/text.h"
+#include "column/text/utf8.h"
 
 enum { MOST_NAMES_SHOWN = 20 };
 
@@ -88,6 +91,28 @@ cpaimon_status cp_name_check(const char *what, const char *name, cpaimon_error *
     return cp_fail(error, CPAIMON_INVALID, "'%s' cannot be the name of a %s", name, what);
   }
   return CPAIMON_OK;
+}
+
+cpaimon_status cp_new_name_check(const char *what, const char *name, cpaimon_error *error) {
+  /* With its prefix and a temporary file's suffix, a name must fit in the usual 255 bytes. */
+  enum { MOST_BYTES = 200 };
+  CP_TRY(cp_name_check(what, name, error));
+  cp_bytes text = cp_bytes_of_text(name);
+  if (text.size > MOST_BYTES) {
+    return cp_fail(error, CPAIMON_INVALID, "the name of a %s can have at most %d bytes", what,
+                   MOST_BYTES);
+  }
+  /* Java takes what comes before a colon for a scheme, and then cannot list the folder. */
+  bool is_plain =
+      cp_is_utf8(text) && cp_trim(text).size == text.size && strpbrk(name, "\\:") == NULL;
+  for (cp_cursor at = cp_cursor_over(text); at.at < at.end;) {
+    is_plain &= cp_is_printable(cp_take_character(&at));
+  }
+  if (is_plain) return CPAIMON_OK;
+  return cp_fail(error, CPAIMON_INVALID,
+                 "'%s' cannot be the name of a %s: it has \\, a colon, an unprintable "
+                 "character, or a blank at an end",
+                 name, what);
 }
 
 static bool has_parent_step(cp_bytes name) {

@@ -28,5 +28,7 @@ void cp_names_explain(const cp_names *names, const char *missing, const char *pl
 
 /* Fails unless a caller's `name` can be one part of a path. `what` is such as "tag". */
 CP_STATUS cp_name_check(const char *what, const char *name, cpaimon_error *error);
+/* Fails unless every store, and Java, can keep a new tag, branch or consumer of this name. */
+CP_STATUS cp_new_name_check(const char *what, const char *name, cpaimon_error *error);
 /* Refuses a stored name that is empty, holds a NUL, or climbs out of its folder by "..". */
 CP_STATUS cp_file_name_check(cp_bytes name, cpaimon_error *error);

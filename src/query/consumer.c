@@ -93,7 +93,7 @@ cpaimon_status cp_table_set_consumer(cp_table *table, const char *name, int64_t 
   cp_branch_scan *branch;
   cp_timeline timeline = {0};
   bool keeps_changelogs;
-  CP_TRY(cp_consumer_check_name(name, error));
+  CP_TRY(cp_new_name_check("consumer", name, error));
   CP_TRY(open_branch(table, options, monitor, &branch, error));
   CP_TRY_OR(done, cp_config_keeps_changelogs(branch->config, &keeps_changelogs, error));
   CP_TRY_OR(done, cp_timeline_open(branch->table, keeps_changelogs, monitor, &timeline, error));

@@ -112,7 +112,7 @@ static CP_STATUS start_planner(cp_stream *stream, cpaimon_stream_options options
 static CP_STATUS set_up(cp_stream *stream, cp_table *table, const cpaimon_scan_options *request,
                         const cpaimon_stream_options *options, cpaimon_monitor *monitor,
                         cpaimon_error *error) {
-  if (options->consumer != NULL) CP_TRY(cp_consumer_check_name(options->consumer, error));
+  if (options->consumer != NULL) CP_TRY(cp_new_name_check("consumer", options->consumer, error));
   CP_TRY(create_scan(stream, table, *request, options->position, monitor, error));
   if (filter_time(stream) != 0 && options->until == 0) warn_of_fixed_time(stream, monitor);
   CP_TRY(check_one_start(&stream->scan->given, options, error));

@@ -14,6 +14,7 @@ enum { CHECKS = 16, KIND_BITS = CP_RELEASES_ADDED | CP_RELEASES_DELETED };
 typedef struct release {
   cp_upkeep *upkeep;
   cp_file_places places;
+  int64_t schema_id; /* Of `places`. */
   cp_candidates *out;
   cpaimon_error *missing;
   cp_buffer location;
@@ -74,11 +75,26 @@ static CP_STATUS is_deletable(release *self, cp_bytes name, bool is_external, bo
   return CPAIMON_OK;
 }
 
+/* A table that was replaced may have had other partition keys. Another branch's schema may be
+ * unknown here; a wrong guess then only leaves an orphan. */
+static CP_STATUS use_schema(release *self, int64_t id, cpaimon_error *error) {
+  if (id == self->schema_id) return CPAIMON_OK;
+  cp_schema *schema;
+  cpaimon_status status =
+      cp_stored_table_schema(self->upkeep->table, id, self->upkeep->monitor, &schema, error);
+  if (status != CPAIMON_NOT_FOUND) CP_TRY(status);
+  self->places.partition_type =
+      (status == CPAIMON_OK ? schema : self->upkeep->schema)->partition_type;
+  self->schema_id = id;
+  return CPAIMON_OK;
+}
+
 static CP_STATUS add_data_file(release *self, const cp_manifest_entry *entry,
                                cpaimon_error *error) {
   cp_buffer *location = &self->location;
   bool deletes;
   cp_buffer_truncate(location, 0);
+  CP_TRY(use_schema(self, entry->schema_id, error));
   CP_TRY(cp_data_file_locate(&self->places, entry, location, error));
   CP_TRY(is_deletable(self, entry->name, entry->external_path.size > 0, &deletes, error));
   if (!deletes) return CPAIMON_OK;
@@ -236,6 +252,7 @@ static CP_STATUS add_root(release *self, const cp_root *root, cp_manifest_list l
     CP_TRY(unless_missing(self, &failure, error));
   }
   const char *indexes = root->index_manifest.name;
+  if (indexes != NULL) CP_TRY(use_schema(self, root->schema_id, error));
   if (indexes != NULL && add_indexes(self, &root->index_manifest, &failure) != CPAIMON_OK) {
     CP_TRY(unless_missing(self, &failure, error));
   }
@@ -255,8 +272,11 @@ static CP_STATUS visit(void *context, cp_root_window *window, cpaimon_error *err
 
 cpaimon_status cp_roots_release(cp_upkeep *upkeep, cp_root *roots, size_t count, cp_candidates *out,
                                 cpaimon_error *missing, cpaimon_error *error) {
-  release self = {
-      upkeep, {upkeep->table, upkeep->schema->partition_type, upkeep->config}, out, missing};
+  release self = {upkeep,
+                  {upkeep->table, upkeep->schema->partition_type, upkeep->config},
+                  upkeep->schema->id,
+                  out,
+                  missing};
   cpaimon_status status = cp_roots_walk(upkeep, roots, count, visit, &self, error);
   cp_buffer_destroy(&self.location);
   cp_interner_destroy(&self.seen);

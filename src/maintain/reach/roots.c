@@ -174,6 +174,8 @@ cpaimon_status cp_root_fill(cp_upkeep *upkeep, cp_root *root, const cp_snapshot 
   root->id = snapshot->id;
   root->schema_id = snapshot->schema_id;
   root->time_millis = snapshot->time_millis;
+  root->total_records = snapshot->total_record_count;
+  root->delta_records = snapshot->delta_record_count;
   root->watermark = snapshot->watermark;
   root->lists[CP_BASE_LIST] = snapshot->base_list;
   root->lists[CP_DELTA_LIST] = snapshot->delta_list;

@@ -33,6 +33,8 @@ typedef struct cp_root {
   int64_t schema_id;
   int64_t time_millis;
   int64_t watermark;
+  int64_t total_records;
+  int64_t delta_records;
   int64_t deadline_millis; /* When a tag expires. */
   cp_manifest_name lists[CP_LIST_COUNT];
   cp_manifest_name index_manifest;
@@ -72,4 +74,12 @@ CP_STATUS cp_root_fill(cp_upkeep *upkeep, cp_root *root, const cp_snapshot *snap
 static inline bool cp_roots_are_same(const cp_root *a, const cp_root *b) {
   return a->state == CP_ROOT_LOADED && b->state == CP_ROOT_LOADED && a->id == b->id &&
          strcmp(a->lists[CP_DELTA_LIST].name, b->lists[CP_DELTA_LIST].name) == 0;
+}
+
+/* Whether `next` seems to be `root` plus its own delta. That is not so after a table was replaced.
+ */
+static inline bool cp_root_leads_to(const cp_root *root, const cp_root *next) {
+  return next->state == CP_ROOT_LOADED && next->id == root->id + 1 &&
+         (uint64_t)next->total_records ==
+             (uint64_t)root->total_records + (uint64_t)next->delta_records;
 }

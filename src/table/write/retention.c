@@ -17,6 +17,7 @@ static CP_STATUS parse_bounds(const cp_integer_option *least, const cp_integer_o
   if (CP_OPTION_IS_SET(*least)) out->least = CP_TRY_OPTION(*least, error);
   if (CP_OPTION_IS_SET(*most)) out->most = CP_TRY_OPTION(*most, error);
   if (CP_OPTION_IS_SET(*millis)) out->millis = CP_TRY_OPTION(*millis, error);
+  if (!CP_OPTION_IS_SET(*least)) out->least = CP_MAX(CP_MIN(out->least, out->most), 1);
   if (out->least >= 1 && out->most >= 1) return CPAIMON_OK;
   return cp_fail(error, CPAIMON_INVALID, "the option '%s' must be at least 1",
                  (out->least < 1 ? least : most)->raw.key);
@@ -85,6 +86,7 @@ cpaimon_status cp_retention_parse(const cp_config *config, cp_retention *out,
                         .most_auto_tags = INT64_MAX};
   CP_TRY(parse_expiry(config, out, error));
   CP_TRY(cp_options_bool(options, "tag.time-expire-enabled", &out->expires_tags, error));
+  out->expires_tags_on_request = cp_options_is(options, "tag.time-expire-enabled", "true");
   CP_TRY(cp_options_duration(options, "tag.default-time-retained", &out->tag_millis, error));
   CP_TRY(cp_options_bool(options, "tag.create-success-file", &out->marks_tags, error));
   out->tag_duty = out->history_duty = if_in_use(options, "metadata.iceberg.storage", "disabled");

@@ -28,8 +28,9 @@ typedef struct cp_retention {
   bool consumers_hold_only_changelogs;
 
   bool expires_tags;
-  int64_t tag_millis; /* For new tags; -1 for ever. */
-  bool marks_tags;    /* A `_SUCCESS` file goes with each. */
+  bool expires_tags_on_request; /* The option is set, and not just true by default. */
+  int64_t tag_millis;           /* For new tags; -1 for ever. */
+  bool marks_tags;              /* A `_SUCCESS` file goes with each. */
   /* The options, if any, that ask for more than files when a tag or the history changes. */
   const char *tag_duty;
   const char *history_duty;
