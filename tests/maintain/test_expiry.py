@@ -244,7 +244,9 @@ def test_a_snapshot_that_the_tables_options_read_stays(create):
 
 def test_files_are_found_by_the_partition_keys_that_they_were_written_with(tmp_path):
     table = cpaimon.open_table(shutil.copytree(WAREHOUSE / "reports.db/replaced_partition_type", tmp_path / "t"))
-    assert table.expire_snapshots(1, "0s").snapshots > 0
+    for tag in tags_of(table):
+        table.delete_tag(tag)
+    assert table.expire_snapshots(1, "0s").snapshots == 2
     assert len(data_files(table)) == table.system_table("files").scan().count()
 
 

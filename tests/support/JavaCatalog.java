@@ -4,6 +4,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.*;
 import org.apache.paimon.catalog.*;
 import org.apache.paimon.data.*;
+import org.apache.paimon.options.ExpireConfig;
 import org.apache.paimon.options.Options;
 import org.apache.paimon.rest.RESTApi;
 import org.apache.paimon.rest.requests.AlterTableRequest;
@@ -12,6 +13,7 @@ import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.*;
 import org.apache.paimon.table.source.ReadBuilder;
+import org.apache.paimon.table.source.Split;
 import org.apache.paimon.types.*;
 import org.apache.paimon.utils.DefaultValueUtils;
 
@@ -74,8 +76,18 @@ public class JavaCatalog {
           commit.commit(1, List.of());
         }
         return null;
+      case "expire":
+        var all = ExpireConfig.builder().snapshotRetainMin(1).snapshotRetainMax(1).build();
+        return table.newExpireSnapshots().config(all).expire();
+      case "stream":
+        ReadBuilder builder = table.copy((Map<String, String>) argument).newReadBuilder();
+        var scan = builder.newStreamScan();
+        List<Split> splits = new ArrayList<>();
+        for (long id = 0; id <= table.latestSnapshot().get().id(); id++) splits.addAll(scan.plan().splits());
+        return read(table, splits);
       default:
-        return read(table);
+        if (argument instanceof Map) table = table.copy((Map<String, String>) argument);
+        return read(table, table.newReadBuilder().newScan().plan().splits());
     }
   }
 
@@ -132,12 +144,12 @@ public class JavaCatalog {
     }
   }
 
-  static List<List<String>> read(FileStoreTable table) throws Exception {
+  static List<List<String>> read(FileStoreTable table, List<Split> splits) throws Exception {
     ReadBuilder builder = table.newReadBuilder();
     List<List<String>> rows = new ArrayList<>();
     builder
         .newRead()
-        .createReader(builder.newScan().plan())
+        .createReader(splits)
         .forEachRemaining(
             row -> {
               List<String> texts = new ArrayList<>();
