@@ -4,6 +4,7 @@ import json
 import random
 import shutil
 
+import cpaimon
 import fastavro
 import pytest
 from support.committing import (
@@ -161,6 +162,20 @@ def test_a_manifest_with_fields_of_a_newer_release_is_left_as_it_is(make, commit
     found = manifests(table.root, snapshots(table.root)[-1])
     assert [manifest["_NUM_ADDED_FILES"] for manifest in found] == [2, 1, 2]
     assert found[1]["_FILE_NAME"] == table.latest.manifests[2]["_FILE_NAME"]
+    assert orphans(table.root) == set()
+
+
+def test_merging_on_request_also_leaves_such_a_manifest_and_then_rests(make):
+    table = make({}, keyed=False)
+    for number in range(5):
+        table.entry_type = ENTRY | {"fields": [*ENTRY["fields"], optional("_NEW", "int")]} if number == 2 else ENTRY
+        table.commit([File()])
+    opened = cpaimon.open_table(table.root)
+    assert opened.compact(manifests=True).manifests_after == 3
+    found = manifests(table.root, snapshots(table.root)[-1])
+    assert [manifest["_NUM_ADDED_FILES"] for manifest in found] == [2, 1, 2]
+    assert found[1]["_FILE_NAME"] == table.latest.manifests[2]["_FILE_NAME"]
+    assert opened.compact(manifests=True).snapshot_id is None
     assert orphans(table.root) == set()
 
 
