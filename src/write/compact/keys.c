@@ -150,7 +150,8 @@ static CP_STATUS compact_picked(bucket_work *self, const due_bucket *due, cpaimo
   bucket->file_count = due->live->file_count;
   for (size_t i = 0; i < bucket->file_count; i++) bucket->files[i].entry = due->pick.files[i];
   bool takes_all = due->pick.taken == bucket->file_count;
-  bucket->drops_retractions = bucket->deletions != NULL || (takes_all && !awaits_late_records(bucket));
+  bucket->drops_retractions =
+      bucket->deletions != NULL || (takes_all && !awaits_late_records(bucket));
   /* Above other runs, dropping an expired record would bring back its key's older row. */
   for (size_t i = 0;
        takes_all && job->sink->spec->compaction.time_field >= 0 && i < bucket->file_count; i++) {
