@@ -24,6 +24,7 @@ LAYERS = [
     "check",
     "system",
     "query",
+    "lookup",
     "catalog",
     "input",
     "output",

@@ -194,6 +194,11 @@ cpaimon_status cp_groups_sort(const cp_records *in, cp_memory *memory, cp_groups
   return make_groups(in, false, memory, out, error);
 }
 
+int cp_records_compare_age(const cp_records *records, uint32_t a, uint32_t b) {
+  int order = cp_sort_compare(records->sequence_fields, a, b);
+  return order != 0 ? order : order_by_age(&(ages){records}, a, b);
+}
+
 void cp_groups_destroy(cp_groups *groups) {
   cp_free((void *)groups->starts);
   cp_free((void *)groups->records);

@@ -23,6 +23,8 @@ CP_STATUS cp_groups_create(const cp_records *records, cp_memory *memory, cp_grou
 /* The same for records in any order, as a writer gets them. They are one run, oldest first. */
 CP_STATUS cp_groups_sort(const cp_records *records, cp_memory *memory, cp_groups *out,
                          cpaimon_error *error);
+/* Negative if record `a` is older than `b` of the same key, and 0 if only their runs can tell. */
+int cp_records_compare_age(const cp_records *records, uint32_t a, uint32_t b);
 void cp_groups_destroy(cp_groups *groups);
 
 /* The rule for lookup tables: of a key's records above level 0, only that of the lowest level

@@ -17,12 +17,13 @@ static CP_STATUS choose_wanted(cp_read_context *context, cpaimon_error *error) {
 cpaimon_status cp_read_context_init(cp_read_context *out, const cp_read_spec *spec,
                                     cpaimon_monitor *monitor, cpaimon_error *error) {
   const cp_stored_table *table = spec->table;
-  *out = (cp_read_context){.spec = *spec,
-                           .monitor = monitor,
-                           .cache = spec->filter != NULL ? table->file_cache : NULL,
-                           .batch_bytes = cp_runtime_batch_bytes(spec->runtime),
-                           .shows_kinds = cp_type_find_id(spec->row, CP_ROW_KIND_ID) >= 0 ||
-                                          cp_type_find_id(spec->row, CP_VALUE_KIND_ID) >= 0};
+  *out = (cp_read_context){
+      .spec = *spec,
+      .monitor = monitor,
+      .cache = spec->filter != NULL || spec->caches_footers ? table->file_cache : NULL,
+      .batch_bytes = cp_runtime_batch_bytes(spec->runtime),
+      .shows_kinds = cp_type_find_id(spec->row, CP_ROW_KIND_ID) >= 0 ||
+                     cp_type_find_id(spec->row, CP_VALUE_KIND_ID) >= 0};
   out->memory = CP_TRY_ALLOC(cp_memory_create_child(spec->runtime->memory), error);
   out->uses_file_indexes = CP_TRY_OPTION(spec->config->uses_file_indexes, error);
   out->ignores_lost_files = CP_TRY_OPTION(spec->config->ignores_lost_files, error);

@@ -28,6 +28,7 @@ typedef struct cp_read_spec {
   /* A key's only record goes through the merge engine too, as in lookup compaction. Needs
    * `key_order`. */
   bool merges_lone_records;
+  bool caches_footers; /* Even without a filter, since the same files will be read again. */
   /* NULL, or the columns' declared types where `schema` has finer ones. Casts go by these. */
   const cp_type *declared_row;
   /* `_ROW_ID` is always the file's first row id plus the row's position. */

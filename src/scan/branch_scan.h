@@ -32,6 +32,7 @@ typedef struct cp_branch_scan {
   int64_t limit;                  /* -1 for none. */
   size_t batch_rows;
   bool key_order;
+  bool tests_placement;   /* Its plans say whether rows are misplaced, even with no filter. */
   bool keeps_retractions; /* Records of kind -U and -D come back, as in streams and `$audit_log`. */
 } cp_branch_scan;
 

@@ -84,6 +84,15 @@ cp_config cp_config_parse(const cp_options *options) {
   return config;
 }
 
+void cp_config_describe_decoding(const cp_config *config, cp_buffer *out) {
+  for (const cp_option_rule *rule = READ_RULES; rule < READ_RULES + CP_COUNT_OF(READ_RULES);
+       rule++) {
+    bool is_of_format = rule->offset - offsetof(cp_config, format) < sizeof config->format;
+    const char *value = is_of_format ? cp_options_get(config->options, rule->key) : NULL;
+    if (value != NULL) cp_buffer_format(out, " %s=%zu:%s", rule->key, strlen(value), value);
+  }
+}
+
 cpaimon_status cp_config_top_level(const cp_config *config, int32_t *out, cpaimon_error *error) {
   int64_t trigger = CP_TRY_OPTION(config->compaction_trigger, error);
   int64_t levels = trigger < INT32_MAX ? trigger + 1 : INT32_MAX;

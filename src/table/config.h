@@ -1,6 +1,7 @@
 /* A table's options, parsed into typed values. Other layers never look one up by name. */
 #pragma once
 
+#include "base/containers/buffer.h"
 #include "format/settings.h"
 
 typedef enum cp_merge_engine {
@@ -159,6 +160,10 @@ typedef struct cp_option_rules {
   size_t count;
 } cp_option_rules;
 extern const cp_option_rules cp_config_rules[CP_USE_UNKNOWN]; /* By use. */
+
+/* Appends the options that bear on the values read from a file, for naming what is derived from it.
+ */
+void cp_config_describe_decoding(const cp_config *config, cp_buffer *out);
 
 /* The level that a full compaction writes to. */
 CP_STATUS cp_config_top_level(const cp_config *config, int32_t *out, cpaimon_error *error);

@@ -63,6 +63,8 @@ void cp_scratch_discard(cp_scratch *scratch, int64_t offset, int64_t size) {
   (void)fallocate(scratch->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, size);
 }
 
+int cp_scratch_descriptor(const cp_scratch *scratch) { return scratch->descriptor; }
+
 void cp_scratch_close(cp_scratch *scratch) {
   if (scratch == NULL) return;
   close(scratch->descriptor);

@@ -18,5 +18,7 @@ CP_STATUS cp_scratch_read(cp_scratch *scratch, int64_t offset, size_t size, void
                           cpaimon_error *error);
 /* Gives the disk space of bytes that will not be read again back, where the file system can. */
 void cp_scratch_discard(cp_scratch *scratch, int64_t offset, int64_t size);
+/* For a caller that places its own bytes, and appends none. The scratch file still closes it. */
+int cp_scratch_descriptor(const cp_scratch *scratch);
 /* Accepts NULL. */
 void cp_scratch_close(cp_scratch *scratch);

@@ -62,6 +62,7 @@ struct cpaimon_plan {
   } series;
   size_t split_count;
   cp_plan_counts counts;
+  bool has_misplaced_rows; /* Known only if buckets were pruned, or the scan tests placement. */
 
   /* The memory that the splits borrow from. */
   cp_arena arena;

@@ -133,6 +133,7 @@ static CP_STATUS load_every_bucket(planning *p, cpaimon_error *error) {
     p->deletions[side] = NULL;
   }
   p->plan->counts = (cp_plan_counts){0};
+  p->plan->has_misplaced_rows = true;
   cp_pruner_distrust_buckets(&p->pruner);
   return load_sides(p, error);
 }

@@ -104,6 +104,8 @@ cpaimon_status cp_pruner_init(cp_pruner *pruner, const cp_branch_scan *scan,
     CP_TRY(cp_partition_classes_create(&pruner->arena, pruner->partition_type, pruner->filter,
                                        &pruner->classes, error));
     CP_TRY(prepare_buckets(pruner, scan, monitor, error));
+  } else if (scan->tests_placement) {
+    CP_TRY(cp_bucketing_create(&pruner->arena, scan->schema, &pruner->bucketing, error));
   }
   pruner->uses_sidecars |=
       pruner->bucket_keys != NULL || pruner->only_bucket >= 0 || request->accepts_partition != NULL;
