@@ -228,6 +228,14 @@ def test_an_overwrite_of_many_runs_is_visible_in_its_own_snapshot(create, mode):
     assert len([name for name in data_files(table) if name.startswith("data-")]) == 2
 
 
+@pytest.mark.parametrize("mode", ["vectors", "lookup", "full-compaction"])
+def test_an_overwrite_with_only_retractions_empties_their_partition(create, mode):
+    table = create("p INT, id INT", ["p", "id"], ["p"], {"bucket": "1"} | MODES[mode])
+    table.write([{"p": key, "id": key} for key in (1, 2, 3)])
+    table.overwrite([{"p": 1, "id": 9, "_row_kind": "-D"}, {"p": 3, "id": 4}])
+    assert rows_of(table) == [{"p": 2, "id": 2}, {"p": 3, "id": 4}]
+
+
 def test_a_write_that_cannot_be_compacted_commits_nothing(create):
     table = create("id INT, a INT", ["id"], options={"bucket": "1", "merge-engine": "first-row"})
     table.write([{"id": 1, "a": 1}])
@@ -359,7 +367,11 @@ def test_the_command_says_what_it_would_do_and_what_it_did(partitioned):
 
 
 def test_a_rewrite_casts_to_whole_seconds_as_a_read_does(create):
-    table = create("id INT, a STRING, b TIMESTAMP(3), c MULTISET<TIMESTAMP(0)>", ["id"], options={"bucket": "1", "disable-explicit-type-casting": "false"})
+    table = create(
+        "id INT, a STRING, b TIMESTAMP(3), c MULTISET<TIMESTAMP(0)>",
+        ["id"],
+        options={"bucket": "1", "disable-explicit-type-casting": "false"},
+    )
     for _ in range(2):
         table.write([{"id": 1, "a": "12", "b": "2024-01-01 00:00:00.5", "c": {"2024-01-01 00:00:07": 1}}])
     for name in "ab":

@@ -72,35 +72,45 @@ static CP_STATUS make_order(const cp_writer_compaction *self, const cp_commit_op
 
 /* Before the commit. */
 
+/* Adds the compaction's new and moved files to the changes, and notes their names and partitions.
+ */
+static CP_STATUS add_compacted(const cp_entry_list *compacted, cp_changes *changes,
+                               cp_interner *names, cp_interner *partitions, cpaimon_error *error) {
+  for (size_t i = 0; i < compacted->count; i++) {
+    const cp_manifest_entry *file = &compacted->items[i];
+    if (file->kind != CP_ENTRY_ADD) continue;
+    CP_TRY(cp_interner_add(names, file->name, &(size_t){0}, error));
+    CP_TRY(cp_interner_add(partitions, file->partition, &(size_t){0}, error));
+    CP_TRY(cp_changes_add_file(changes, &changes->written.files, file, error));
+  }
+  return CPAIMON_OK;
+}
+
 /* Readers must not see an overwrite's files at level 0 for even one snapshot, since those are
  * hidden. So it commits what they compact to. */
 static CP_STATUS fold_into_overwrite(cp_writer_compaction *self, cp_changes *changes,
-                                     cp_interner *names, cpaimon_error *error) {
-  cp_entry_list *written = &changes->written.files,
-                *compacted = &self->compactor.changes.compacted.files;
-  cp_entry_list *replaced = &self->replaced.files;
-  CP_TRY(cp_array_reserve(&replaced->items, &replaced->capacity, written->count + 1,
-                          sizeof *replaced->items, error));
-  size_t count = written->count;
-  cpaimon_status status = CPAIMON_OK;
-  for (size_t i = 0; i < compacted->count && status == CPAIMON_OK; i++) {
-    if (compacted->items[i].kind != CP_ENTRY_ADD) continue;
-    status = cp_interner_add(names, compacted->items[i].name, &(size_t){0}, error);
-    if (status == CPAIMON_OK)
-      status = cp_changes_add_file(changes, written, &compacted->items[i], error);
+                                     cpaimon_error *error) {
+  cp_entry_list *written = &changes->written.files, *replaced = &self->replaced.files;
+  size_t count = written->count, kept = 0;
+  CP_TRY(cp_array_reserve(&replaced->items, &replaced->capacity, count, sizeof *replaced->items,
+                          error));
+  cp_interner names = {0}, partitions = {0};
+  cpaimon_status status =
+      add_compacted(&self->compactor.changes.compacted.files, changes, &names, &partitions, error);
+  for (size_t i = 0; i < written->count && status == CPAIMON_OK; i++) {
+    const cp_manifest_entry *file = &written->items[i];
+    /* A partition with nothing but retractions keeps them, or it would not be overwritten. */
+    if (i >= count || !cp_interner_find(&partitions, file->partition, &(size_t){0})) {
+      written->items[kept++] = *file;
+    } else if (!cp_interner_find(&names, file->name, &(size_t){0})) {
+      replaced->items[replaced->count++] = *file;
+    }
   }
-  if (status != CPAIMON_OK) {
-    written->count = count;
-    return status;
-  }
-  for (size_t i = 0; i < count; i++) {
-    if (!cp_interner_find(names, written->items[i].name, &(size_t){0}))
-      replaced->items[replaced->count++] = written->items[i];
-  }
-  written->count -= count;
-  memmove(written->items, written->items + count, written->count * sizeof *written->items);
-  cp_changes_destroy(&self->compactor.changes);
-  return CPAIMON_OK;
+  written->count = status == CPAIMON_OK ? kept : count;
+  if (status == CPAIMON_OK) cp_changes_destroy(&self->compactor.changes);
+  cp_interner_destroy(&names);
+  cp_interner_destroy(&partitions);
+  return status;
 }
 
 /* A commit that also removes files or rows is compacted only once the table has all of that. */
@@ -133,11 +143,7 @@ cpaimon_status cp_writer_compaction_prepare(cp_writer_compaction *self,
   free((void *)order.buckets);
   if (status != CPAIMON_OK) return status == CPAIMON_CONFLICT ? CPAIMON_OK : status;
   self->is_prepared = commit->mode == CP_APPEND;
-  if (self->is_prepared) return CPAIMON_OK;
-  cp_interner names = {0};
-  status = fold_into_overwrite(self, changes, &names, error);
-  cp_interner_destroy(&names);
-  return status;
+  return self->is_prepared ? CPAIMON_OK : fold_into_overwrite(self, changes, error);
 }
 
 /* After the commit. */
