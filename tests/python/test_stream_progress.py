@@ -130,3 +130,16 @@ def test_consumers_are_set_listed_and_deleted(table):
     with pytest.raises(cpaimon.InvalidArgumentError):
         table.set_consumer("../job", 1)
     assert table.consumers() == {}
+
+
+@pytest.mark.parametrize(
+    ("settings", "again"),
+    [({"start": "earliest"}, []), ({"start": 2, "limit": 1}, []), ({"start": "full", "limit": 1}, [1] * 5)],
+    ids=["past it", "within the next snapshot", "within a full start"],
+)
+def test_a_rollback_takes_a_consumer_back_with_it(table, settings, again):
+    snapshot_ids(table.stream(consumer="job", until="latest", **settings))
+    with pytest.warns(cpaimon.ReadWarning, match="consumer 'job'"):
+        table.rollback(1)
+    table.write([{"id": 9, "item": "spoon"}])
+    assert snapshot_ids(table.stream(consumer="job", until="latest")) == [*again, 2]
