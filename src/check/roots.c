@@ -5,10 +5,10 @@
 #include "base/containers/array.h"
 #include "base/text/text.h"
 #include "check/branch.h"
-#include "maintain/own_files.h"
 #include "meta/folders.h"
 #include "meta/history.h"
 #include "meta/service.h"
+#include "table/own_files.h"
 
 enum { ROOTS_AT_ONCE = 256 };
 

@@ -6,10 +6,10 @@
 #include "base/text/text.h"
 #include "io/location/location.h"
 #include "io/write.h"
-#include "maintain/own_files.h"
 #include "meta/folders.h"
 #include "meta/history.h"
 #include "meta/tag.h"
+#include "table/own_files.h"
 
 typedef struct branching {
   cp_upkeep *upkeep;

@@ -3,8 +3,8 @@
 #include "base/platform/random.h"
 #include "io/location/location.h"
 #include "io/write.h"
-#include "maintain/own_files.h"
 #include "meta/folders.h"
+#include "table/own_files.h"
 
 #define HEADER "cpaimon-freeing 1\n"
 

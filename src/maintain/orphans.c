@@ -6,9 +6,9 @@
 #include "io/location/location.h"
 #include "io/store/store.h"
 #include "io/write.h"
-#include "maintain/own_files.h"
 #include "maintain/reach/survey.h"
 #include "meta/history.h"
+#include "table/own_files.h"
 
 typedef struct search {
   cp_upkeep *upkeep;

@@ -175,7 +175,7 @@ static CP_STATUS ask_server_to_delete_tags(const cp_removal *removal, cpaimon_er
         service, root->branch->name, &(cp_history_change){CP_DELETE_TAG, root->name},
         removal->upkeep->monitor, error);
     /* A server knows nothing of the tags that a writer makes by itself. */
-    if (status != CPAIMON_NOT_FOUND) CP_TRY(status);
+    if (status != CPAIMON_NOT_FOUND && status != CPAIMON_UNSUPPORTED) CP_TRY(status);
   }
   return CPAIMON_OK;
 }

@@ -107,20 +107,23 @@ static CP_STATUS write_tag(cp_upkeep *upkeep, const char *name, const cp_origin 
   return status;
 }
 
+/* CPAIMON_UNSUPPORTED if tags are kept by file. */
+static CP_STATUS ask_server_for_tag(cp_upkeep *upkeep, const char *name, const cp_origin *origin,
+                                    int64_t retained_millis, cpaimon_error *error) {
+  cp_history_change change = {CP_CREATE_TAG, name, NULL, origin->snapshot->id, retained_millis};
+  return cp_upkeep_is_by_server(upkeep) ? cp_upkeep_ask_server(upkeep, change, error)
+                                        : CPAIMON_UNSUPPORTED;
+}
+
 cpaimon_status cp_tag_store(cp_upkeep *upkeep, const char *name, const cp_origin *origin,
                             int64_t retained_millis, cpaimon_error *error) {
   if (retained_millis >= 0) cp_upkeep_forget_notes(upkeep);
-  if (cp_upkeep_is_by_server(upkeep)) {
-    return cp_upkeep_ask_server(
-        upkeep,
-        (cp_history_change){CP_CREATE_TAG, name, NULL, origin->snapshot->id, retained_millis},
-        error);
-  }
+  cpaimon_status status = ask_server_for_tag(upkeep, name, origin, retained_millis, error);
+  if (status != CPAIMON_UNSUPPORTED) return status;
   cp_buffer text = {0};
-  cpaimon_status status = retained_millis < 0
-                              ? cp_tag_format_plain(origin->snapshot, &text, error)
-                              : cp_tag_format_expiring(origin->snapshot, upkeep->now_millis,
-                                                       retained_millis, &text, error);
+  status = retained_millis < 0 ? cp_tag_format_plain(origin->snapshot, &text, error)
+                               : cp_tag_format_expiring(origin->snapshot, upkeep->now_millis,
+                                                        retained_millis, &text, error);
   if (status == CPAIMON_OK) status = write_tag(upkeep, name, origin, cp_buffer_bytes(&text), error);
   cp_buffer_destroy(&text);
   return status;
@@ -195,12 +198,12 @@ cpaimon_status cp_tag_create(cp_upkeep *upkeep, const char *name, cp_choice choi
 /* A server can only make a new tag, which gets what is left of the old one's time. */
 static CP_STATUS copy_tag(cp_upkeep *upkeep, const cp_origin *old, const char *name,
                           cpaimon_error *error) {
-  if (!cp_upkeep_is_by_server(upkeep))
-    return write_tag(upkeep, name, old, cp_bytes_of_text(old->snapshot->json), error);
   int64_t deadline;
-  CP_TRY(cp_tag_deadline(old->snapshot, 0, &deadline, error));
-  return cp_tag_store(upkeep, name, old,
-                      deadline == INT64_MAX ? -1 : CP_MAX(deadline - upkeep->now_millis, 1), error);
+  CP_TRY(cp_tag_deadline(old->snapshot, upkeep->now_millis, &deadline, error));
+  int64_t left = deadline == INT64_MAX ? -1 : CP_MAX(deadline - upkeep->now_millis, 1);
+  cpaimon_status status = ask_server_for_tag(upkeep, name, old, left, error);
+  if (status != CPAIMON_UNSUPPORTED) return status;
+  return write_tag(upkeep, name, old, cp_bytes_of_text(old->snapshot->json), error);
 }
 
 /* The new name comes first, so the snapshot always has one. A killed run leaves both. */

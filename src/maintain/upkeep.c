@@ -5,8 +5,8 @@
 
 #include "base/platform/clock.h"
 #include "io/write.h"
-#include "maintain/own_files.h"
 #include "meta/folders.h"
+#include "table/own_files.h"
 
 cpaimon_status cp_upkeep_begin(cp_upkeep *upkeep, cpaimon_error *error) {
   upkeep->now_millis = cp_now_millis();
@@ -26,29 +26,19 @@ void cp_upkeep_end(cp_upkeep *upkeep) {
   cp_arena_destroy(&upkeep->arena);
 }
 
-static CP_STATUS add_settings(cp_upkeep *upkeep, const cp_options *options, cpaimon_error *error) {
-  for (const char *const *key = cp_naming_options; *key != NULL; key++) {
-    const char *value = cp_options_get(options, *key);
-    if (value == NULL) continue;
-    CP_TRY(cp_names_add(&upkeep->settings, CP_UPKEEP_TEXT(upkeep, error, "%s=%s", *key, value),
-                        error));
-  }
-  return CPAIMON_OK;
-}
-
 cpaimon_status cp_upkeep_settings(cp_upkeep *upkeep, const cp_names **out, cpaimon_error *error) {
   *out = &upkeep->settings;
   if (upkeep->has_settings) return CPAIMON_OK;
   cpaimon_status status;
   cp_ids ids = {0};
-  CP_TRY_OR(done, add_settings(upkeep, upkeep->config->options, error));
+  CP_TRY_OR(done, cp_naming_settings_add(&upkeep->settings, upkeep->config->options, error));
   CP_TRY_OR(done,
             cp_folder_list_ids(upkeep->table, CP_SCHEMA_FOLDER, upkeep->monitor, &ids, error));
   for (size_t i = 0; i < ids.count; i++) {
     cp_schema *schema;
     CP_TRY_OR(done,
               cp_stored_table_schema(upkeep->table, ids.items[i], upkeep->monitor, &schema, error));
-    CP_TRY_OR(done, add_settings(upkeep, &schema->options, error));
+    CP_TRY_OR(done, cp_naming_settings_add(&upkeep->settings, &schema->options, error));
   }
   cp_names_sort(&upkeep->settings);
   upkeep->has_settings = true;

@@ -44,7 +44,7 @@ void cp_upkeep_report_destroy(cp_upkeep_report *report);
 #define CP_UPKEEP_TEXT(upkeep, error, ...) \
   CP_TRY_ALLOC(cp_arena_format(&(upkeep)->arena, __VA_ARGS__), error)
 
-/* The `settings` of maintain/own_files.h, from every schema of the branch. */
+/* The `settings` of table/own_files.h, from every schema of the branch. */
 CP_STATUS cp_upkeep_settings(cp_upkeep *upkeep, const cp_names **out, cpaimon_error *error);
 
 /* Whether tags, branches and rollback go through a catalog's server. */

@@ -143,8 +143,8 @@ typedef struct cp_table_service_methods {
   CP_STATUS (*commit)(cp_table_service *service, const char *branch,
                       const cp_commit_request *request, cpaimon_monitor *monitor,
                       cp_commit_reply *reply, cpaimon_error *error);
-  /* Has the server change tags, branches or snapshots. As for `commit`, only a NULL method means
-   * that this is done by file. */
+  /* Has the server change tags, branches or snapshots. A NULL method means that this is done by
+   * file. So does CPAIMON_UNSUPPORTED, but only for a tag. */
   CP_STATUS (*change_history)(cp_table_service *service, const char *branch,
                               const cp_history_change *change, cpaimon_monitor *monitor,
                               cpaimon_error *error);

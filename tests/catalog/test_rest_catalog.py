@@ -127,6 +127,36 @@ def test_snapshots_and_tags_that_only_the_server_has(catalog, tmp_path):
     assert rows_of(catalog.options, "shop.orders", "--tag", "gold") == second
 
 
+@pytest.mark.parametrize("keeps_tags", [True, False])
+def test_tags_are_changed_through_a_server_that_keeps_them(catalog, lake, keeps_tags):
+    catalog.root = lake
+    file, name = lake / "shop.db/orders/tag/tag-gold", "gold"
+    catalog.replies[f"{ORDERS}/tags"] = Reply(200, {"tags": []} if keeps_tags else {"name": "shop"})
+    table = cpaimon.connect(options=catalog.options).table("shop.orders")
+    table.create_tag(name, 2, retain="1 min")
+    assert file.exists() != keeps_tags
+    if keeps_tags:
+        catalog.replies[f"{ORDERS}/tags"] = Reply(200, {"tags": [name]})
+        catalog.replies[f"{ORDERS}/tags/{name}"] = Reply(200, {"snapshot": snapshot(2)})
+    assert (table.delete_tag(name).tags, file.exists()) == ([name], False)
+    changes = [
+        (each.method, each.path, each.body and json.loads(each.body))
+        for each in catalog.server.requests
+        if each.method != "GET"
+    ]
+    body = {"tagName": name, "snapshotId": 2, "timeRetained": "60000 ms"}
+    assert changes == [("POST", f"{ORDERS}/tags", body), ("DELETE", f"{ORDERS}/tags/{name}", b"")] * keeps_tags
+
+
+def test_no_file_is_deleted_if_only_the_server_knows_the_snapshots(catalog, lake):
+    catalog.root = lake
+    shutil.rmtree(lake / "shop.db/orders/snapshot")
+    table = cpaimon.connect(options=catalog.options).table("shop.orders")
+    for call in (table.expire_snapshots, table.remove_orphan_files):
+        with pytest.raises(cpaimon.UnsupportedError, match="keeps the snapshots"):
+            call(older_than="0s")
+
+
 def test_a_branch_is_a_table_of_its_own(serve):
     catalog = Catalog(serve, WAREHOUSE)
     branch = min((WAREHOUSE / "history.db/branched/branch").glob("*/snapshot")).parent.name[7:]

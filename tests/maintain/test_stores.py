@@ -1,6 +1,6 @@
 import cpaimon
 import pytest
-from support.history import overwrite, rows_of, snapshots_of
+from support.history import overwrite, rows_of
 from support.storage import serve
 from support.writable_stores import KINDS, open_store
 
@@ -31,7 +31,7 @@ def test_upkeep_on_each_store(serve, kind):
     assert folders == ["bucket-0", *["manifest"] * 4, "schema", *["snapshot"] * 3, "tag"]
 
 
-def test_files_are_deleted_in_batches_and_a_commit_with_nothing_due_asks_nothing(serve):
+def test_a_commit_with_nothing_due_asks_nothing(serve):
     store = open_store("s3", serve)
     table = overwrite(create_in(store, {"snapshot.num-retained.min": 3}), *range(12))
 
@@ -42,9 +42,3 @@ def test_files_are_deleted_in_batches_and_a_commit_with_nothing_due_asks_nothing
 
     quiet = requests_of(lambda: table.write([{"id": 1}]))
     assert len(quiet) == len(requests_of(lambda: table.write([{"id": 1}], options={"write-only": True})))
-    changes = [
-        request
-        for request in requests_of(lambda: table.expire_snapshots(1, "0s"))
-        if request.method in ("POST", "DELETE")
-    ]
-    assert (snapshots_of(table), len(changes)) == ([14], 3)

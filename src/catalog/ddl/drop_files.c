@@ -7,9 +7,9 @@
 #include "catalog/ddl/table_files.h"
 #include "io/location/location.h"
 #include "io/write.h"
-#include "maintain/own_files.h"
 #include "meta/json.h"
 #include "meta/manifest/file.h"
+#include "table/own_files.h"
 
 enum { MARKER_VERSION = 1 };
 

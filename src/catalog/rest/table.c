@@ -139,11 +139,18 @@ static CP_STATUS latest_snapshot(cp_table_service *service, const char *branch,
   return finish(&self, status);
 }
 
+/* Paimon's own server of 1.3 takes a path that it does not know for that of the database. */
+static CP_STATUS fail_no_tags(cpaimon_error *error) {
+  return cp_fail(error, CPAIMON_UNSUPPORTED, "the catalog keeps no tags");
+}
+
 static CP_STATUS ask_for_snapshot(table_call *self, cp_snapshot **out, cpaimon_error *error) {
   cpaimon_status status = call(self, error);
-  if (status == CPAIMON_OK) {
-    status = cp_snapshot_from_json(json_object_get(self->answer, "snapshot"), out, error);
+  const json_t *snapshot = json_object_get(self->answer, "snapshot");
+  if (status == CPAIMON_OK && snapshot == NULL && strcmp(self->resource, "tags") == 0) {
+    status = fail_no_tags(error);
   }
+  if (status == CPAIMON_OK) status = cp_snapshot_from_json(snapshot, out, error);
   return finish(self, status);
 }
 
@@ -298,13 +305,27 @@ static json_t *history_body(const cp_history_change *change) {
   }
 }
 
+static CP_STATUS check_keeps_tags(cp_table_service *service, const char *branch,
+                                  cpaimon_monitor *monitor, cpaimon_error *error) {
+  table_call self = {service, branch, monitor, "tags"};
+  cpaimon_status status = call(&self, error);
+  if (status == CPAIMON_NOT_FOUND ||
+      (status == CPAIMON_OK && json_object_get(self.answer, "tags") == NULL)) {
+    status = fail_no_tags(error);
+  }
+  return finish(&self, status);
+}
+
 static CP_STATUS change_history(cp_table_service *service, const char *branch,
                                 const cp_history_change *change, cpaimon_monitor *monitor,
                                 cpaimon_error *error) {
   cp_history_action action = change->action;
   bool deletes = action == CP_DELETE_TAG || action == CP_DELETE_BRANCH;
   table_call self = {service, branch, monitor, "branches"};
-  if (action == CP_CREATE_TAG || action == CP_DELETE_TAG) self.resource = "tags";
+  if (action == CP_CREATE_TAG || action == CP_DELETE_TAG) {
+    CP_TRY(check_keeps_tags(service, branch, monitor, error));
+    self.resource = "tags";
+  }
   if (action == CP_ROLL_BACK) self.resource = "rollback";
   if (action == CP_FAST_FORWARD) self.verb = "forward";
   if (deletes || action == CP_FAST_FORWARD) self.item = change->name;

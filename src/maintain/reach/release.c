@@ -4,9 +4,9 @@
 
 #include "base/containers/array.h"
 #include "commit/files.h"
-#include "maintain/own_files.h"
 #include "maintain/reach/walk.h"
 #include "read/file/compacted_changelog.h"
+#include "table/own_files.h"
 
 /* Stands beside CP_RELEASES_ADDED and CP_RELEASES_DELETED: the manifest is read to find damage. */
 enum { CHECKS = 16, KIND_BITS = CP_RELEASES_ADDED | CP_RELEASES_DELETED };

@@ -1,4 +1,4 @@
-#include "maintain/own_files.h"
+#include "table/own_files.h"
 
 #include "base/text/encoding.h"
 #include "io/io.h"
@@ -14,6 +14,20 @@ const char *const cp_naming_options[] = {"data-file.prefix",
                                          "global-index.external-path",
                                          "metadata.iceberg.storage",
                                          NULL};
+
+cpaimon_status cp_naming_settings_add(cp_names *settings, const cp_options *options,
+                                      cpaimon_error *error) {
+  for (const cpaimon_option *option = options->items; option < options->items + options->count;
+       option++) {
+    for (const char *const *key = cp_naming_options; *key != NULL; key++) {
+      if (strcmp(*key, option->key) != 0) continue;
+      const char *setting =
+          CP_TRY_ALLOC(cp_arena_format(&settings->text, "%s=%s", *key, option->value), error);
+      CP_TRY(cp_names_add(settings, setting, error));
+    }
+  }
+  return CPAIMON_OK;
+}
 
 /* NULL if the setting is of another option. */
 static const char *value_of(const char *setting, const char *key) {

@@ -1,6 +1,7 @@
 /* Telling a table's own files from others in its directory, by the names that Paimon gives them. */
 #pragma once
 
+#include "base/options.h"
 #include "meta/names.h"
 
 /* In the order in which a drop deletes them. */
@@ -18,6 +19,9 @@ typedef enum cp_file_role {
  * Paths are relative to the table's directory. */
 extern const char *const cp_naming_options[];
 
+CP_STATUS cp_naming_settings_add(cp_names *settings, const cp_options *options,
+                                 cpaimon_error *error);
+
 cp_file_role cp_file_role_of(const cp_names *settings, const char *path);
 bool cp_is_own_directory(const cp_names *settings, const char *path);
 /* Whether a location that a manifest gives is one that the table's writers chose. */
@@ -29,6 +33,6 @@ bool cp_is_checksum_of_data(const cp_names *settings, const char *path);
 /* Whether a file's name is that of a write that has not been renamed into place. */
 bool cp_is_temporary_name(const char *name);
 
-/* A journal, in the snapshot folder, is named by this and a UUID. See maintain/journal.h. */
+/* The journal of an expiry, in the snapshot folder, is named by this and a UUID. */
 #define CP_JOURNAL_PREFIX ".freeing-"
 bool cp_is_journal_name(const char *name);
