@@ -50,7 +50,7 @@ def test_examples(language, blocks, tmp_path):
     uncommented = re.sub(r"(^|\s)# .*", "", script)
     assert not re.search(r"\b(?!file)\w+://", uncommented), "an example that names a server must opt out"
     (tmp_path / "example").write_text(script)
-    variables = environment(PYTHONPATH=BUILD / "python")
+    variables = environment(PYTHONPATH=BUILD / "python", CPAIMON_WAREHOUSE=tmp_path / "examples/warehouse")
     variables["PATH"] = f"{BUILD / 'bin'}:{variables['PATH']}"
     done = subprocess.run(
         COMMANDS[language],
