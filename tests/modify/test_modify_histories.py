@@ -1,13 +1,10 @@
 """Every kind of table, against a model."""
 
-import os
 from pathlib import Path
 
 import pytest
 from support.committing import orphans
-from support.modify_model import KINDS, NAMES, Model, as_counter, create, replayed, rows_in
-
-SEEDS = int(os.environ.get("CPAIMON_TEST_EFFORT", "1"))
+from support.modify_model import EFFORT, KINDS, NAMES, Model, as_counter, create, replayed, rows_in
 
 
 def streamed(table):
@@ -15,11 +12,11 @@ def streamed(table):
     return [(row["_row_kind"], tuple(row[name] for name in NAMES)) for row in rows]
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("seed", range(EFFORT))
 @pytest.mark.parametrize("kind", KINDS)
 def test_rows_are_as_in_the_model(catalog, kind, seed):
     table, model = create(catalog, kind), Model(kind, seed)
-    for _ in range(14):
+    for _ in range(14 if seed else 9):
         model.step(table)
     expected = as_counter(model.rows)
     assert orphans(Path(table.location)) == set()

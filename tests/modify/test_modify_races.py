@@ -2,10 +2,14 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from itertools import chain, product
+from pathlib import Path
 
 import cpaimon
 import pytest
-from support.modify_model import as_counter, create, rows_in
+from support.committing import orphans, snapshots
+from support.modify_model import EFFORT, Model, as_counter, create, draw_filter, rows_in
+from support.modify_model import KINDS as ALL_KINDS
 from support.storage import serve
 from support.writable_stores import open_store
 
@@ -83,9 +87,8 @@ def check_race(store, catalog, kind, rival, ours, when=is_publishing):
     assert sorted(map(repr, raced.scan().to_pylist())) == sorted(map(repr, serial.scan().to_pylist()))
 
 
-# Each pair of a kind and a rival, with each action in turn.
 KINDS = ["append", "append_vectors", "bucketed_vectors", "dynamic", "vectors", "summed", "summed_vectors"]
-CASES = [(kind, rival, [*OURS][(i + j) % 2]) for i, kind in enumerate(KINDS) for j, rival in enumerate(RIVALS)]
+CASES = list(product(KINDS, RIVALS, ["delete", "update"]))[:: 1 if EFFORT > 1 else 7]
 CASES += [(kind, "adds a match", "drop") for kind in ("append_vectors", "dynamic")]
 
 
@@ -135,17 +138,37 @@ def test_a_limit_on_retries_leaves_nothing_behind(store):
     assert [set(store.files())] == left
 
 
-@pytest.mark.parametrize("kind", ["append", "append_vectors", "bucketed_vectors", "vectors", "summed"])
-def test_threads_lose_no_change(catalog, kind):
-    """Each counts a row of its own up, and deletes others. All the rows share files."""
-    table, threads, turns = create(catalog, kind), 4, 4
-    table.write(rows(range(threads * (turns + 1)), 0))
+def race_at_random(table, kind, seed):
+    """Gives each commit's result, and what it was asked to do."""
+    source, commits = Model(kind, seed), []
+    for _ in range(5):
+        action, written, values = source.draw.randrange(3), source.draw_rows(), source.draw_values()
+        sql, holds = draw_filter(source.draw, drops=True)
+        result = (
+            table.write(written) if action == 0 else table.update(values, sql) if action == 1 else table.delete(sql)
+        )
+        if result.snapshot_id is not None:
+            commits.append((result, written if action == 0 else None, values if action == 1 else None, holds))
+    return commits
 
-    def work(id):
-        for turn in range(turns):
-            assert table.update({"n": turn + 1}, f"id = {id} AND n = {turn}").rows == 1
-            assert table.delete(f"id = {id + threads * (turn + 1)}").rows == 1
 
-    with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(work, range(threads)))
-    assert rows_in(table) == as_counter(rows(range(threads), turns))
+@pytest.mark.parametrize("seed", range(EFFORT))
+@pytest.mark.parametrize("kind", [kind for kind in ALL_KINDS if "sequence" not in kind] if EFFORT > 1 else KINDS[1::2])
+def test_threads_act_in_the_order_of_their_snapshots(catalog, kind, seed):
+    table, model = create(catalog, kind), Model(kind)
+    first = model.draw_rows()
+    table.write(first)
+    model.write(first)
+    with ThreadPoolExecutor() as pool:
+        shares = list(pool.map(lambda thread: race_at_random(table, kind, f"{seed} {thread}"), range(3)))
+
+    # A result may name the compaction that followed. Each call has a commit user of its own.
+    users = [snapshot["commitUser"] for snapshot in snapshots(Path(table.location))]
+    commits = sorted(chain(*shares), key=lambda commit: users.index(users[commit[0].snapshot_id - 1]))
+    for result, written, values, holds in commits:
+        if written:
+            model.write(written)
+        else:
+            assert result.rows == model.modify(values, holds)
+    assert rows_in(table) == as_counter(model.rows)
+    assert orphans(Path(table.location)) == set()

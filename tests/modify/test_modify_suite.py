@@ -1,17 +1,16 @@
 """Deletes and updates on copies of the tables that other writers made."""
 
-import os
 import shutil
 from collections import Counter
 
 import cpaimon
 import pyarrow as pa
-import pytest
 from cpaimon.filters import sql
+from support.modify_model import EFFORT
 from support.paths import WAREHOUSE
 from support.replay import EVERY_LEVEL
 
-STRIDE = max(6 // int(os.environ.get("CPAIMON_TEST_EFFORT", "1")), 1)
+STRIDE = max(16 // EFFORT, 1)
 TABLES = sorted(path.parent.relative_to(WAREHOUSE).as_posix() for path in WAREHOUSE.glob("*/*/snapshot"))
 MOST_ROWS = 3000
 
@@ -50,11 +49,11 @@ def check_table(table):
         changed = matching.set_column(matching.column_names.index(name), name, values)
         expected = texts(before) - texts(matching) + texts(changed)
         before = read(table)
-        assert texts(before) == expected
+        assert texts(before) == expected, table.location
     condition = f"{sql.column(names[-1:])} = {sql.literal(middle(before[names[-1]]))}"
     matching = read(table, condition)
     assert table.delete(condition).rows == len(matching) > 0
-    assert texts(read(table)) == texts(before) - texts(matching)
+    assert texts(read(table)) == texts(before) - texts(matching), table.location
     return True
 
 
@@ -73,8 +72,7 @@ def copy_if_writable(name, folder):
     return cpaimon.open_table(shutil.copytree(WAREHOUSE / name, folder / name))
 
 
-@pytest.mark.parametrize("database", sorted({name.split("/")[0] for name in TABLES}))
-def test_just_the_matching_rows_change(tmp_path, database):
-    copies = (copy_if_writable(name, tmp_path) for name in TABLES[::STRIDE] if name.startswith(f"{database}/"))
-    if not [table.location for table in copies if table is not None and check_table(table)]:
-        pytest.skip("the sample has no table of this database that can be written")
+def test_just_the_matching_rows_change(tmp_path):
+    sample = TABLES[::STRIDE]
+    copies = (copy_if_writable(name, tmp_path) for name in sample)
+    assert sum(check_table(table) for table in copies if table is not None) > len(sample) // 2

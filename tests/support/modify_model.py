@@ -1,8 +1,10 @@
 """Random writes, deletes and updates of a small table, beside a list of the rows that it should have."""
 
+import os
 import random
 from collections import Counter
 
+EFFORT = int(os.environ.get("CPAIMON_TEST_EFFORT", "1"))
 COLUMNS = "part BIGINT, id BIGINT, n BIGINT, s STRING"
 NAMES = ["part", "id", "n", "s"]
 KEYS = ["part", "id"]
@@ -113,6 +115,15 @@ class Model:
                     new["n"] += old["n"] or 0
                 old.update({name: value for name, value in new.items() if value is not None})
 
+    def modify(self, values, holds):
+        """Updates the rows for which `holds`, or with no `values` deletes them. Gives their number."""
+        matching = [row for row in self.rows if holds(row)]
+        if values is None:
+            self.rows = [row for row in self.rows if not holds(row)]
+        for row in matching:
+            row.update(values or {})
+        return len(matching)
+
     def draw_rows(self):
         rows = []
         for id in self.draw.sample(range(30), 14):
@@ -134,20 +145,15 @@ class Model:
         """Does one thing to both, and compares them."""
         action = self.draw.choice(["write", "write", "delete", "update"]) if len(self.rows) > 10 else "write"
         sql, holds = draw_filter(self.draw, drops)
-        matching = [row for row in self.rows if holds(row)]
         if action == "write":
             rows = self.draw_rows()
             table.write(rows)
             self.write(rows)
         elif action == "delete":
-            assert table.delete(sql, dry_run=True).rows == len(matching), sql
-            assert table.delete(sql).rows == len(matching), sql
-            self.rows = [row for row in self.rows if not holds(row)]
+            assert table.delete(sql, dry_run=True).rows == table.delete(sql).rows == self.modify(None, holds), sql
         else:
             values = self.draw_values()
-            assert table.update(values, sql).rows == len(matching), sql
-            for row in matching:
-                row.update(values)
+            assert table.update(values, sql).rows == self.modify(values, holds), sql
         assert rows_in(table) == as_counter(self.rows), (action, sql)
 
 

@@ -46,14 +46,16 @@ static const cp_field *find_further_assignment(cp_bytes text, const cp_type *row
 
 /* Has the filter language work out the text, as in `column = TEXT`. False if that gives no value.
  */
-static bool find_constant(cp_arena *arena, cp_bytes text, const cp_type *type, int64_t now_millis, cp_value *out) {
+static bool find_constant(cp_arena *arena, cp_bytes text, const cp_type *type, int64_t now_millis,
+                          cp_value *out) {
   const cp_type *row = cp_type_row(arena, &(cp_field){0, "v", type}, 1, false);
   const char *condition =
       cp_arena_format(arena, "v = %.*s", (int)text.size, (const char *)text.data);
   const cp_filter *filter;
   if (row == NULL || condition == NULL ||
-      cp_filter_bind_at(arena, condition, NULL, row, &(cp_clock){now_millis}, &filter, NULL) != CPAIMON_OK || filter == NULL ||
-      filter->op != CP_FILTER_IN || filter->value_count != 1) {
+      cp_filter_bind_at(arena, condition, NULL, row, &(cp_clock){now_millis}, &filter, NULL) !=
+          CPAIMON_OK ||
+      filter == NULL || filter->op != CP_FILTER_IN || filter->value_count != 1) {
     return false;
   }
   *out = filter->values[0];
@@ -68,8 +70,7 @@ static bool may_be_constant(cp_bytes text, const cp_type *type) {
          memchr(text.data, '_', text.size) != NULL;
 }
 
-static CP_STATUS append_unquoted(cp_vector *out, cp_bytes text, scope known,
-                                 cpaimon_error *error) {
+static CP_STATUS append_unquoted(cp_vector *out, cp_bytes text, scope known, cpaimon_error *error) {
   if (cp_bytes_equal_ignoring_case(text, "null")) return append_null(out, error);
   const cp_field *further =
       cp_type_layout(out->type) < CP_LAYOUT_LIST ? find_further_assignment(text, known.row) : NULL;
@@ -82,7 +83,8 @@ static CP_STATUS append_unquoted(cp_vector *out, cp_bytes text, scope known,
   cp_arena arena = {0};
   cp_value constant;
   cpaimon_status status = CPAIMON_OK;
-  if (may_be_constant(text, out->type) && find_constant(&arena, text, out->type, known.now_millis, &constant)) {
+  if (may_be_constant(text, out->type) &&
+      find_constant(&arena, text, out->type, known.now_millis, &constant)) {
     if (cp_type_is_binary(out->type)) status = cp_check_bytes(out->type, constant.bytes, error);
     if (status == CPAIMON_OK) status = cp_vector_append_value(out, &constant, 1, error);
   } else {
@@ -92,8 +94,7 @@ static CP_STATUS append_unquoted(cp_vector *out, cp_bytes text, scope known,
   return status;
 }
 
-static CP_STATUS append_typed(cp_vector *out, cp_bytes text, scope known,
-                              cpaimon_error *error) {
+static CP_STATUS append_typed(cp_vector *out, cp_bytes text, scope known, cpaimon_error *error) {
   cp_buffer inner = {0};
   text = cp_trim(text);
   /* A VARIANT is JSON, whose strings have double quotes. */
@@ -126,7 +127,8 @@ static CP_STATUS parse_value(const cpaimon_assignment *given, scope known, size_
   const cp_type *own = known.row->children[position].type;
   /* now() is as precise as the column. */
   static const int64_t TICK_MILLIS[] = {1000, 100, 10};
-  if (cp_type_is_timestamp(own) && own->precision < 3) known.now_millis -= known.now_millis % TICK_MILLIS[own->precision];
+  if (cp_type_is_timestamp(own) && own->precision < 3)
+    known.now_millis -= known.now_millis % TICK_MILLIS[own->precision];
   if (!cp_type_equal(own, out->type)) {
     cp_vector trial;
     CP_TRY(cp_vector_init(&trial, own, NULL, error));
