@@ -17,7 +17,7 @@ const flag flags[FLAG_COUNT] = {
     [FLAG_IF_NOT_EXISTS] = {"if-not-exists", 0, NULL, "Do nothing if it is there already"},
     [FLAG_CREATE] = {"create", 0, NULL, "Create the table if it is missing"},
     [FLAG_OVERWRITE] = {"overwrite", 0, NULL, "Replace the partitions that the files have"},
-    [FLAG_PARTITION] = {"partition", 0, "A=VALUE", "The partition to overwrite or compact"},
+    [FLAG_PARTITION] = {"partition", 0, "A=VALUE", "The partition to overwrite"},
     [FLAG_COMMIT_USER] = {"commit-user", 0, "NAME", "The job's name in its snapshots"},
     [FLAG_COMMIT_ID] = {"commit-id", 0, "N", "Write nothing if that user has committed N"},
     [FLAG_DELIMITER] = {"delimiter", 0, "CHAR", "Between CSV's fields, such as ';' or tab"},
@@ -59,7 +59,7 @@ const flag flags[FLAG_COUNT] = {
     [FLAG_DELETE] = {"delete", 0, NULL, "Delete it"},
     [FLAG_EMPTY] = {"empty", 0, NULL, "Start with the schema, and no rows"},
     [FLAG_FAST_FORWARD] = {"fast-forward", 0, NULL, "Make the main branch continue as this one"},
-    [FLAG_DEEP] = {"deep", 0, NULL, "Read every row; verify statistics, order and buckets"},
+    [FLAG_DEEP] = {"deep", 0, NULL, "Read every row; verify statistics, order, buckets"},
     [FLAG_DRY_RUN] = {"dry-run", 0, NULL, "Say what would change, and change nothing"},
     [FLAG_IF_EXISTS] = {"if-exists", 0, NULL, "Do nothing if it is not there"},
     [FLAG_CASCADE] = {"cascade", 0, NULL, "Drop a database's tables too"},
@@ -150,7 +150,7 @@ const command_spec commands[] = {
      run_tail,
      "cpaimon tail shop.orders --from earliest --until latest\n"
      "cpaimon tail shop.orders --format jsonl --state-file orders.position\n"},
-    {"diff", "TABLE", "Print the rows that differ between two snapshots or tags",
+    {"diff", "TABLE", "Print the rows that differ between snapshots or tags",
      OPENING | LISTING | BIT(BRANCH) | BIT(OPTION) | BIT(COLUMNS) | BIT(FILTER) | BIT(LIMIT) |
          BIT(STATS),
      run_diff, "cpaimon diff shop.orders 1 2\n", .arguments = "FROM TO"},
@@ -205,7 +205,7 @@ const command_spec commands[] = {
      "cpaimon consumer shop.orders billing --snapshot 2\n"
      "cpaimon consumer shop.orders billing --delete\n",
      .arguments = "NAME"},
-    {"rollback", "TABLE", "Go back to a snapshot or tag, and delete what came later",
+    {"rollback", "TABLE", "Go back to a snapshot or tag; delete what came later",
      MAINTAINING | BIT(SNAPSHOT) | BIT(TAG) | BIT(AS_OF), run_rollback,
      "cpaimon rollback shop.orders --snapshot 2 --dry-run\n"},
     SYSTEM_TABLE("snapshots", "List the commits"),

@@ -70,3 +70,17 @@ def test_the_design_names_only_files_that_exist():
     names = re.findall(r"`([a-z_]+/[a-z_/]+\.(?:c|h|py))`", (ROOT / "docs/design.md").read_text())
     assert len(names) > 20
     assert [name for name in names if not (ROOT / "src" / name).exists() and not (ROOT / name).exists()] == []
+
+
+def test_links_between_pages_lead_to_a_file_and_a_heading():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text()), re.MULTILINE)
+        return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    broken = []
+    for page in [*PAGES, ROOT / "CHANGELOG.md"]:
+        for name, anchor in re.findall(r"\]\((?!\w+://)([\w./-]*)(?:#([\w-]+))?\)", BLOCK.sub("", page.read_text())):
+            target = page.parent / name if name else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {name}#{anchor}")
+    assert broken == []

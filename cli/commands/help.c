@@ -18,6 +18,38 @@ static const char file_help[] =
     "FILE is Parquet, ORC, Avro, Arrow, JSON or CSV, perhaps compressed: a path, a\n"
     "URI, or - for standard input.\n";
 
+static const char state_help[] = "FROM and TO are snapshot ids, tags, latest or earliest.\n";
+
+/* Flags that mean something else to one command. */
+static const struct {
+  const char *command;
+  flag_id id;
+  const char *help;
+} own_meanings[] = {{"compact", FLAG_PARTITION, "Only the partitions with this value"},
+                    {"compact", FLAG_FILTER, "Only the partitions that match"},
+                    {"clean", FLAG_OLDER_THAN, "Longer than any write takes; default: 1d"},
+                    {"check", FLAG_BRANCH, "Only this branch; default: all"},
+                    {"check", FLAG_FORMAT, "table (default), json, csv, parquet or arrow"},
+                    {"check", FLAG_ALL, "On a terminal, show every finding"},
+                    {"tag", FLAG_SNAPSHOT, "Tag this snapshot; default: the latest"},
+                    {"tag", FLAG_RENAME_TO, "The tag's new name"},
+                    {"branch", FLAG_SNAPSHOT, "Start from this snapshot; default: the latest"},
+                    {"branch", FLAG_TAG, "Start from this tag"},
+                    {"branch", FLAG_YES, "Let --fast-forward delete the table's own commits"},
+                    {"consumer", FLAG_SNAPSHOT, "The snapshot that it reads next"},
+                    {"rollback", FLAG_SNAPSHOT, "Go back to this snapshot"},
+                    {"rollback", FLAG_TAG, "Go back to this tag"}};
+
+static flag flag_as_meant(const command_spec *command, flag_id id) {
+  flag meant = *flag_for(command, id);
+  for (size_t i = 0; i < COUNT_OF(own_meanings); i++) {
+    if (own_meanings[i].id == id && strcmp(own_meanings[i].command, command->name) == 0) {
+      meant.help = own_meanings[i].help;
+    }
+  }
+  return meant;
+}
+
 static void print_examples(const char *lines, FILE *out) {
   fputs("\nExamples:\n", out);
   for (size_t length; *lines != '\0'; lines += length) {
@@ -34,14 +66,21 @@ static void print_flag(const flag *shown, FILE *out) {
   fprintf(out, "  %-4s%-22s %s%s\n", letter, spelled, shown->help, alias);
 }
 
+static const char *usage_of(const command_spec *command) {
+  const char *rest = command->takes_files ? "FILE..." : command->arguments;
+  return keep_format("%s %s%s%s", command->name, command->operand, rest != NULL ? " " : "",
+                     rest != NULL ? rest : "");
+}
+
 static void print_overview(FILE *out) {
   fputs(
-      "cpaimon reads and writes Apache Paimon tables.\n\nUsage: cpaimon COMMAND [OPERAND] "
+      "cpaimon reads, writes and maintains Apache Paimon tables.\n\nUsage: cpaimon COMMAND "
+      "[OPERAND] "
       "[FLAGS]\n\n",
       out);
   fputs("Commands:\n", out);
   for (const command_spec *each = commands; each->name != NULL; each++) {
-    fprintf(out, "  %-19s%s\n", keep_format("%s %s", each->name, each->operand), each->summary);
+    fprintf(out, "  %-21s%s\n", usage_of(each), each->summary);
   }
   fprintf(out, "\n%s\nCommon flags:\n", table_help);
   static const flag_id common[] = {FLAG_WAREHOUSE, FLAG_CATALOG_OPTION, FLAG_CONFIG,
@@ -62,20 +101,18 @@ void print_help(const command_spec *topic, FILE *out) {
     print_overview(out);
     return;
   }
-  fprintf(out, "%s.\n\nUsage: cpaimon %s %s%s [FLAGS]\n\n", topic->summary, topic->name,
-          topic->operand,
-          topic->arguments != NULL ? keep_format(" %s", topic->arguments)
-          : topic->takes_files     ? " FILE..."
-                                   : "");
+  fprintf(out, "%s.\n\nUsage: cpaimon %s [FLAGS]\n\n", topic->summary, usage_of(topic));
   bool takes_database =
       topic->run == run_create || topic->run == run_alter || topic->run == run_drop;
   if (strcmp(topic->operand, "TABLE") == 0)
     fprintf(out, "%s\n", takes_database ? database_help : table_help);
   if (topic->run == run_sql) fprintf(out, "%s\n", query_help);
+  if (topic->run == run_diff) fprintf(out, "%s\n", state_help);
   if (topic->takes_files) fprintf(out, "%s\n", file_help);
   fputs("Flags:\n", out);
   for (flag_id id = 0; id < FLAG_VERSION; id++) {
-    if (command_takes(topic, id)) print_flag(flag_for(topic, id), out);
+    flag meant = flag_as_meant(topic, id);
+    if (command_takes(topic, id)) print_flag(&meant, out);
   }
   print_examples(topic->examples, out);
 }

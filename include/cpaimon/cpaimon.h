@@ -1,4 +1,4 @@
-/* cpaimon reads Apache Paimon tables as Arrow. This is the one header to include.
+/* cpaimon reads, writes and maintains Apache Paimon tables. This is the one header to include.
  *
  * Data flows one way: catalog, table, scan, plan, splits, ArrowArrayStream.
  *

@@ -1,4 +1,4 @@
-"""Reads Apache Paimon tables as Arrow, with no JVM.
+"""Reads, writes and maintains Apache Paimon tables, as Arrow and with no JVM.
 
     catalog = cpaimon.connect("s3://lake/warehouse")
     orders = catalog.table("shop.orders")

@@ -4,7 +4,7 @@
 
 #include "base/containers/buffer.h"
 #include "base/containers/interner.h"
-#include "meta/snapshot.h"
+#include "maintain/reach/roots.h"
 
 #define CP_LIST_OF(type) \
   struct {               \
@@ -18,9 +18,7 @@ CP_STATUS cp_numbers_add(cp_numbers *numbers, uint32_t number, cpaimon_error *er
 
 #define CP_NO_FILE UINT32_MAX
 
-typedef enum cp_root_kind { CP_ROOT_SNAPSHOT, CP_ROOT_TAG, CP_ROOT_CHANGELOG } cp_root_kind;
-
-typedef struct cp_root {
+typedef struct cp_checked_root {
   cp_root_kind kind;
   bool is_latest;
   const char *branch;
@@ -29,7 +27,7 @@ typedef struct cp_root {
   int64_t last_id;       /* Above `id` only where one root stands for a gap in the history. */
   cp_snapshot *snapshot; /* Owned. NULL if it is lost or cannot be read. */
   uint32_t file;
-} cp_root;
+} cp_checked_root;
 
 typedef struct cp_needed_file {
   const char *role;  /* Such as "data file". */
@@ -57,7 +55,7 @@ typedef struct cp_file_use {
 
 /* A zeroed one is empty. */
 typedef struct cp_inventory {
-  CP_LIST_OF(cp_root) roots;
+  CP_LIST_OF(cp_checked_root) roots;
   CP_LIST_OF(cp_needed_file) files;
   CP_LIST_OF(cp_file_use) uses;
   cp_interner directories;

@@ -15,7 +15,7 @@ typedef struct id_range {
 static id_range ids_of(const cp_branch_check *branch, cp_root_kind kind) {
   id_range ids = {0};
   for (uint32_t i = branch->first_root; i < branch->end_root; i++) {
-    const cp_root *root = &branch->checker->inventory.roots.items[i];
+    const cp_checked_root *root = &branch->checker->inventory.roots.items[i];
     if (root->kind != kind) continue;
     if (ids.first == 0) ids.first = root->id;
     ids.last = root->last_id;

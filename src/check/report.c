@@ -47,7 +47,7 @@ static CP_STATUS keep_text(reporter *self, const char **out, cpaimon_error *erro
   return CPAIMON_OK;
 }
 
-static CP_STATUS add_affected(reporter *self, const cp_root *root, cpaimon_error *error) {
+static CP_STATUS add_affected(reporter *self, const cp_checked_root *root, cpaimon_error *error) {
   cpaimon_affected *last =
       self->affected.count > 0 ? &self->affected.items[self->affected.count - 1] : NULL;
   if (last != NULL && last->kind == ROOT_NAMES[root->kind] && root->kind != CP_ROOT_TAG &&
@@ -82,9 +82,9 @@ static CP_STATUS describe_harm(reporter *self, const cp_finding *finding, cp_rep
   size_t root_count = cp_is_fault(finding->kind) ? inventory->roots.count : 0;
   cp_checker_hurt_roots(self->checker, finding, self->hurt, self->hurt + cp_bits_words(root_count));
   self->affected.count = 0;
-  for (cp_root_kind kind = CP_ROOT_SNAPSHOT; kind <= CP_ROOT_CHANGELOG; kind++) {
+  for (cp_root_kind kind = CP_ROOT_SNAPSHOT; kind <= CP_ROOT_TAG; kind++) {
     for (size_t i = 0; i < root_count; i++) {
-      const cp_root *root = &inventory->roots.items[i];
+      const cp_checked_root *root = &inventory->roots.items[i];
       if (cp_bit(self->hurt, i) && root->kind == kind) CP_TRY(add_affected(self, root, error));
     }
   }
@@ -126,7 +126,7 @@ static void summarize(const cp_checker *checker, cpaimon_check_summary *out) {
     out->branches++;
   }
   for (size_t i = 0; i < inventory->roots.count; i++) {
-    const cp_root *root = &inventory->roots.items[i];
+    const cp_checked_root *root = &inventory->roots.items[i];
     out->snapshots += root->kind == CP_ROOT_SNAPSHOT && root->snapshot != NULL;
     out->tags += root->kind == CP_ROOT_TAG;
   }

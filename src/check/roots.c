@@ -5,6 +5,7 @@
 #include "base/containers/array.h"
 #include "base/text/text.h"
 #include "check/branch.h"
+#include "maintain/tags.h"
 #include "meta/folders.h"
 #include "meta/history.h"
 #include "meta/service.h"
@@ -14,20 +15,22 @@ enum { ROOTS_AT_ONCE = 256 };
 
 typedef struct finder {
   cp_branch_check *branch;
-  CP_LIST_OF(cp_root) listed;
+  CP_LIST_OF(cp_checked_root) listed;
   size_t first; /* Of those being read. */
   bool has_gaps;
   bool is_unfinished; /* Known once there is a gap. */
   cpaimon_error failures[ROOTS_AT_ONCE];
 } finder;
 
-static const char *const FOLDERS[] = {CP_SNAPSHOT_FOLDER, CP_TAG_FOLDER, CP_CHANGELOG_FOLDER};
+static const char *const FOLDERS[] = {[CP_ROOT_SNAPSHOT] = CP_SNAPSHOT_FOLDER,
+                                      [CP_ROOT_CHANGELOG] = CP_CHANGELOG_FOLDER,
+                                      [CP_ROOT_TAG] = CP_TAG_FOLDER};
 
 static CP_STATUS list_root(finder *self, cp_root_kind kind, int64_t id, const char *tag,
                            cpaimon_error *error) {
   CP_TRY(CP_LIST_MAKE_ROOM(&self->listed, error));
   self->listed.items[self->listed.count++] =
-      (cp_root){kind, .branch = self->branch->name, .tag = tag, .id = id, .last_id = id};
+      (cp_checked_root){kind, .branch = self->branch->name, .tag = tag, .id = id, .last_id = id};
   return CPAIMON_OK;
 }
 
@@ -78,7 +81,7 @@ static CP_STATUS list_tags(finder *self, cp_names *names, cpaimon_error *error) 
 static CP_STATUS read_root(void *context, size_t index, int worker, cpaimon_error *error) {
   (void)worker;
   finder *self = context;
-  cp_root *root = &self->listed.items[self->first + index];
+  cp_checked_root *root = &self->listed.items[self->first + index];
   cp_stored_table *table = self->branch->table;
   cpaimon_monitor *monitor = self->branch->checker->monitor;
   cpaimon_error *failure = &self->failures[index];
@@ -90,7 +93,7 @@ static CP_STATUS read_root(void *context, size_t index, int worker, cpaimon_erro
   return cp_failure_ends_check(failure->status) ? cp_fail_from(error, failure) : CPAIMON_OK;
 }
 
-static CP_STATUS name_file(cp_branch_check *branch, cp_root *root, cpaimon_error *error) {
+static CP_STATUS name_file(cp_branch_check *branch, cp_checked_root *root, cpaimon_error *error) {
   const char *folder = FOLDERS[root->kind], *home = branch->table->branch_root;
   cp_checker *checker = branch->checker;
   CP_TRY(root->kind == CP_ROOT_TAG
@@ -109,7 +112,7 @@ static CP_STATUS read_roots(finder *self, cpaimon_error *error) {
     size_t count = CP_MIN(self->listed.count - self->first, (size_t)ROOTS_AT_ONCE);
     CP_TRY(cp_pool_for_each(checker->requests, count, read_root, self, checker->monitor, error));
     for (size_t i = 0; i < count; i++) {
-      cp_root *root = &self->listed.items[self->first + i];
+      cp_checked_root *root = &self->listed.items[self->first + i];
       bool has_failed = self->failures[i].status != CPAIMON_OK;
       root->file = CP_NO_FILE;
       if (root->snapshot != NULL || has_failed) CP_TRY(name_file(self->branch, root, error));
@@ -122,7 +125,7 @@ static CP_STATUS read_roots(finder *self, cpaimon_error *error) {
 
 /* A tag follows its snapshot, whose files the walk then has at hand. */
 static int compare_roots(const void *left, const void *right) {
-  const cp_root *a = left, *b = right;
+  const cp_checked_root *a = left, *b = right;
   int order = (b->kind == CP_ROOT_CHANGELOG) - (a->kind == CP_ROOT_CHANGELOG);
   if (order == 0) order = (a->id > b->id) - (a->id < b->id);
   if (order == 0) order = (int)a->kind - (int)b->kind;
@@ -130,7 +133,7 @@ static int compare_roots(const void *left, const void *right) {
 }
 
 /* Takes the root's snapshot. */
-static CP_STATUS add_root(cp_inventory *inventory, cp_root *root, cpaimon_error *error) {
+static CP_STATUS add_root(cp_inventory *inventory, cp_checked_root *root, cpaimon_error *error) {
   CP_TRY(CP_LIST_MAKE_ROOM(&inventory->roots, error));
   uint32_t number = (uint32_t)inventory->roots.count++;
   inventory->roots.items[number] = *root;
@@ -140,7 +143,7 @@ static CP_STATUS add_root(cp_inventory *inventory, cp_root *root, cpaimon_error 
 
 static CP_STATUS add_gap(cp_branch_check *branch, cp_root_kind kind, int64_t first, int64_t last,
                          const char *evidence, cpaimon_error *error) {
-  cp_root gap = {kind, .branch = branch->name, .id = first, .last_id = last};
+  cp_checked_root gap = {kind, .branch = branch->name, .id = first, .last_id = last};
   CP_TRY(name_file(branch, &gap, error));
   CP_TRY(add_root(&branch->checker->inventory, &gap, error));
   branch->checker->has_unread_metadata = true;
@@ -155,7 +158,7 @@ static CP_STATUS find_unfinished(finder *self, bool *out, cpaimon_error *error) 
   *out = false;
   for (size_t i = 0; i < self->listed.count; i++) {
     const char *tag = self->listed.items[i].tag;
-    *out |= tag != NULL && cp_starts_with(tag, "cpaimon-rollback-");
+    *out |= tag != NULL && cp_starts_with(tag, CP_ROLLBACK_TAG_PREFIX);
   }
   const char *folder = CP_TRY_ALLOC(
       cp_arena_format(&checker->arena, "%s/snapshot", checker->table->location), error);
@@ -207,12 +210,12 @@ static CP_STATUS add_roots(finder *self, cpaimon_error *error) {
   cp_branch_check *branch = self->branch;
   cp_inventory *inventory = &branch->checker->inventory;
   if (self->listed.count > 0) {
-    qsort(self->listed.items, self->listed.count, sizeof(cp_root), compare_roots);
+    qsort(self->listed.items, self->listed.count, sizeof(cp_checked_root), compare_roots);
   }
   int64_t last_ids[CP_COUNT_OF(FOLDERS)] = {0};
   branch->first_root = (uint32_t)inventory->roots.count;
   for (size_t i = 0; i < self->listed.count; i++) {
-    cp_root *root = &self->listed.items[i];
+    cp_checked_root *root = &self->listed.items[i];
     if (root->file == CP_NO_FILE) continue;
     int64_t last = last_ids[root->kind];
     if (root->kind != CP_ROOT_TAG && last > 0 && root->id > last + 1) {
@@ -224,7 +227,7 @@ static CP_STATUS add_roots(finder *self, cpaimon_error *error) {
   CP_TRY(find_lost_end(branch, last_ids[CP_ROOT_SNAPSHOT], error));
   branch->end_root = (uint32_t)inventory->roots.count;
   for (uint32_t i = branch->end_root; i-- > branch->first_root;) {
-    cp_root *root = &inventory->roots.items[i];
+    cp_checked_root *root = &inventory->roots.items[i];
     if (root->kind != CP_ROOT_SNAPSHOT) continue;
     root->is_latest = true;
     branch->latest_root = i;

@@ -40,7 +40,7 @@ typedef struct walker {
   uint64_t counted_total;
 } walker;
 
-static const cp_root *root_at(const walker *self, uint32_t number) {
+static const cp_checked_root *root_at(const walker *self, uint32_t number) {
   return &self->branch->checker->inventory.roots.items[number];
 }
 
@@ -56,7 +56,7 @@ static bool may_be_copy(const walker *self, uint32_t number) {
 }
 
 static void choose_parts(walker *self, uint32_t number, part *parts) {
-  const cp_root *root = root_at(self, number);
+  const cp_checked_root *root = root_at(self, number);
   const cp_snapshot *snapshot = root->snapshot;
   if (snapshot != NULL && root->kind == CP_ROOT_CHANGELOG) {
     bool streams_delta = self->branch->config.producer.value == CP_PRODUCER_NONE &&
@@ -135,7 +135,7 @@ static row_counts count_rows(const walker *self, const part *own) {
   return rows;
 }
 
-static CP_STATUS dispute_count(walker *self, const cp_root *root, cp_finding_kind kind,
+static CP_STATUS dispute_count(walker *self, const cp_checked_root *root, cp_finding_kind kind,
                                const char *member, int64_t claim, uint64_t rows,
                                cpaimon_error *error) {
   return cp_checker_find(self->branch->checker, kind, cp_about(root->file), error,
@@ -145,7 +145,7 @@ static CP_STATUS dispute_count(walker *self, const cp_root *root, cp_finding_kin
 
 /* Early releases added deleted rows to the counts, or left them out, and later commits carry the
  * total on. So a wrong total is a fault only where it goes wrong: there, files were dropped. */
-static CP_STATUS check_counts(walker *self, const cp_root *root, const part *parts,
+static CP_STATUS check_counts(walker *self, const cp_checked_root *root, const part *parts,
                               cpaimon_error *error) {
   const cp_snapshot *snapshot = root->snapshot;
   row_counts base = count_rows(self, &parts[BASE]), delta = count_rows(self, &parts[DELTA]),
@@ -256,7 +256,7 @@ static CP_STATUS use_side_files(walker *self, uint32_t root, cpaimon_error *erro
 }
 
 static CP_STATUS visit_root(walker *self, uint32_t number, part *parts, cpaimon_error *error) {
-  const cp_root *root = root_at(self, number);
+  const cp_checked_root *root = root_at(self, number);
   CP_TRY(use_added_files(self, number, &parts[CHANGELOG], error));
   if (root->kind == CP_ROOT_CHANGELOG) return use_added_files(self, number, &parts[DELTA], error);
   CP_TRY(enter_state(self, number, parts, error));

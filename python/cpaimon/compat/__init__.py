@@ -2,7 +2,7 @@
 
     from cpaimon.compat import CatalogFactory
 
-What cpaimon does not do, such as making tags or updating by a filter, raises NotImplementedError.
+The rest of pypaimon's API raises NotImplementedError. For tags, branches and updates, use cpaimon.Table.
 """
 
 import sys
