@@ -1,4 +1,4 @@
-"""`maintain_worker.py JOB` does the job to a table in each warehouse that it is sent. A pass's seconds are its reply."""
+"""`maintain_worker.py JOB` does the job in each warehouse that it is sent. A pass's seconds are its reply."""
 
 from __future__ import annotations
 

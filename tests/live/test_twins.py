@@ -4,6 +4,7 @@ import pytest
 from conformance.lib.harness.generate.features import Features
 from conformance.lib.harness.twins import ours
 from conformance.lib.harness.twins.run import run
+from conformance.lib.harness.twins.triplet import OUR_STEPS
 
 SMALL = frozenset({"empty", "medium", "large"})
 
@@ -11,7 +12,7 @@ SMALL = frozenset({"empty", "medium", "large"})
 def test_java_reads_twins_alike(tmp_path):
     tally = run(tmp_path, 1, range(8), Features(without=SMALL))
     assert (tally["tables passed"], tally["tables failed"]) == (8, 0)
-    assert tally["steps by cpaimon"] > 8 and tally["filtered reads"] > 8
+    assert tally[OUR_STEPS + "write"] > 8 and tally["filtered reads"] > 8
 
 
 @pytest.mark.parametrize("lie", [{"changes": []}, {"options": {"metadata.stats-keep-first-n-columns": "0"}}])

@@ -14,6 +14,7 @@ from __future__ import annotations
 
 import json
 import math
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
@@ -45,6 +46,18 @@ def canonical_lines(
         if field.name in unordered:
             rewrites.append((index, _sort))
     return [to_text(_apply(rewrites, row)) for row in rows]
+
+
+def difference(what: str, wanted: list[str], got: list[str]) -> str:
+    """Describes how two lists of lines differ."""
+    missing = list((Counter(wanted) - Counter(got)).elements())
+    extra = list((Counter(got) - Counter(wanted)).elements())
+    lines = [f"{what}: {len(got)} lines for {len(wanted)}; {len(missing)} missing, {len(extra)} unexpected"]
+    if not missing and not extra and wanted != got:
+        missing, extra = zip(*[pair for pair in zip(wanted, got) if pair[0] != pair[1]])
+        lines.append("  the order differs")
+    lines += [f"  expected {line[:1500]}" for line in missing[:2]] + [f"  got      {line[:1500]}" for line in extra[:2]]
+    return "\n".join(lines)
 
 
 def _apply(rewrites: list[tuple[int, Rewrite]], values: Row) -> list[Any]:

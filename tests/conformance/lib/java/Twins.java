@@ -13,7 +13,7 @@ import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.Table;
 import org.apache.paimon.utils.SegmentsCache;
 
-/** {@link Writer} and {@link Oracle} in one JVM, for harness/twins. */
+/** {@link Writer} and {@link Oracle} in one JVM, for harness/twins and harness/sweep.py. */
 public final class Twins {
     // Opened tables, with their manifests. Each step has Java write to one twin, which clears them all.
     private static final Map<String, Table> TABLES = new HashMap<>();
@@ -34,7 +34,7 @@ public final class Twins {
     }
 
     private static Table table(JsonNode request) throws Exception {
-        String name = request.get("table").asText();
+        String name = request.get("warehouse").asText() + "/" + request.get("table").asText();
         if (!TABLES.containsKey(name)) {
             Table table = Oracle.openTable(request);
             if (table instanceof FileStoreTable stored) {

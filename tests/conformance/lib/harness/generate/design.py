@@ -154,6 +154,10 @@ class Design:
         if "changelog" in traits:
             producers = ["input", "lookup"] + ["full-compaction"] * ("deletion-vectors" not in traits)
             options["changelog-producer"] = "lookup" if self.engine == "first-row" else rng.choice(producers)
+            if options["changelog-producer"] != "input" and rng.random() < 0.3:
+                options["changelog-producer.row-deduplicate"] = "true"
+        if "force-lookup" in traits and options.get("changelog-producer") != "full-compaction":
+            options["force-lookup"] = "true"
         self._design_merging()
 
     def _design_merging(self) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from random import Random
 
@@ -67,6 +68,26 @@ def _write(target: Target, step: Step) -> None:
         table.write(rows, options=options)
 
 
+def _compact(target: Target, step: Step) -> None:
+    target.table().compact(
+        full=step.get("full", True), **{k: step[k] for k in ("partition", "sort_by", "zorder") if k in step}
+    )
+
+
+def _update(target: Target, step: Step) -> None:
+    column = next(column for column in target.columns if column.name == step["column"])
+    target.table().update({column.name: to_array([step["value"]], column.type)[0].as_py()}, step["filter"])
+
+
+def _consume(target: Target, step: Step) -> None:
+    table, snapshot = target.table(), step["snapshot"]
+    if table.system_table("consumers").scan().count() == 0:
+        table.set_consumer(step["name"], snapshot)
+    # The rows that an overwrite removed may have expired.
+    for _ in table.stream(consumer=step["name"], until=snapshot, options={"streaming-read-overwrite": "false"}):
+        pass
+
+
 def _path(step: Step) -> str:
     return ".".join(step["path"])
 
@@ -81,4 +102,20 @@ ACTIONS: dict[str, Callable[[Target, Step], object]] = {
     "retype": lambda target, step: target.table().set_type(_path(step), _sql(step["type"])),
     "move first": lambda target, step: target.table().move_column(_path(step), first=True),
     "set default": lambda target, step: target.table().set_default(_path(step), step["default"][1:-1]),
+    "compact": _compact,
+    "merge manifests": lambda target, step: target.table().compact(manifests=True),
+    "delete where": lambda target, step: target.table().delete(step["filter"]),
+    "update where": _update,
+    "expire": lambda target, step: target.table().expire_snapshots(keep=step["keep"], older_than=timedelta(0)),
+    "clean": lambda target, step: target.table().remove_orphan_files(older_than=timedelta(0)),
+    "tag": lambda target, step: target.table().create_tag(step["name"], snapshot=step["snapshot"]),
+    "rename tag": lambda target, step: target.table().rename_tag(step["name"], step["to"]),
+    "delete tag": lambda target, step: target.table().delete_tag(step["name"]),
+    "branch": lambda target, step: target.table().create_branch(step["name"], tag=step["tag"]),
+    "delete branch": lambda target, step: target.table().delete_branch(step["name"]),
+    "fast-forward": lambda target, step: target.table().fast_forward(step["name"], discard_commits=True),
+    "roll back": lambda target, step: target.table().rollback(snapshot=step["snapshot"]),
+    "roll back to tag": lambda target, step: target.table().rollback(tag=step["name"]),
+    "consume": _consume,
+    "delete consumer": lambda target, step: target.table().delete_consumer(step["name"]),
 }

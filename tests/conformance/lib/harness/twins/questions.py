@@ -18,11 +18,12 @@ from ..values import Row
 @dataclass(frozen=True)
 class Question:
     columns: list[Column]
-    step: int | None = None  # Reads the snapshot that this step left, or else the latest.
+    step: int | None = None  # Reads the snapshot that this step left, or else the latest. A stream starts after it.
     filter: str | None = None
     is_stream: bool = False
     options: dict[str, str] = field(default_factory=dict)
     projection: list[int] | None = None  # Where `columns` are in the table, unless they are all of it.
+    branch: str | None = None
 
     @property
     def fields(self) -> list[Field]:
@@ -35,6 +36,7 @@ class Question:
     def __str__(self) -> str:
         parts = ["the stream" if self.is_stream else "the rows", self.step is not None and f"after step {self.step}"]
         parts += [self.filter and f"where {self.filter}", self.options and f"with {self.options}"]
+        parts += [self.branch and f"of {self.branch}"]
         return " ".join(filter(None, parts))
 
 
@@ -51,7 +53,7 @@ def random_filters(rng: Random, columns: list[Column], count: int, step: int | N
 def lookups(rng: Random, columns: list[Column], keys: Sequence[str], rows: Sequence[Row]) -> Iterator[Question]:
     """Filters on whole bucket keys, for which Java reads a single bucket."""
     for row in rng.sample(rows, min(2, len(rows))):
-        terms = [_compare(column, "=", value) for column, value in zip(columns, row) if column.name in keys]
+        terms = [compare(column, "=", value) for column, value in zip(columns, row) if column.name in keys]
         if terms and all(terms):
             yield Question(columns, filter=" AND ".join(terms))
 
@@ -63,14 +65,14 @@ def probes(rng: Random, columns: list[Column], stressed: Sequence[str], rows: Se
         filters = [f"{column.name} IS NULL", f"{column.name} IS NOT NULL"]
         if values and not column.type.children and column.type.kind not in ("VARIANT", *GEOMETRIES):
             key = order_key(column.type)
-            filters += [_compare(column, "<=", min(values, key=key)), _compare(column, ">=", max(values, key=key))] * 2
-            filters += [_compare(column, op, rng.choice(values)) for op in ("=", "=", "<>")]
+            filters += [compare(column, "<=", min(values, key=key)), compare(column, ">=", max(values, key=key))] * 2
+            filters += [compare(column, op, rng.choice(values)) for op in ("=", "=", "<>")]
         count = min(len(filters), 5 if column.name in stressed else 1)
         for text in dict.fromkeys(filter(None, rng.sample(filters, count))):
             yield Question([column], filter=text, projection=[index])
 
 
-def _compare(column: Column, op: str, value: Any) -> str | None:
+def compare(column: Column, op: str, value: Any) -> str | None:
     if value is None or (column.type.kind in FLOATS and isinstance(value, str)):
         return None
     return f"{column.name} {op} {sql_literal(value, column.type)}"

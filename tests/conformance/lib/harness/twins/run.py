@@ -10,17 +10,20 @@ from pathlib import Path
 from random import Random
 from textwrap import indent
 
+import cpaimon
+
 from .. import jvm
 from ..cases import DEFAULT_JAVA
 from ..generate.design import Column, Design
 from ..generate.features import Features
+from ..generate.history import Step
 from ..worker import Worker
 from .questions import Question, lookups, probes, random_filters
-from .script import epilogue, java_compacts_freely, script
-from .triplet import JAVA, Differs, JavaFails, Triplet, has_other_bounds
+from .script import MODIFICATIONS, WRITES, compacts_freely, epilogue, expires, script
+from .triplet import OUR_STEPS, Differs, JavaFails, Triplet, has_other_bounds
+from .upkeep import Upkeep
 
 _ATTEMPTS = 5
-_FROM_THE_START = {"scan.mode": "from-snapshot", "scan.snapshot-id": "1"}
 
 
 def run(warehouse: Path, seed: int, numbers: Iterable[int], features: Features) -> Counter[str]:
@@ -38,7 +41,13 @@ def run(warehouse: Path, seed: int, numbers: Iterable[int], features: Features) 
 
 
 def summary(tally: Counter[str]) -> str:
-    return ", ".join(f"{count} {what}" for what, count in tally.items())
+    counts = [f"{count} {what}" for what, count in tally.items() if not what.startswith(OUR_STEPS)]
+    steps = [
+        f"{count} {what.removeprefix(OUR_STEPS)}"
+        for what, count in sorted(tally.items())
+        if what.startswith(OUR_STEPS) and count
+    ]
+    return f"{', '.join(counts)}; {OUR_STEPS}{', '.join(steps)}"
 
 
 def _check_table(java: Worker, warehouse: Path, name: str, seed: str, features: Features, tally: Counter[str]) -> None:
@@ -52,7 +61,7 @@ def _check_table(java: Worker, warehouse: Path, name: str, seed: str, features: 
             tally["drawn again"] += 1
             triplet.remove()
             continue
-        except Differs as error:
+        except (Differs, cpaimon.Error) as error:
             steps = "\n".join(["steps, with * where cpaimon took the turn:", *triplet.log])
             print(f"{name}: FAILED. {error}\n{indent(steps, '  ')}", flush=True)
             tally["tables failed"] += 1
@@ -65,29 +74,55 @@ def _check_table(java: Worker, warehouse: Path, name: str, seed: str, features: 
 
 def _live(triplet: Triplet, design: Design) -> None:
     rng = design.rng
-    committed: dict[int, list[Column]] = {}  # The steps that may have made a snapshot, and the columns then.
+    committed: dict[int, list[Column]] = {}  # The steps that made a snapshot, and the columns then.
     for number, step in enumerate(script(design)):
         triplet.carry_out(step)
         if "path" in step or number == 0:
             triplet.compare_schemas()
-        elif triplet.snapshots[JAVA][-1]:
-            committed.setdefault(triplet.snapshots[JAVA].index(triplet.snapshots[JAVA][-1]), list(design.columns))
+        elif step["action"] == "merge manifests" or not triplet.have_all_committed():
+            triplet.compare_reads(Question(design.columns))  # Some twin's latest snapshot may have older columns.
+        else:
+            if committed and rng.random() < 0.3:
+                triplet.compare_diffs(rng.choice(list(committed)))
+            committed[number] = list(design.columns)
     for number, columns in committed.items():
         for question in [Question(columns, number), *random_filters(rng, columns, 1, number)]:
             triplet.compare_reads(question)
     for question in itertools.chain(_of_the_latest(triplet, design), _streams(design)):
         triplet.compare_reads(question)
-    if _has_the_same_files(design):
+    if _has_the_same_files(design, triplet.steps):
         triplet.compare_files()
+    triplet.compare_orphans()
+    if "upkeep" in design.traits:
+        _keep_up(triplet, design)
+    triplet.check()
 
+    start = len(triplet.steps) - 1
     for step in epilogue(design):
         triplet.carry_out(step, by_java=True)
         triplet.compare_reads(Question(design.columns))
-        if step["action"] == "expire":
+        if step["action"] == "clean":
             for question in random_filters(rng, design.columns, 2):
                 triplet.compare_reads(question)
         if step["action"] == "compact":
-            triplet.compare_reads(Question(design.columns, is_stream=True, options=_FROM_THE_START))
+            triplet.compare_reads(Question(design.columns, start, is_stream=True))
+
+
+def _keep_up(triplet: Triplet, design: Design) -> None:
+    upkeep, columns = Upkeep(design), design.columns
+    for step in upkeep.steps():
+        triplet.carry_out(step)
+        if step["action"] in ("mark", "abandon", "consume", "tag", "rename tag"):
+            continue
+        triplet.compare_reads(Question(columns, branch=step.get("branch")))
+        if step["action"] in (*WRITES, "compact") and not expires(step):
+            continue
+        triplet.compare_history()
+        triplet.compare_orphans()
+        for tag in upkeep.tags:
+            triplet.compare_reads(Question(columns, options={"scan.tag-name": tag}))
+        for branch in upkeep.branches:
+            triplet.compare_reads(Question(columns, branch=branch))
 
 
 def _of_the_latest(triplet: Triplet, design: Design) -> Iterator[Question]:
@@ -102,11 +137,13 @@ def _of_the_latest(triplet: Triplet, design: Design) -> Iterator[Question]:
 
 
 def _streams(design: Design) -> Iterator[Question]:
-    yield Question(design.columns, is_stream=True, options=_FROM_THE_START)
+    yield Question(design.columns, is_stream=True)
     if "overwrite" in design.traits and design.primary_keys and "changelog-producer" not in design.options:
-        yield Question(design.columns, is_stream=True, options=_FROM_THE_START | {"streaming-read-overwrite": "true"})
+        yield Question(design.columns, is_stream=True, options={"streaming-read-overwrite": "true"})
 
 
-def _has_the_same_files(design: Design) -> bool:
+def _has_the_same_files(design: Design, steps: list[Step]) -> bool:
     has_own_buckets = bool(design.primary_keys) and not design.fixed_buckets
-    return not (has_own_buckets or "target-file-size" in design.options or java_compacts_freely(design))
+    rewrites = (*MODIFICATIONS, *["compact"] * (not design.primary_keys))
+    is_rewritten = any(step["action"] in rewrites for step in steps)
+    return not (has_own_buckets or "target-file-size" in design.options or compacts_freely(design) or is_rewritten)
