@@ -1,12 +1,24 @@
 """Tables are created, written and raced for on each real store and catalog, also beside Java."""
 
 import contextlib
+from concurrent.futures import ThreadPoolExecutor
 
 import cpaimon
 import pytest
 from servers import Proxy, running
 from support.java_catalog import java_catalog
-from support.racing import COLUMNS, FIRST_OF_JAVA, TABLES, as_table, check_race, race, rows_after, rows_in, rows_of
+from support.racing import (
+    COLUMNS,
+    FIRST_OF_JAVA,
+    JAVA_PATIENCE,
+    TABLES,
+    as_table,
+    check_race,
+    race,
+    rows_after,
+    rows_in,
+    rows_of,
+)
 from support.writable_stores import DROPPED, LATE_ERROR, LOST_REPLY, SENT_TWICE, Faults
 from support.write_jobs import EFFORT
 
@@ -143,3 +155,28 @@ def test_eight_writers_beside_java(services, name, kind):
         again = [(part, id, -1) for part, id, _ in found]
         table.write(as_table(again))
         assert rows_in(table) == dict.fromkeys(again, 1)
+
+
+@pytest.mark.parametrize("kind", ["append", "fixed", "dynamic", "vectors"])
+def test_compaction_beside_a_java_writer(services, kind):
+    """Java's writer is `write-only`, as beside any other job that compacts."""
+    java, name = services.javas("rest")[0], f"compacted.{kind}"
+    keys, partitions, options = BESIDE_JAVA.get(kind, (["id"], [], {"bucket": 2, "deletion-vectors.enabled": "true"}))
+    table = cpaimon.connect(options=services.options("rest")).create_table(name, COLUMNS, keys, partitions, options)
+    numbers = range(FIRST_OF_JAVA, FIRST_OF_JAVA + 12 * EFFORT)
+
+    def write():
+        for number in numbers:
+            rows, options = [list(map(str, row)) for row in rows_of(number)], JAVA_PATIENCE | {"write-only": "true"}
+            java("commit", name, {"user": "java", "identifier": number, "rows": rows, "options": options})
+
+    with ThreadPoolExecutor() as pool:
+        writing, compactions = pool.submit(write), 0
+        while not writing.done():
+            compactions += bool(table.compact(full=True).snapshot_id)
+        writing.result()
+    table.compact(full=True)
+    assert compactions > 1
+    assert rows_in(table) == rows_after(numbers, keys)
+    assert sorted(tuple(map(int, row)) for row in java("read", name)) == sorted(rows_in(table).elements())
+    assert table.check(deep=True).ok

@@ -119,6 +119,15 @@ class LocalPlace:
     def files(self):
         return [f"{folder}/{name}" for folder, _, names in os.walk(self.warehouse) for name in names]
 
+    def save(self):
+        return {name: Path(name).read_bytes() for name in self.files()}
+
+    def restore(self, files):
+        self.clear()
+        for name, data in files.items():
+            os.makedirs(os.path.dirname(name), exist_ok=True)
+            Path(name).write_bytes(data)
+
 
 class Trial:
     """A job in a place. `states` has the table's rows and its changelog after each number of commits."""
@@ -197,19 +206,22 @@ class Trial:
             return None
         assert table.options.items() >= self.job.options.items()
         assert (list(table.primary_keys), list(table.partition_keys)) == (self.job.keys, ["part"])
-        snapshot = table.snapshot()
-        commits = snapshot.id if snapshot else 0
+        kinds = listed(table, "snapshots", "commit_kind")
+        commits = len(kinds) - kinds.count("COMPACT")
         rows, changelog = self.states[commits]
         assert rows_in(table.scan()) == rows
         if commits and "file-index.bitmap.columns" in self.job.options:
             row = max(rows, key=lambda row: row[2])
             assert row in rows_in(table.scan(filter=f"n = {row[2]} AND text = '{row[3]}'"))
         if commits and "changelog-producer" in self.job.options:
-            assert rows_in(table.scan(options={"incremental-between": f"0,{commits}"})) == changelog
+            assert rows_in(table.scan(options={"incremental-between": f"0,{len(kinds)}"})) == changelog
         return commits
 
-    def start(self, fault=("none", 0, 0)):
+    def reset(self):
         self.place.clear()
+
+    def start(self, fault=("none", 0, 0)):
+        self.reset()
         return self.driver.run(self.steps(), fault)
 
     def judge(self, outcome, may_leave_files, reuses_writers):
@@ -229,6 +241,10 @@ class Trial:
         assert self.commits_shown() == len(self.states) - 1
         assert self.count_files() == self.file_counts[-1] + strays, self.place.files()
         assert self.driver.descriptors() <= self.descriptors
+
+
+def listed(table, system_table, column):
+    return table.system_table(system_table).scan(columns=[column]).to_arrow()[column].to_pylist()
 
 
 def rows_in(scan):

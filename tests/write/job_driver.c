@@ -1,4 +1,4 @@
-/* Runs steps of the public writer under a fault, for support/write_jobs.py.
+/* Runs public calls that change a table under a fault, for support/{write,upkeep}_jobs.py.
  *
  * A line of input is a JSON list: the fault, its first and last number, and then the steps, each a
  * list of a name and arguments. The driver prints a dot after each step and stops at the first that
@@ -73,6 +73,12 @@ static cpaimon_status create_table(json_t *step) {
                                       &error);
 }
 
+/* NAME */
+static cpaimon_status open_table(json_t *step) {
+  if (table != NULL) return CPAIMON_OK;
+  return cpaimon_catalog_open_table(catalog, text_at(step, 1), monitor, &table, &error);
+}
+
 /* WRITER USER MODE */
 static cpaimon_status open_writer(json_t *step) {
   cpaimon_table_writer **writer = &writers[number_at(step, 1)];
@@ -107,6 +113,64 @@ static cpaimon_status commit(json_t *step) {
                                      &error);
 }
 
+static bool is_step(json_t *step, const char *name) { return strcmp(text_at(step, 0), name) == 0; }
+
+/* [SORT_COLUMNS] */
+static cpaimon_status compact(json_t *step) {
+  const char *columns[MOST_ITEMS];
+  cpaimon_compact_options options = {
+      sizeof options, .full = is_step(step, "compact"), .sort_by = columns,
+      .sort_by_count = names_at(step, 1, columns), .manifests = is_step(step, "merge manifests")};
+  return cpaimon_table_compact(table, &options, monitor, NULL, &error);
+}
+
+/* FILTER [COLUMN VALUE] */
+static cpaimon_status modify(json_t *step) {
+  cpaimon_modify_options options = {sizeof options, .filter = text_at(step, 1)};
+  if (is_step(step, "delete")) return cpaimon_table_delete(table, &options, monitor, NULL, &error);
+  cpaimon_assignment assignment = {text_at(step, 2), text_at(step, 3), CPAIMON_VALUE_TEXT};
+  return cpaimon_table_update(table, &assignment, 1, &options, monitor, NULL, &error);
+}
+
+/* [NAME [TAG_OR_NEW_NAME]] */
+static cpaimon_status start_maintenance(json_t *step, cpaimon_maintain_report **out) {
+  const char *name = text_at(step, 1), *other = text_at(step, 2);
+  cpaimon_maintain_options options = CPAIMON_MAINTAIN_OPTIONS_INIT;
+  if (is_step(step, "expire") || is_step(step, "clean")) options.older_than = "0s";
+  if (is_step(step, "expire")) {
+    options.keep = 1;
+    return cpaimon_table_expire_snapshots(table, &options, monitor, out, &error);
+  }
+  if (is_step(step, "clean"))
+    return cpaimon_table_remove_orphan_files(table, &options, monitor, out, &error);
+  if (is_step(step, "tag"))
+    return cpaimon_table_create_tag(table, name, NULL, monitor, out, &error);
+  if (is_step(step, "rename tag"))
+    return cpaimon_table_rename_tag(table, name, other, NULL, monitor, out, &error);
+  if (is_step(step, "delete tag"))
+    return cpaimon_table_delete_tag(table, name, NULL, monitor, out, &error);
+  if (is_step(step, "delete branch"))
+    return cpaimon_table_delete_branch(table, name, NULL, monitor, out, &error);
+  if (is_step(step, "branch")) {
+    options.tag = other;
+    return cpaimon_table_create_branch(table, name, &options, monitor, out, &error);
+  }
+  if (is_step(step, "fast-forward")) {
+    options.discard_commits = true;
+    return cpaimon_table_fast_forward(table, name, &options, monitor, out, &error);
+  }
+  if (!is_step(step, "roll back")) abort();
+  options.tag = name;
+  return cpaimon_table_rollback(table, &options, monitor, out, &error);
+}
+
+static cpaimon_status maintain(json_t *step) {
+  cpaimon_maintain_report *report = NULL;
+  CP_TRY(start_maintenance(step, &report));
+  cpaimon_maintain_report_release(report);
+  return CPAIMON_OK;
+}
+
 static cpaimon_status abort_all(json_t *step) {
   (void)step;
   for (size_t i = 0; i < MOST_WRITERS; i++) {
@@ -134,11 +198,13 @@ static cpaimon_status run_step(json_t *step) {
     cpaimon_status (*run)(json_t *step);
   } STEPS[] = {{"open", open_catalog}, {"create", create_table}, {"writer", open_writer},
                {"write", write_file},  {"hand over", hand_over}, {"commit", commit},
-               {"abort", abort_all},   {"close", close_all}};
+               {"abort", abort_all},   {"close", close_all},     {"table", open_table},
+               {"compact", compact},   {"sort", compact},        {"merge manifests", compact},
+               {"delete", modify},     {"update", modify}};
   for (size_t i = 0; i < CP_COUNT_OF(STEPS); i++) {
-    if (strcmp(STEPS[i].name, text_at(step, 0)) == 0) return STEPS[i].run(step);
+    if (is_step(step, STEPS[i].name)) return STEPS[i].run(step);
   }
-  abort();
+  return maintain(step);
 }
 
 static void run_line(json_t *line) {

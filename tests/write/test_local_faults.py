@@ -1,4 +1,4 @@
-"""Each allocation and each call to the system is spoiled in turn, while a job creates a table and commits to it."""
+"""Each allocation and each call to the system is spoiled in turn, while a job writes a table or keeps one up."""
 
 import os
 import random
@@ -7,6 +7,7 @@ import time
 from dataclasses import replace
 
 import pytest
+from support.upkeep_jobs import UPKEEP, UpkeepTrial
 from support.write_jobs import EFFORT, FOR_GOOD, JOBS, SEED, Job, LocalPlace, Sweep, Trial, sample
 
 STATUSES = {
@@ -16,6 +17,16 @@ STATUSES = {
     "cancel": {"cancelled"},
     "kill": {"killed"},
 }
+# The kind, whether it lasts, and the size of a sample.
+FAULTS = [
+    ("allocation", False, 12),
+    ("allocation", True, 4),
+    ("call", False, 6),
+    ("call", True, 3),
+    ("full disk", True, 6),
+    ("cancel", False, 3),
+    ("kill", False, 3),
+]
 
 
 @pytest.fixture
@@ -25,25 +36,18 @@ def place(tmp_path):
         yield LocalPlace(folder)
 
 
-@pytest.mark.parametrize("job", JOBS)
-@pytest.mark.parametrize(
-    ("kind", "lasts", "count"),
-    [
-        ("allocation", False, 12),
-        ("allocation", True, 4),
-        ("call", False, 6),
-        ("call", True, 3),
-        ("full disk", True, 6),
-        ("cancel", False, 3),
-        ("kill", False, 3),
-    ],
-)
-def test_commits_are_whole_and_a_rerun_is_harmless(place, driver, tmp_path, job, kind, lasts, count):
-    threads = int(os.environ.get("CPAIMON_TEST_THREADS", "1" if kind == "allocation" else "3"))
-    trial, sweep = Trial(JOBS[job], place, driver, tmp_path, threads), Sweep()
+def threads_for(kind):
+    return int(os.environ.get("CPAIMON_TEST_THREADS", "1" if kind == "allocation" else "3"))
+
+
+def sweep_faults(trial, name, kind, lasts, count):
+    sweep = Sweep()
     total = trial.start((kind, 0, 0)).count
-    driver.run([["close"]])
-    for number in sample(total, count, f"{job} {kind} {lasts}"):
+    trial.driver.run([["close"]])
+    if (name, kind) == ("clean", "full disk"):
+        assert total == 0  # It needs no space.
+        return
+    for number in sample(total, count, f"{name} {kind} {lasts}"):
         fault = (kind, number, FOR_GOOD if lasts else number)
         outcome = trial.start(fault)
         with sweep.case(trial, fault, outcome):
@@ -52,10 +56,23 @@ def test_commits_are_whole_and_a_rerun_is_harmless(place, driver, tmp_path, job,
                 assert "the disk is full" in outcome.message
             # Deleting a file takes memory and calls too, but no space.
             spoils_deletes = kind in ("allocation", "call") and (
-                lasts or JOBS[job].rewrites or outcome.call == "unlink"
+                lasts or trial.job.rewrites or outcome.call == "unlink"
             )
             trial.judge(outcome, spoils_deletes, reuses_writers=(number + SEED) % 2 == 0)
     sweep.end()
+
+
+@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize(("kind", "lasts", "count"), FAULTS)
+def test_commits_are_whole_and_a_rerun_is_harmless(place, driver, tmp_path, job, kind, lasts, count):
+    sweep_faults(Trial(JOBS[job], place, driver, tmp_path, threads_for(kind)), job, kind, lasts, count)
+
+
+@pytest.mark.parametrize(
+    ("job", "kind", "lasts"), [(job, *FAULTS[i - 1][:2]) for job in UPKEEP for i in sample(len(FAULTS), 1, job)]
+)
+def test_upkeep_loses_nothing_and_a_rerun_finishes_it(place, driver, tmp_path, job, kind, lasts):
+    sweep_faults(UpkeepTrial(UPKEEP[job], place, driver, tmp_path, threads_for(kind)), job, kind, lasts, 2)
 
 
 def test_a_commit_that_cannot_be_synced_is_not_acknowledged(place, driver, tmp_path):

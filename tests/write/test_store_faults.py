@@ -1,8 +1,9 @@
-"""Each request is spoiled in turn, while a job creates a table in a store and commits to it."""
+"""Each request is spoiled in turn, while a job creates a table in a store and commits to it, or keeps one up."""
 
 import cpaimon
 import pytest
 from support.storage import serve
+from support.upkeep_jobs import UPKEEP, UpkeepTrial
 from support.writable_stores import (
     DENIED,
     DROPPED,
@@ -35,15 +36,21 @@ class StorePlace:
     def files(self):
         return list(self.store.files())
 
+    def save(self):
+        return self.store.files()
+
+    def restore(self, files):
+        self.store.fill(files)
+
 
 def sweep_requests(trial, faults, count, where=lambda request: True):
     store, sweep = trial.place.store, Sweep()
-    trial.place.clear()
+    trial.reset()
     trial.driver.run([*trial.steps(), ["close"]])
     total = sum(map(where, store.server.requests))
-    for turn in sample(total * len(faults), count, f"{trial.job} {store.root}"):
+    for turn in sample(total * len(faults), count, f"{trial.job.options} {total} {store.root}"):
         number, (fault, then) = (turn - 1) // len(faults), faults[turn % len(faults)]
-        trial.place.clear()
+        trial.reset()
         store.faults.spoil(0, fault, then, NthRequest(number, where))
         outcome = trial.driver.run(trial.steps())
         struck = store.faults.where.struck
@@ -78,6 +85,15 @@ CASES = [*(("s3", job) for job in JOBS), *((kind, "dynamic, overtaken") for kind
 def test_commits_are_whole_and_a_rerun_is_harmless(serve, driver, tmp_path, kind, job):
     trial = Trial(JOBS[job], StorePlace(open_store(kind, serve)), driver, tmp_path, threads=2)
     sweep_requests(trial, SURVIVED + FATAL, 3)
+
+
+UPKEEP_CASES = [*(("s3", job) for job in UPKEEP), *((kind, "write and expire") for kind in KINDS if kind != "s3")]
+
+
+@pytest.mark.parametrize(("kind", "job"), [UPKEEP_CASES[i - 1] for i in sample(len(UPKEEP_CASES), 3, "upkeep")])
+def test_upkeep_loses_nothing_and_a_rerun_finishes_it(serve, driver, tmp_path, kind, job):
+    trial = UpkeepTrial(UPKEEP[job], StorePlace(open_store(kind, serve)), driver, tmp_path, threads=2)
+    sweep_requests(trial, SURVIVED + FATAL, 2)
 
 
 @pytest.mark.parametrize("kind", KINDS if EFFORT > 1 else ["s3"])
