@@ -83,6 +83,8 @@ test-long: fuzz test-sanitized coverage test-aarch64
 	CPAIMON_FILTERS_PER_TABLE=20 $(PYTHON) -m pytest tests/expr/test_pruned_reads.py
 	scripts/install-packages java
 	CPAIMON_TEST_EFFORT=2 $(PYTHON) -m pytest tests/services/test_real_writers.py
+	CPAIMON_TEST_EFFORT=1000 $(PYTHON) -m pytest tests/services/test_sweep_with_java.py
+	CPAIMON_TEST_EFFORT=50 $(PYTHON) -m pytest tests/write/test_upkeep_races.py
 	$(PYTHON) bench/run-limits memory growth
 
 coverage: test-setup
