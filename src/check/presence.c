@@ -79,6 +79,10 @@ static CP_STATUS judge_file(cp_checker *checker, uint32_t number, const cpaimon_
                             cpaimon_error *error) {
   const cp_needed_file *file = &checker->inventory.files.items[number];
   if (file->real_size < 0) return cp_checker_blame(checker, number, absence, error);
+  if (file->size < 0 && file->real_size == 0) {
+    return cp_checker_condemn(checker, CP_FOUND_SHORT, number, error, "the %s is empty",
+                              file->role);
+  }
   if (file->size < 0 || file->size == file->real_size) return CPAIMON_OK;
   return cp_checker_condemn(checker, file->real_size < file->size ? CP_FOUND_SHORT : CP_FOUND_LONG,
                             number, error, "the %s has %" PRId64 " bytes, but should have %" PRId64,

@@ -16,7 +16,8 @@ enum { ROOTS_AT_ONCE = 256 };
 typedef struct finder {
   cp_branch_check *branch;
   CP_LIST_OF(cp_checked_root) listed;
-  size_t first; /* Of those being read. */
+  size_t first;         /* Of those being read. */
+  int64_t last_file_id; /* Only a catalog's server has later snapshots. */
   bool has_gaps;
   bool is_unfinished; /* Known once there is a gap. */
   cpaimon_error failures[ROOTS_AT_ONCE];
@@ -38,18 +39,20 @@ static CP_STATUS list_root(finder *self, cp_root_kind kind, int64_t id, const ch
 static CP_STATUS list_served(finder *self, int64_t last_listed, cpaimon_error *error) {
   cp_stored_table *table = self->branch->table;
   cpaimon_monitor *monitor = self->branch->checker->monitor;
+  self->last_file_id = last_listed;
   cp_snapshot *snapshot = NULL;
   cpaimon_status status =
       CP_SERVICE_CALL(table->service, latest_snapshot, table->branch, monitor, &snapshot, error);
   if (status == CPAIMON_UNSUPPORTED) return CPAIMON_OK;
-  while (status == CPAIMON_OK && snapshot != NULL) {
+  while (status == CPAIMON_OK && snapshot != NULL && snapshot->id > last_listed) {
     int64_t id = snapshot->id;
-    cp_snapshot_release(snapshot);
-    if (id <= last_listed) break;
-    CP_TRY(list_root(self, CP_ROOT_SNAPSHOT, id, NULL, error));
-    if (id - 1 == last_listed) break;
-    status = cp_snapshot_find(table, id - 1, monitor, &snapshot, error);
+    status = list_root(self, CP_ROOT_SNAPSHOT, id, NULL, error);
+    if (status != CPAIMON_OK) break;
+    self->listed.items[self->listed.count - 1].snapshot = snapshot;
+    snapshot = NULL;
+    if (id - 1 > last_listed) status = cp_snapshot_find(table, id - 1, monitor, &snapshot, error);
   }
+  cp_snapshot_release(snapshot);
   return status;
 }
 
@@ -85,6 +88,8 @@ static CP_STATUS read_root(void *context, size_t index, int worker, cpaimon_erro
   cp_stored_table *table = self->branch->table;
   cpaimon_monitor *monitor = self->branch->checker->monitor;
   cpaimon_error *failure = &self->failures[index];
+  failure->status = CPAIMON_OK;
+  if (root->snapshot != NULL) return CPAIMON_OK;
   failure->status = root->kind == CP_ROOT_TAG
                         ? cp_tag_find(table, root->tag, monitor, &root->snapshot, failure)
                         : (root->kind == CP_ROOT_SNAPSHOT ? cp_snapshot_find : cp_changelog_find)(
@@ -172,6 +177,12 @@ static CP_STATUS find_unfinished(finder *self, bool *out, cpaimon_error *error) 
 static CP_STATUS explain_gap(finder *self, cp_root_kind kind, int64_t first, int64_t last,
                              cpaimon_error *error) {
   cp_branch_check *branch = self->branch;
+  if (kind == CP_ROOT_SNAPSHOT && first > self->last_file_id) {
+    return cp_checker_find(branch->checker, CP_FOUND_UNCHECKED, cp_about(CP_NO_FILE), error,
+                           "snapshots %" PRId64 " to %" PRId64
+                           "%s have no file, and were not checked",
+                           first, last, cp_branch_suffix(branch));
+  }
   if (!self->has_gaps) CP_TRY(find_unfinished(self, &self->is_unfinished, error));
   self->has_gaps = true;
   if (!self->is_unfinished)

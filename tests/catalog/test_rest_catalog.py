@@ -493,3 +493,24 @@ def test_a_diff_compares_only_what_the_rules_show(catalog, filters, masks, expec
     ):
         rows = map(json.loads, lines_of(catalog.options, *words, "--format=jsonl"))
         assert sorted((row["_row_kind"], row["id"]) for row in rows) == expected
+
+
+def test_a_check_takes_the_snapshots_that_only_the_server_has(serve, lake):
+    catalog, orders = Catalog(serve, lake), lake / "shop.db/orders"
+    catalog.replies[f"{ORDERS}/snapshot"] = Reply(200, {"snapshot": {"snapshot": snapshot(3)}})
+    catalog.replies[f"{ORDERS}/snapshots/3"] = Reply(200, {"snapshot": snapshot(3)})
+    (orders / "snapshot/snapshot-3").unlink()
+    table = cpaimon.connect(options=catalog.options).table("shop.orders")
+    report = table.check(deep=True)
+    assert (report.ok, report.snapshots, report.rows_read) == (True, 3, 12)
+    (orders / "manifest" / snapshot(3)["deltaManifestList"]).unlink()
+    assert [(fault.kind, fault.affects[0].first_id) for fault in table.check().faults] == [("lost", 3)]
+
+
+def test_a_check_takes_the_latest_snapshot_from_a_server_that_gives_no_other(serve, lake):
+    catalog = Catalog(serve, lake)
+    catalog.replies[f"{ORDERS}/snapshot"] = Reply(200, {"snapshot": {"snapshot": snapshot(3)}})
+    for id in (2, 3):
+        (lake / f"shop.db/orders/snapshot/snapshot-{id}").unlink()
+    report = cpaimon.connect(options=catalog.options).table("shop.orders").check(deep=True)
+    assert (report.ok, report.snapshots, report.rows_read) == (True, 2, 12)

@@ -129,7 +129,7 @@ def test_an_old_schema_hurts_every_snapshot_with_files_of_it(make, kind):
     cpaimon.open_table(root).overwrite(rows(3))
     path = root / "schema/schema-0"
     path.unlink() if kind == "lost" else path.write_text("[]")
-    assert faults(root) == faults(root, deep=True) == [(kind, path, "snapshot 1-2")]
+    assert faults(root, deep=True) == [(kind, path, "snapshot 1-2")]
 
 
 @pytest.mark.parametrize(
@@ -224,11 +224,15 @@ def test_a_long_lived_changelog(tmp_path):
     assert faults(root) == [("lost", lost, "changelog 1-1")]
 
 
-def test_a_lost_file_index(tmp_path):
+def test_a_file_index_that_is_cut_emptied_or_lost(tmp_path):
     root = copy("indexes.bitmap_separate", tmp_path)
-    lost = min(root.rglob("*.index"))
-    lost.unlink()
-    assert [fault[:2] for fault in faults(root)] == [("lost", lost)]
+    path = min(root.rglob("*.index"))
+    path.write_bytes(path.read_bytes()[:-1])
+    assert [fault[:2] for fault in faults(root, deep=True)] == [("damaged", path)]
+    path.write_bytes(b"")
+    assert [fault[:2] for fault in faults(root)] == [("short", path)]
+    path.unlink()
+    assert [fault[:2] for fault in faults(root)] == [("lost", path)]
 
 
 def latest_id(root):

@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
+#include "base/limits.h"
 #include "check/deep/file_check.h"
+#include "meta/index/file_index.h"
 #include "meta/manifest/decoder.h"
 #include "read/file/compacted_changelog.h"
 
@@ -14,6 +16,8 @@ typedef struct job {
   bool needs_hashes;
   const cp_index_entry *hash_index; /* NULL if its bucket has none. */
   cpaimon_error failure;
+  uint32_t index_file; /* Its file index, or CP_NO_FILE. */
+  cpaimon_error index_failure;
 } job;
 
 /* What a thread keeps from one file to the next. */
@@ -51,6 +55,31 @@ void cp_check_announce_rows(cp_checker *checker) {
   }
 }
 
+static CP_STATUS check_index_bounds(void *context, const cp_file_index_info *info,
+                                    cpaimon_error *error) {
+  const cp_bytes *whole = context;
+  if (info->is_empty || (uint64_t)info->start + info->size <= whole->size) return CPAIMON_OK;
+  return cp_fail(error, CPAIMON_CORRUPT, "it is cut short");
+}
+
+/* No metadata gives the size of a file index, but its own header does. */
+static CP_STATUS check_file_index(const cp_checker *checker, uint32_t file, cpaimon_error *error) {
+  cp_buffer location = {0};
+  uint8_t *data = NULL;
+  size_t size;
+  cpaimon_status status;
+  cp_inventory_locate(&checker->inventory, file, &location);
+  CP_TRY_OR(done, cp_buffer_check(&location, error));
+  CP_TRY_OR(done, cp_io_read_file(checker->table->io, location.data, checker->monitor, &data, &size,
+                                  error));
+  cp_bytes whole = cp_bytes_of(data, size);
+  status = cp_file_index_list(whole, check_index_bounds, &whole, error);
+done:
+  cp_free(data);
+  cp_buffer_destroy(&location);
+  return status;
+}
+
 static CP_STATUS run_job(void *context, size_t index, int worker, cpaimon_error *error) {
   deep_check *self = context;
   job *own = self->order[index];
@@ -64,6 +93,10 @@ static CP_STATUS run_job(void *context, size_t index, int worker, cpaimon_error 
   if (own->needs_hashes && status == CPAIMON_OK) own->check.bucket_hashes = &state->hashes;
   if (!cp_failure_ends_check(status)) status = cp_file_check_run(&own->check, &own->failure);
   own->failure.status = status;
+  if (!cp_failure_ends_check(status) && own->index_file != CP_NO_FILE) {
+    own->index_failure.status =
+        check_file_index(self->branch->checker, own->index_file, &own->index_failure);
+  }
   return cp_failure_ends_check(status) ? cp_fail_from(error, &own->failure) : CPAIMON_OK;
 }
 
@@ -82,6 +115,7 @@ static CP_STATUS report_job(cp_checker *checker, const job *own, cpaimon_error *
     if (flaw != NULL)
       CP_TRY(cp_checker_find(checker, kind, cp_about(own->file), error, "%s", flaw));
   }
+  CP_TRY(cp_checker_blame_contents(checker, own->index_file, &own->index_failure, error));
   return cp_checker_blame_contents(checker, own->file, &own->failure, error);
 }
 
@@ -116,6 +150,19 @@ static CP_STATUS locate(cp_branch_check *branch, job *own, cpaimon_error *error)
   return CPAIMON_OK;
 }
 
+/* Reads leave out one that is too large to hold. */
+static uint32_t find_file_index(const cp_branch_check *branch, const cp_checked_entry *entry) {
+  const cp_inventory *inventory = &branch->checker->inventory;
+  for (uint32_t i = 0; i < entry->companion_count; i++) {
+    uint32_t number = branch->companions.items[entry->first_companion + i];
+    const cp_needed_file *file = &inventory->files.items[number];
+    if (cp_bytes_end_with(cp_inventory_name(inventory, number), ".index") &&
+        cp_file_is_sound(file) && file->real_size <= CP_MAX_METADATA_BYTES)
+      return number;
+  }
+  return CP_NO_FILE;
+}
+
 static CP_STATUS add_job(deep_check *self, const cp_manifest_entry *entry,
                          const cp_checked_entry *checked, bool is_changelog, cpaimon_error *error) {
   cp_branch_check *branch = self->branch;
@@ -130,6 +177,7 @@ static CP_STATUS add_job(deep_check *self, const cp_manifest_entry *entry,
   *own = (job){{branch, *entry, .schema = schema, .is_changelog = is_changelog}, checked->file};
   CP_TRY(cp_record_detach(cp_manifest_entry_layout, &own->check.entry, &own->check.arena, error));
   CP_TRY(locate(branch, own, error));
+  own->index_file = find_file_index(branch, checked);
   const cp_checked_level *level = &branch->levels.items[checked->level];
   if (self->indexes.is_expected && checked->is_in_latest &&
       level->partition != CP_FORMER_PARTITION) {
