@@ -271,6 +271,33 @@ static CP_STATUS complete(branching *self, cpaimon_error *error) {
                  upkeep->table->name, self->branch->name);
 }
 
+static CP_STATUS store(branching *self, const char *tag, int64_t last_schema_id,
+                       cpaimon_error *error) {
+  cp_upkeep *upkeep = self->upkeep;
+  if (tag == self->pin) CP_TRY(cp_tag_pin(upkeep, tag, &self->origin, error));
+  if (cp_upkeep_is_by_server(upkeep))
+    return cp_upkeep_ask_server(
+        upkeep, (cp_history_change){CP_CREATE_BRANCH, self->branch->name, tag}, error);
+  if (self->tree.exists) CP_TRY(delete_folder(self, error)); /* A killed run has left it. */
+  if (tag != NULL) CP_TRY(write_roots(self, tag, error));
+  return copy_schemas(self, last_schema_id, error);
+}
+
+/* As far as it can, even if the call was cancelled. */
+static void take_back(branching *self, bool has_pin) {
+  cp_upkeep *upkeep = self->upkeep;
+  cpaimon_monitor *monitor = upkeep->monitor;
+  upkeep->monitor = NULL;
+  cp_listing_destroy(&self->tree);
+  self->tree = (cp_listing){0};
+  if (!cp_upkeep_is_by_server(upkeep) && cp_io_list_tree(upkeep->table->io, self->branch->folder,
+                                                         NULL, &self->tree, NULL) == CPAIMON_OK) {
+    cp_ignore(delete_folder(self, NULL));
+  }
+  if (has_pin) cp_ignore(cp_tag_unlink(upkeep, self->pin, NULL));
+  upkeep->monitor = monitor;
+}
+
 static CP_STATUS create(branching *self, const char *name, cp_choice choice, bool is_empty,
                         cpaimon_error *error) {
   cp_upkeep *upkeep = self->upkeep;
@@ -291,12 +318,13 @@ static CP_STATUS create(branching *self, const char *name, cp_choice choice, boo
   if (upkeep->is_dry_run) return CPAIMON_OK;
 
   const char *tag = choice.tag != NULL || snapshot == NULL ? choice.tag : self->pin;
-  if (tag == self->pin) CP_TRY(cp_tag_pin(upkeep, tag, &self->origin, error));
-  if (cp_upkeep_is_by_server(upkeep))
-    return cp_upkeep_ask_server(upkeep, (cp_history_change){CP_CREATE_BRANCH, name, tag}, error);
-  if (self->tree.exists) CP_TRY(delete_folder(self, error)); /* A killed run has left it. */
-  if (snapshot != NULL) CP_TRY(write_roots(self, tag, error));
-  return copy_schemas(self, is_chosen && snapshot != NULL ? snapshot->schema_id : INT64_MAX, error);
+  cpaimon_status status =
+      store(self, tag, is_chosen && snapshot != NULL ? snapshot->schema_id : INT64_MAX, error);
+  /* In these two cases the branch may be there, perhaps as another caller's. */
+  bool may_exist = status == CPAIMON_ALREADY_EXISTS ||
+                   (status == CPAIMON_UNKNOWN_OUTCOME && cp_upkeep_is_by_server(upkeep));
+  if (status != CPAIMON_OK && !may_exist) take_back(self, tag == self->pin);
+  return status;
 }
 
 cpaimon_status cp_branch_create(cp_upkeep *upkeep, const char *name, cp_choice choice,

@@ -30,9 +30,10 @@ typedef struct forwarding {
   cp_bytes bytes;
 } forwarding;
 
+/* By its files alone, since a server adds options of its own to a schema. */
 static CP_STATUS read_side(cp_upkeep *upkeep, const char *name, side *out, cpaimon_error *error) {
   CP_TRY(
-      cp_stored_table_open_branch(upkeep->table, name, true, upkeep->monitor, &out->table, error));
+      cp_stored_table_open_branch(upkeep->table, name, false, upkeep->monitor, &out->table, error));
   CP_TRY(cp_branch_describe(upkeep, out->table->branch, &out->branch, error));
   CP_TRY(cp_roots_read(upkeep, out->branch, CP_ROOT_SNAPSHOT, &out->snapshots, error));
   CP_TRY(cp_roots_read(upkeep, out->branch, CP_ROOT_CHANGELOG, &out->changelogs, error));
@@ -269,8 +270,9 @@ static CP_STATUS fast_forward(forwarding *self, const char *name, bool discards_
   cp_upkeep *upkeep = self->upkeep;
   cpaimon_status status = read_side(upkeep, name, &self->theirs, error);
   if (status == CPAIMON_OK) status = read_side(upkeep, upkeep->table->branch, &self->ours, error);
-  /* The server keeps the snapshots to itself, so there is no telling what would be lost. */
-  if (status == CPAIMON_UNSUPPORTED && cp_upkeep_is_by_server(upkeep) && discards_commits) {
+  /* The server keeps the metadata to itself, so there is no telling what would be lost. */
+  if ((status == CPAIMON_UNSUPPORTED || status == CPAIMON_NOT_FOUND) &&
+      cp_upkeep_is_by_server(upkeep) && discards_commits) {
     return upkeep->is_dry_run
                ? CPAIMON_OK
                : cp_upkeep_ask_server(upkeep, (cp_history_change){CP_FAST_FORWARD, name}, error);

@@ -85,6 +85,13 @@ static CP_STATUS fail_no_branch(cp_stored_table *table, cpaimon_monitor *monitor
                                 cpaimon_error *error) {
   cp_names branches = {0};
   cpaimon_status status = cp_stored_table_list_branches(table, monitor, &branches, error);
+  for (size_t i = 0; i < branches.count && status == CPAIMON_OK; i++) {
+    if (strcmp(branches.items[i], table->branch) != 0) continue;
+    status = cp_fail(error, CPAIMON_NOT_FOUND,
+                     "the branch '%s' of table '%s' has no schema: it was only partly created or "
+                     "deleted, so do that again",
+                     table->branch, table->name);
+  }
   if (status == CPAIMON_OK) status = cp_names_add(&branches, "main", error);
   if (status == CPAIMON_OK) {
     status = cp_fail(error, CPAIMON_NOT_FOUND, "table '%s' has no branch '%s'", table->name,

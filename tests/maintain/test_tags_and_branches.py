@@ -77,6 +77,16 @@ def test_a_deleted_branch_leaves_nothing_and_its_name_is_free(create):
         table.delete_branch("dev")
 
 
+def test_a_branch_that_was_cut_short_says_so_and_can_be_made_again(create):
+    table = overwrite(create(), 1)
+    table.create_branch("dev")
+    Path(table.location, "branch/branch-dev/schema/schema-0").unlink()
+    with pytest.raises(cpaimon.NotFoundError, match="only partly created or deleted"):
+        table.scan(branch="dev")
+    overwrite(table, 2).create_branch("dev")
+    assert (snapshots_of(table, branch="dev"), tags_of(table)) == ([2], {"cpaimon-branch-dev": 2})
+
+
 def test_a_fast_forward_brings_rows_tags_and_schemas(create):
     table = overwrite(create(), 1, 2)
     table.create_branch("dev")
