@@ -12,13 +12,13 @@
 /* Words that other tools use for our commands. */
 static const struct {
   const char *word, *command;
-} synonyms[] = {{"list", "ls"},      {"tables", "ls"},   {"databases", "ls"},
-                {"cat", "read"},     {"head", "read"},   {"scan", "read"},
-                {"select", "sql"},   {"query", "sql"},   {"shell", "sql"},
-                {"show", "read"},    {"export", "read"}, {"info", "describe"},
-                {"explain", "plan"}, {"follow", "tail"}, {"history", "snapshots"},
-                {"import", "write"}, {"load", "write"},  {"insert", "write"},
-                {"rename", "alter"}, {"mv", "alter"},    {"rm", "drop"}};
+} synonyms[] = {
+    {"list", "ls"},      {"tables", "ls"},    {"databases", "ls"},      {"cat", "read"},
+    {"head", "read"},    {"scan", "read"},    {"select", "sql"},        {"query", "sql"},
+    {"shell", "sql"},    {"show", "read"},    {"export", "read"},       {"info", "describe"},
+    {"explain", "plan"}, {"follow", "tail"},  {"history", "snapshots"}, {"import", "write"},
+    {"load", "write"},   {"insert", "write"}, {"rename", "alter"},      {"mv", "alter"},
+    {"rm", "drop"},      {"lookup", "get"}};
 
 cpaimon_status require_command(const char *name, const command_spec **out, cpaimon_error *error) {
   *out = find_command(name);
@@ -108,7 +108,7 @@ static size_t arguments_needed(const command_spec *command) {
 
 static STATUS add_operand(invocation *out, const char *word, cpaimon_error *error) {
   if (out->command == NULL) return require_command(word, &out->command, error);
-  if (out->operand != NULL && out->command->takes_files) {
+  if (out->operand != NULL && (out->command->takes_files || out->command->takes_keys)) {
     out->files = (const char **)keep_room((void *)out->files, out->file_count, sizeof *out->files);
     out->files[out->file_count++] = word;
     return CPAIMON_OK;
@@ -162,11 +162,17 @@ static bool is_sql_comment(const char *word) {
          find_flag(keep_format("%.*s", (int)strcspn(word + 2, "="), word + 2)) == FLAG_COUNT;
 }
 
+static bool is_negative_key(const invocation *parsed, const char *word) {
+  return parsed->operand != NULL && parsed->command->takes_keys &&
+         (isdigit((unsigned char)word[1]) || word[1] == '.');
+}
+
 cpaimon_status call_parse(int word_count, char **words, invocation *out, cpaimon_error *error) {
   bool flags_ended = false;
   for (int i = 0; i < word_count; i++) {
     const char *word = words[i];
-    if (flags_ended || word[0] != '-' || word[1] == '\0' || is_sql_comment(word)) {
+    if (flags_ended || word[0] != '-' || word[1] == '\0' || is_sql_comment(word) ||
+        is_negative_key(out, word)) {
       TRY(add_operand(out, word, error));
     } else if (strcmp(word, "--") == 0) {
       flags_ended = true;

@@ -12,7 +12,7 @@ typedef struct given_flag {
 typedef struct invocation {
   const command_spec *command; /* NULL if none was named. */
   const char *operand;
-  const char **files;
+  const char **files; /* Or keys. */
   size_t file_count;
   const char *arguments[2]; /* Those that the command names. */
   size_t argument_count;

@@ -136,6 +136,11 @@ const command_spec commands[] = {
      "cpaimon read shop.orders --columns id,amount --filter 'amount > 100'\n"
      "cpaimon read shop.orders --snapshot 1 --output orders.parquet\n"
      "cpaimon read 'shop.orders$audit_log' -o incremental-between=1,2\n"},
+    {"get", "TABLE", "Print the rows of some primary keys",
+     OPENING | TRAVELLING | LISTING | BIT(COLUMNS) | BIT(STATS), run_get,
+     "cpaimon get shop.orders 3 7 --columns id,amount\n"
+     "seq 100 | cpaimon get shop.orders - --format jsonl\n",
+     .takes_keys = true},
     {"sql", "[QUERY]", "Run SQL in DuckDB, or open its shell", OPENING | LISTING | BIT(LIMIT),
      run_sql,
      "cpaimon sql 'SELECT status, sum(amount) FROM shop.orders GROUP BY ALL'\n"

@@ -119,6 +119,7 @@ typedef struct command_spec {
   const char *examples;
   bool reads_system_table; /* The one that has the command's name. */
   bool takes_files;        /* After its operand. */
+  bool takes_keys;         /* In place of files. */
   const char *arguments;   /* The words that must follow its operand, such as "FROM TO". */
 } command_spec;
 

@@ -6,6 +6,7 @@
 STATUS run_ls(session *run, cpaimon_error *error);
 STATUS run_describe(session *run, cpaimon_error *error);
 STATUS run_read(session *run, cpaimon_error *error);
+STATUS run_get(session *run, cpaimon_error *error);
 STATUS run_count(session *run, cpaimon_error *error);
 STATUS run_plan(session *run, cpaimon_error *error);
 STATUS run_tail(session *run, cpaimon_error *error);

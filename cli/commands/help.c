@@ -14,6 +14,10 @@ static const char query_help[] =
     "QUERY is one or more statements, a .sql file, or - for standard input.\n"
     "Every table is db.name. A branch or a system table needs quotes: db.\"t$files\".\n";
 
+static const char key_help[] =
+    "A KEY of several columns has commas between them, as in eu,7. With - the keys\n"
+    "are the lines of standard input. A key that has no row prints nothing.\n";
+
 static const char file_help[] =
     "FILE is Parquet, ORC, Avro, Arrow, JSON or CSV, perhaps compressed: a path, a\n"
     "URI, or - for standard input.\n";
@@ -67,7 +71,9 @@ static void print_flag(const flag *shown, FILE *out) {
 }
 
 static const char *usage_of(const command_spec *command) {
-  const char *rest = command->takes_files ? "FILE..." : command->arguments;
+  const char *rest = command->takes_files  ? "FILE..."
+                     : command->takes_keys ? "KEY..."
+                                           : command->arguments;
   return keep_format("%s %s%s%s", command->name, command->operand, rest != NULL ? " " : "",
                      rest != NULL ? rest : "");
 }
@@ -109,6 +115,7 @@ void print_help(const command_spec *topic, FILE *out) {
   if (topic->run == run_sql) fprintf(out, "%s\n", query_help);
   if (topic->run == run_diff) fprintf(out, "%s\n", state_help);
   if (topic->takes_files) fprintf(out, "%s\n", file_help);
+  if (topic->takes_keys) fprintf(out, "%s\n", key_help);
   fputs("Flags:\n", out);
   for (flag_id id = 0; id < FLAG_VERSION; id++) {
     flag meant = flag_as_meant(topic, id);

@@ -25,6 +25,7 @@
 #include "cpaimon/engine.h"
 #include "cpaimon/error.h"
 #include "cpaimon/input.h"
+#include "cpaimon/lookup.h"
 #include "cpaimon/maintain.h"
 #include "cpaimon/manifest_cache.h"
 #include "cpaimon/modify.h"

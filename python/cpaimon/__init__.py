@@ -31,6 +31,7 @@ from ._errors import (
     UnreachableError,
     UnsupportedError,
 )
+from ._lookup import Lookup
 from ._plan import Plan, Split
 from ._records import (
     CommitResult,
@@ -72,6 +73,7 @@ __all__ = [
     "Finding",
     "InvalidArgumentError",
     "LimitError",
+    "Lookup",
     "MaintenanceResult",
     "ManifestCacheStats",
     "ModifyResult",

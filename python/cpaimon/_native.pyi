@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any, NewType, TypeAlias
 
 Monitor = NewType("Monitor", object)
@@ -8,6 +9,7 @@ PlanHandle = NewType("PlanHandle", object)
 StreamHandle = NewType("StreamHandle", object)
 WriterHandle = NewType("WriterHandle", object)
 StateFile = NewType("StateFile", object)
+LookupHandle = NewType("LookupHandle", object)
 Reader = NewType("Reader", object)
 
 # Keys and values in turn.
@@ -32,6 +34,12 @@ NativeDefinition: TypeAlias = tuple[
 ]
 # Kind, name, value, Arrow schema, place, neighbor.
 NativeChange: TypeAlias = tuple[int, str | None, str | None, object, int, str | None]
+# Name, kind, precision, scale.
+LookupField: TypeAlias = tuple[str, int, int, int]
+# Name, kind, and what makes its value of an integer.
+LookupColumn: TypeAlias = tuple[str, int, Callable[[int], object] | None]
+# With the fields of the key, and of the rows.
+OpenedLookup: TypeAlias = tuple[LookupHandle, list[LookupField], list[LookupField]]
 
 version: str
 
@@ -48,6 +56,23 @@ def table_arrow_schema(table: TableHandle, /) -> object: ...
 def load_schema(table: TableHandle, id: int, monitor: Monitor, /) -> dict[str, Any]: ...
 def load_snapshot(table: TableHandle, id: int, tag: str | None, monitor: Monitor, /) -> str | None: ...
 def manifest_cache_stats(owner: CatalogHandle | TableHandle, /) -> tuple[int, int, int, int, int, int, int]: ...
+def open_lookup(
+    table: TableHandle,
+    request: NativeRequest,
+    cache_dir: bytes | None,
+    cache_size: int,
+    max_staleness: str,
+    threads: int,
+    memory: int,
+    monitor: Monitor,
+    /,
+) -> OpenedLookup: ...
+def lookup_schema(lookup: LookupHandle, /) -> object: ...
+def lookup_snapshot_id(lookup: LookupHandle, /) -> int: ...
+def lookup_get(lookup: LookupHandle, key: object, columns: tuple[LookupColumn, ...] | None, /) -> Any: ...
+def lookup_get_many(lookup: LookupHandle, keys: tuple[object, ...], /) -> Any: ...
+def lookup_get_arrow(lookup: LookupHandle, schema: object, keys: object, /) -> Any: ...
+def close_lookup(lookup: LookupHandle, /) -> None: ...
 def new_scan(table: TableHandle, request: NativeRequest, monitor: Monitor, /) -> ScanHandle: ...
 def scan_state(scan: ScanHandle, /) -> tuple[int, int, int]: ...
 def scan_schema(scan: ScanHandle, /) -> dict[str, Any]: ...

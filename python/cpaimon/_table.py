@@ -8,6 +8,7 @@ from ._compact import Compaction
 from ._consumers import Consumers
 from ._diff import Comparison
 from ._errors import InvalidArgumentError
+from ._lookup import Lookups
 from ._maintain import Maintenance
 from ._modify import Modification
 from ._records import CommitResult, Field, ManifestCacheStats, Snapshot, TableSchema, make_schema, make_snapshot
@@ -46,7 +47,7 @@ def _reopen(source: TableSource, name: str) -> Table:
     return source.table(name)
 
 
-class Table(Changes, Checking, Compaction, Comparison, Consumers, Maintenance, Modification):
+class Table(Changes, Checking, Compaction, Comparison, Consumers, Lookups, Maintenance, Modification):
     """An open table or system table. Threads may share it, and each scan looks for the latest snapshot anew.
 
     Attributes:

@@ -81,13 +81,17 @@ PyObject *finish_with_handle(cpaimon_status status, handle_kind kind, void *hand
   return unless_interrupted(wrap_handle(kind, handle));
 }
 
-FUNCTION(new_monitor) {
-  if (!PyArg_ParseTuple(arguments, "")) return NULL;
+cpaimon_status create_monitor(cpaimon_monitor **out, cpaimon_error *error) {
   const cpaimon_monitor_options options = {
       .struct_size = sizeof options, .should_cancel = should_cancel, .on_warning = on_warning};
+  return cpaimon_monitor_create(&options, out, error);
+}
+
+FUNCTION(new_monitor) {
+  if (!PyArg_ParseTuple(arguments, "")) return NULL;
   cpaimon_monitor *monitor = NULL;
   cpaimon_error error;
-  cpaimon_status status = cpaimon_monitor_create(&options, &monitor, &error);
+  cpaimon_status status = create_monitor(&monitor, &error);
   return finish_with_handle(status, HANDLE_MONITOR, monitor, &error);
 }
 

@@ -11,7 +11,8 @@
 
 extern PyMethodDef monitor_functions[], table_functions[], scan_functions[], reader_functions[],
     writer_functions[], ddl_functions[], compact_functions[], modify_functions[],
-    maintain_functions[], check_functions[], diff_functions[], consumer_functions[];
+    maintain_functions[], check_functions[], diff_functions[], consumer_functions[],
+    lookup_functions[];
 
 #define WITHOUT_GIL(statement)                  \
   do {                                          \
@@ -47,6 +48,9 @@ int as_writer(PyObject *capsule, void *out);
  */
 int as_request(PyObject *tuple, void *out);
 void free_request(cpaimon_scan_options *request);
+
+/* A monitor that Ctrl-C cancels, and that raises Python's warnings. */
+cpaimon_status create_monitor(cpaimon_monitor **out, cpaimon_error *error);
 
 /* Ending a call. */
 

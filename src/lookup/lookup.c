@@ -16,6 +16,7 @@ struct cpaimon_lookup {
   cpaimon_scan_options request;
   cp_scan *first_scan; /* Owns the row type. */
   const cp_type *key_type;
+  bool is_pinned; /* To a snapshot that the caller chose. */
   int64_t most_stale_nanos;
   cp_block_cache *blocks;
   cpaimon_monitor *background; /* Of the refreshes that no reader waits for. */
@@ -208,8 +209,8 @@ static CP_STATUS open_first_view(cp_lookup *lookup, const cp_lookup_settings *se
   CP_TRY(check_table(lookup, error));
   CP_TRY(keep_columns(lookup, error));
   const cp_branch_scan *scan = lookup->first_scan->result;
-  bool is_pinned = scan->range.is_travel && !scan->config->has_query_auth.value;
-  lookup->most_stale_nanos = is_pinned ? INT64_MAX : settings->most_stale_nanos;
+  lookup->is_pinned = scan->range.is_travel && !scan->config->has_query_auth.value;
+  lookup->most_stale_nanos = lookup->is_pinned ? INT64_MAX : settings->most_stale_nanos;
   note_checked(lookup, began);
   return replace_view(lookup, CP_RETAIN(lookup->first_scan), monitor, error);
 }
@@ -255,6 +256,14 @@ cpaimon_status cp_lookup_cursor_create(cp_lookup *lookup, cp_lookup_cursor **out
   return CPAIMON_OK;
 }
 
+cpaimon_status cp_lookup_cursor_copy(const cp_lookup_cursor *other, cp_lookup_cursor **out,
+                                     cpaimon_error *error) {
+  cp_lookup_cursor *cursor;
+  CP_TRY(cp_lookup_cursor_create(other->lookup, &cursor, error));
+  cpaimon_status status = cp_finder_set_view(&cursor->finder, CP_RETAIN(other->finder.view), error);
+  return CP_HAND_OVER(status, out, cursor, cp_lookup_cursor_destroy(cursor));
+}
+
 void cp_lookup_cursor_destroy(cp_lookup_cursor *cursor) {
   if (cursor == NULL) return;
   cp_finder_destroy(&cursor->finder);
@@ -290,7 +299,7 @@ cpaimon_status cp_lookup_cursor_update(cp_lookup_cursor *cursor, cpaimon_monitor
 
 bool cp_lookup_cursor_catch_up(cp_lookup_cursor *cursor, cpaimon_monitor *monitor) {
   cp_lookup *lookup = cursor->lookup;
-  if (lookup->most_stale_nanos == INT64_MAX || cursor->finder.view == NULL) return false;
+  if (lookup->is_pinned || cursor->finder.view == NULL) return false;
   cp_snapshot_mark mark = cp_snapshot_mark_of(cursor->finder.view->scan->result->snapshot);
   return await_check(lookup, cp_monotonic_nanos(), monitor, NULL) == CPAIMON_OK &&
          take_view(cursor, NULL) == CPAIMON_OK &&

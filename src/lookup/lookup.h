@@ -39,6 +39,9 @@ typedef struct cp_lookup_cursor {
 } cp_lookup_cursor;
 
 CP_STATUS cp_lookup_cursor_create(cp_lookup *lookup, cp_lookup_cursor **out, cpaimon_error *error);
+/* A cursor on the same snapshot, for another thread. `other` has been updated. */
+CP_STATUS cp_lookup_cursor_copy(const cp_lookup_cursor *other, cp_lookup_cursor **out,
+                                cpaimon_error *error);
 /* Accepts NULL. */
 void cp_lookup_cursor_destroy(cp_lookup_cursor *cursor);
 

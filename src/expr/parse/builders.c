@@ -1,5 +1,5 @@
 /* The public functions that build a predicate. Catalogs build their row filters with them too. */
-#include "cpaimon/predicate.h"
+#include "expr/parse/builders.h"
 
 #include <math.h>
 
@@ -134,6 +134,42 @@ static const char *fault_of(cpaimon_literal value) {
   }
   bool has_data = value.private_kind == LITERAL_STRING || value.private_kind == LITERAL_BINARY;
   return has_data && value.private_data == NULL && first > 0 ? "has a size but no data" : NULL;
+}
+
+const char *cp_literal_unpack(const cpaimon_literal *literal, cp_given_value *out) {
+  const uint64_t *words = literal->private_words;
+  int64_t first = (int64_t)words[0];
+  *out = (cp_given_value){CP_GIVEN_SCALAR};
+  cp_scalar *scalar = &out->scalar;
+  switch (literal->private_kind) {
+    case LITERAL_BOOLEAN: *scalar = (cp_scalar){CP_SCALAR_BOOLEAN, 0, {first != 0}}; break;
+    case LITERAL_DECIMAL:
+      *scalar = (cp_scalar){CP_SCALAR_EXACT, literal->private_scale};
+      memcpy(&scalar->unscaled, words, sizeof scalar->unscaled);
+      break;
+    case LITERAL_DOUBLE:
+      scalar->kind = CP_SCALAR_DOUBLE;
+      memcpy(&scalar->real, words, sizeof scalar->real);
+      break;
+    case LITERAL_STRING:
+    case LITERAL_BINARY:
+      out->kind = literal->private_kind == LITERAL_STRING ? CP_GIVEN_TEXT : CP_GIVEN_BYTES;
+      out->bytes = cp_bytes_of(first != 0 ? literal->private_data : "", (size_t)first);
+      break;
+    case LITERAL_DATE:
+      *scalar =
+          (cp_scalar){CP_SCALAR_DATE, .instant = {(int64_t)(int32_t)first * CP_SECONDS_PER_DAY}};
+      break;
+    case LITERAL_TIME:
+      *scalar =
+          (cp_scalar){CP_SCALAR_TIME, .instant = cp_instant_from_ticks(first, CP_NANOS_PER_SECOND)};
+      break;
+    case LITERAL_TIMESTAMP:
+      *scalar = (cp_scalar){CP_SCALAR_TIMESTAMP, .instant = {first, (int32_t)words[1]}};
+      break;
+    default: out->kind = CP_GIVEN_NULL;
+  }
+  return fault_of(*literal);
 }
 
 static cpaimon_predicate *missing(const char *what) {
