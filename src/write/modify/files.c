@@ -202,6 +202,8 @@ static CP_STATUS change_files(bucket_work *self, bool *has_matched, cpaimon_erro
     cp_deletions_drop(self->deletions, file->name);
     CP_TRY(cp_modification_remove(job, file, error));
   }
+  /* Saving frees the vectors. The reads below apply the old ones. */
+  CP_TRY(cp_deletions_save(self->deletions, cp_modification_changes(job), job->monitor, error));
   if (marked_count + rewritten_count == 0) return CPAIMON_OK;
   CP_TRY(cp_rewriter_open(&job->writer->sink, cp_modification_changes(job), job->monitor,
                           &self->rewriter, error));
@@ -225,8 +227,7 @@ cpaimon_status cp_modify_files(cp_modification *job, const cp_target *target,
                                     target->bucket->bucket, partition->indexes,
                                     may_mark ? partition->index_count : 0, &self.deletions, error));
   CP_TRY_OR(done, find_matches(&self, error));
-  CP_TRY_OR(done, change_files(&self, has_matched, error));
-  status = cp_deletions_save(self.deletions, cp_modification_changes(job), job->monitor, error);
+  status = change_files(&self, has_matched, error);
 
 done:
   cp_run_writer_abort(&self.tracked);
