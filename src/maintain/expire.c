@@ -12,7 +12,7 @@
 #include "scan/history/range.h"
 #include "table/selector.h"
 
-enum { READ_AHEAD = 32 };
+enum { READ_AHEAD = 32, MOST_ATTEMPTS = 10 };
 
 /* Which of a list of snapshots or changelogs may go. */
 typedef struct limits {
@@ -153,10 +153,49 @@ static CP_STATUS choose_changelogs(expiry *self, cpaimon_error *error) {
   for (size_t i = 0; i < CP_MIN(self->changelog_count, self->stored_changelogs); i++) {
     CP_TRY(cp_removal_add(&self->removal, changelogs->items[i], CP_RELEASES_DELETED, error));
   }
-  for (size_t i = CP_MAX(self->changelog_count, self->stored_changelogs); i < changelogs->count;
-       i++) {
-    CP_TRY(cp_roots_add(&self->removal.arriving, changelogs->items[i], error));
+  /* Also those that another process has made already, which the survey might not read. */
+  for (size_t i = 0; i < self->snapshot_count && changelogs->count > 0; i++) {
+    cp_root root = self->snapshots.items[i];
+    root.kind = CP_ROOT_CHANGELOG;
+    if (root.id >= changelogs->items[self->changelog_count].id)
+      CP_TRY(cp_roots_add(&self->removal.arriving, root, error));
   }
+  return CPAIMON_OK;
+}
+
+/* Another process may have made the same changelogs and expired them, before we made them again.
+ * The hint alone does not show that, since Java's rollback leaves it too high. */
+static CP_STATUS withdraw_expired(expiry *self, const cp_names *stored, cpaimon_error *error) {
+  cp_upkeep *upkeep = self->upkeep;
+  cp_stored_table *table = upkeep->table;
+  cp_small_file hint = {0};
+  cpaimon_status status =
+      cp_small_file_read(table, upkeep->monitor, &hint, error,
+                         "%s/" CP_CHANGELOG_FOLDER "/EARLIEST", table->branch_root);
+  int64_t earliest_id = cp_hint_parse(&hint), id;
+  CP_TRY(cp_small_file_finish(&hint, status, error));
+  for (size_t i = 0; i < stored->count && earliest_id <= self->latest_id; i++) {
+    if (!cp_parse_int64(cp_bytes_of_text(strrchr(stored->items[i], '-') + 1), &id) ||
+        id >= earliest_id)
+      break;
+    cp_snapshot *snapshot;
+    CP_TRY(cp_snapshot_find(table, id, upkeep->monitor, &snapshot, error));
+    bool is_gone = snapshot == NULL;
+    cp_snapshot_release(snapshot);
+    if (is_gone) CP_TRY(cp_io_delete(table->io, stored->items[i], upkeep->monitor, error));
+  }
+  return CPAIMON_OK;
+}
+
+/* Passes over those that another process has expired already. */
+static CP_STATUS sync_changelogs(cp_upkeep *upkeep, const char *const *locations, size_t count,
+                                 cpaimon_error *error) {
+  cpaimon_status status =
+      cp_io_sync(upkeep->table->io, &(cp_new_files){locations, count, upkeep->table->location},
+                 upkeep->monitor, error);
+  if (status != CPAIMON_NOT_FOUND) return status;
+  for (size_t i = 0; i < count && count > 1; i++)
+    CP_TRY(sync_changelogs(upkeep, locations + i, 1, error));
   return CPAIMON_OK;
 }
 
@@ -182,8 +221,8 @@ static CP_STATUS store_changelogs(expiry *self, cp_names *stored, cpaimon_error 
     CP_TRY(status);
   }
   if (stored->count == 0) return CPAIMON_OK;
-  CP_TRY(cp_io_sync(table->io, &(cp_new_files){stored->items, stored->count, table->location},
-                    upkeep->monitor, error));
+  CP_TRY(sync_changelogs(upkeep, stored->items, stored->count, error));
+  CP_TRY(withdraw_expired(self, stored, error));
   return cp_upkeep_hint(upkeep, CP_CHANGELOG_FOLDER "/LATEST",
                         changelogs->items[changelogs->count - 1].id, error);
 }
@@ -196,6 +235,7 @@ static CP_STATUS check_not_rolled_back(expiry *self, cpaimon_error *error) {
   again.state = CP_ROOT_LISTED;
   CP_TRY(cp_roots_load(self->upkeep, &again, 1, false, error));
   if (cp_roots_are_same(first, &again)) return CPAIMON_OK;
+  self->removal.was_called_off = true;
   return cp_fail(error, CPAIMON_CONFLICT, "table '%s' was expired or rolled back meanwhile",
                  self->upkeep->table->name);
 }
@@ -281,12 +321,23 @@ static CP_STATUS expire(expiry *self, cpaimon_error *error) {
   return cp_removal_run(&self->removal, unlink_roots, self, error);
 }
 
-static CP_STATUS run(expiry self, cpaimon_error *error) {
+static CP_STATUS attempt(expiry self, cpaimon_error *error) {
   cpaimon_status status = expire(&self, error);
   cp_removal_destroy(&self.removal);
   free(self.snapshots.items);
   free(self.changelogs.items);
   return status;
+}
+
+/* Another process's expiry may take files away from under this one, which then starts again. */
+static CP_STATUS run(expiry self, cpaimon_error *error) {
+  for (int attempts = 1;; attempts++) {
+    cpaimon_status status = attempt(self, error);
+    bool may_be_race =
+        status == CPAIMON_NOT_FOUND || (status == CPAIMON_CORRUPT && self.upkeep->is_after_commit);
+    if (attempts >= (status == CPAIMON_CONFLICT ? MOST_ATTEMPTS : may_be_race ? 2 : 1))
+      return status;
+  }
 }
 
 cpaimon_status cp_expire_after_commit(cp_upkeep *upkeep, int64_t snapshot_id,

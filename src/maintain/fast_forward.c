@@ -192,8 +192,8 @@ static CP_STATUS copy_schemas(forwarding *self, cpaimon_error *error) {
                         theirs->table->schema, upkeep->monitor, error);
     if (status != CPAIMON_UNSUPPORTED) CP_TRY(status);
   }
-  for (size_t i = ours->schemas.count;
-       i-- > 0 && ours->schemas.items[i] > theirs->table->schema->id;) {
+  for (size_t i = ours->schemas.count; i-- > 0;) {
+    if (ours->schemas.items[i] <= theirs->table->schema->id) break;
     const char *location = CP_UPKEEP_TEXT(upkeep, error, "%s/" CP_SCHEMA_FOLDER "/schema-%" PRId64,
                                           ours->branch->folder, ours->schemas.items[i]);
     CP_TRY(cp_io_delete(upkeep->table->io, location, upkeep->monitor, error));
@@ -232,8 +232,9 @@ static CP_STATUS change_files(forwarding *self, cpaimon_error *error) {
   cp_removal *removal = &self->removal;
   const cp_roots *snapshots = &self->theirs.snapshots;
   CP_TRY(cp_removal_unlink(removal, CP_ROOT_TAG, error));
-  if (upkeep->report.changelogs > 0) {
+  if (cp_removal_has(removal, CP_ROOT_CHANGELOG)) {
     CP_TRY(cp_upkeep_hint(upkeep, CP_CHANGELOG_FOLDER "/LATEST", 0, error));
+    CP_TRY(cp_upkeep_hint(upkeep, CP_CHANGELOG_FOLDER "/EARLIEST", 0, error));
     CP_TRY(cp_removal_unlink_backwards(removal, CP_ROOT_CHANGELOG, 0, error));
   }
   CP_TRY(cp_upkeep_hint(upkeep, CP_SNAPSHOT_FOLDER "/LATEST", 0, error));

@@ -63,6 +63,17 @@ static CP_STATUS consult_roots(run *self, cpaimon_error *error) {
   return cp_candidates_measure(upkeep, &self->files, false, error);
 }
 
+/* Whether another process has begun to delete the same snapshots, which explains a missing file. */
+static bool has_rival(const run *self) {
+  const cp_roots *roots = &self->removal->departing;
+  for (const cp_root *root = roots->items; root < roots->items + roots->count; root++) {
+    if (root->kind != CP_ROOT_SNAPSHOT) continue;
+    return cp_io_stat(self->upkeep->table->io, root->location, self->upkeep->monitor,
+                      &(cp_file_status){0}, NULL) == CPAIMON_NOT_FOUND;
+  }
+  return true;
+}
+
 static CP_STATUS plan(run *self, cpaimon_error *error) {
   cp_upkeep *upkeep = self->upkeep;
   cpaimon_error missing = {0}, failure;
@@ -81,7 +92,7 @@ static CP_STATUS plan(run *self, cpaimon_error *error) {
       cp_upkeep_is_by_server(upkeep))
     return CPAIMON_OK;
   if (status != CPAIMON_OK) return cp_fail_from(error, &failure);
-  if (is_damaged && !upkeep->is_after_commit) {
+  if (is_damaged && !upkeep->is_after_commit && !has_rival(self)) {
     cp_monitor_warn(upkeep->monitor, "an expiring snapshot had already lost a file: %s",
                     missing.message);
   }
@@ -118,6 +129,18 @@ static CP_STATUS free_files(run *self, cpaimon_error *error) {
                             upkeep->monitor, error);
 }
 
+static CP_STATUS delete_roots(run *self, cp_locked_action unlink, void *context,
+                              cpaimon_error *error) {
+  size_t own = self->journals.count;
+  if (self->frees_files)
+    CP_TRY(cp_journal_write(self->upkeep, &self->files, &self->journals, error));
+  cpaimon_status status = unlink(context, error);
+  if (self->removal->was_called_off && own < self->journals.count) {
+    cp_ignore(cp_io_delete(self->upkeep->table->io, self->journals.items[own], NULL, NULL));
+  }
+  return status;
+}
+
 static CP_STATUS carry_out(run *self, cp_locked_action unlink, void *context,
                            cpaimon_error *error) {
   cp_upkeep *upkeep = self->upkeep;
@@ -125,11 +148,8 @@ static CP_STATUS carry_out(run *self, cp_locked_action unlink, void *context,
   if (status == CPAIMON_CORRUPT || status == CPAIMON_UNSUPPORTED)
     cp_error_prefix(error, "nothing was deleted");
   CP_TRY(status);
+  if (!upkeep->is_dry_run) CP_TRY(delete_roots(self, unlink, context, error));
   CP_TRY(report_roots(self, error));
-  if (!upkeep->is_dry_run) {
-    if (self->frees_files) CP_TRY(cp_journal_write(upkeep, &self->files, &self->journals, error));
-    CP_TRY(unlink(context, error));
-  }
   if (!self->frees_files) return CPAIMON_OK;
   return CP_IN_CONTEXT(free_files(self, error), error,
                        "some unused files are left, for the next run to delete");
@@ -146,6 +166,13 @@ cpaimon_status cp_removal_run(cp_removal *removal, cp_locked_action unlink, void
   cp_interner_destroy(&self.departing);
   cp_names_destroy(&self.journals);
   return status;
+}
+
+bool cp_removal_has(const cp_removal *removal, cp_root_kind kind) {
+  for (size_t i = 0; i < removal->departing.count; i++) {
+    if (removal->departing.items[i].kind == kind) return true;
+  }
+  return false;
 }
 
 static CP_STATUS list_locations(const cp_removal *removal, cp_root_kind kind, cp_names *out,

@@ -20,6 +20,8 @@ typedef struct cp_removal {
   cp_roots arriving;
   /* If departing roots are damaged, they go all the same, and their files are left as orphans. */
   bool allows_damage;
+  /* Step 3 sets this if it fails before it has changed anything. */
+  bool was_called_off;
 } cp_removal;
 
 /* Adds a root that departs, with the data files to take from it. */
@@ -33,6 +35,8 @@ CP_STATUS cp_removal_add_tail(cp_removal *removal, const cp_root *roots, size_t 
  * deleted. Unless it is after a commit, this also finishes what killed runs have left. */
 CP_STATUS cp_removal_run(cp_removal *removal, cp_locked_action unlink, void *context,
                          cpaimon_error *error);
+/* Whether a root of this kind departs. */
+bool cp_removal_has(const cp_removal *removal, cp_root_kind kind);
 /* For step 3: deletes the departing roots of one kind. */
 CP_STATUS cp_removal_unlink(const cp_removal *removal, cp_root_kind kind, cpaimon_error *error);
 /* The same, one by one from the newest, so that the branch only ever moves back. It leaves those up

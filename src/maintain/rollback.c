@@ -125,10 +125,11 @@ static CP_STATUS write_hints(rollback *self, cpaimon_error *error) {
 static CP_STATUS change_files(rollback *self, cpaimon_error *error) {
   cp_upkeep *upkeep = self->upkeep;
   cp_removal *removal = &self->removal;
-  bool pins = self->origin.tag == NULL && upkeep->report.snapshots > 0;
+  bool pins = self->origin.tag == NULL && cp_removal_has(removal, CP_ROOT_SNAPSHOT);
   if (pins) CP_TRY(cp_tag_pin(upkeep, self->pin, &self->origin, error));
-  if (upkeep->report.changelogs > 0) {
+  if (cp_removal_has(removal, CP_ROOT_CHANGELOG)) {
     CP_TRY(cp_upkeep_hint(upkeep, CP_CHANGELOG_FOLDER "/LATEST", 0, error));
+    CP_TRY(cp_upkeep_hint(upkeep, CP_CHANGELOG_FOLDER "/EARLIEST", 0, error));
     CP_TRY(cp_removal_unlink_backwards(removal, CP_ROOT_CHANGELOG, 0, error));
   }
   /* Java trusts the hint, even if its snapshot is gone. Without one, every reader lists. */

@@ -1,5 +1,7 @@
+import contextlib
 import shutil
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -81,6 +83,16 @@ def test_commits_expire_by_the_options_unless_write_only(create):
     assert snapshots_of(table) == [3, 4, 5, 6]
     table.expire_snapshots()
     assert snapshots_of(table) == [5, 6]
+
+
+def test_an_open_writer_keeps_what_the_table_has_since_been_told_to(create):
+    table = create(TWO)
+    with table.writer() as writer:
+        cpaimon.open_table(table.location).set_options({"snapshot.num-retained.max": 4})
+        for number in range(5):
+            writer.write([{"id": number}])
+            writer.commit()
+    assert snapshots_of(table) == [2, 3, 4, 5]
 
 
 def test_an_open_table_expires_once_the_time_has_come(create):
@@ -273,3 +285,24 @@ def test_the_command_says_what_went_and_why_no_more_did(create):
     assert "--keep" in failure(2, "expire", table.location, "--keep", 0, CPAIMON_WAREHOUSE="")
     assert "did you mean" in failure(2, *words, "-o", "snapshot.num-retaned.max=1", CPAIMON_WAREHOUSE="")
     assert "system table" in failure(2, "expire", f"{table.location}$files", CPAIMON_WAREHOUSE="")
+
+
+@pytest.mark.parametrize("options", [{}, {"changelog.num-retained.max": 12}])
+def test_writers_that_all_expire_lose_nothing(create, options):
+    table = create(options | TWO | {"bucket": 1, "manifest.merge-min-count": 3}, ["id"])
+
+    def write(first):
+        own = cpaimon.open_table(table.location)
+        for id in range(first, first + 25):
+            # So short a history can expire under a slow commit, which then cannot tell its outcome.
+            for _ in range(9):
+                with contextlib.suppress(cpaimon.UnknownOutcomeError):
+                    own.write([{"id": id}])
+                    break
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(write, (0, 25, 50)))
+    table.expire_snapshots()
+    assert (rows_of(table), table.check().faults) == ([(id, None) for id in range(75)], [])
+    streamed = table.stream(start="earliest", until="latest").to_reader().read_all()
+    assert streamed.num_rows >= (3 if options else 1)

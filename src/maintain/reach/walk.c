@@ -17,9 +17,11 @@ bool cp_root_keeps_list(const cp_root *root, int list) {
   return root->kind != CP_ROOT_CHANGELOG || root->branch->streams_deltas;
 }
 
-/* A changelog lacks the other lists if the table had a changelog producer at the time. */
-static bool may_lack(const cp_root *root, int list) {
-  return list == CP_CHANGELOG_LIST ? root->may_lack_changelog : root->kind == CP_ROOT_CHANGELOG;
+/* A changelog lacks the other lists if the table had a changelog producer at the time. It lacks its
+ * own for a moment if two expiries cross, and none of its files is at stake after a commit. */
+static bool may_lack(const cp_upkeep *upkeep, const cp_root *root, int list) {
+  if (root->kind != CP_ROOT_CHANGELOG) return list == CP_CHANGELOG_LIST && root->may_lack_changelog;
+  return list != CP_CHANGELOG_LIST || upkeep->is_after_commit || root->releases != 0;
 }
 
 static CP_STATUS read_apart(walk *self, size_t first, const cp_manifest_name *names, size_t count,
@@ -36,7 +38,7 @@ static CP_STATUS read_apart(walk *self, size_t first, const cp_manifest_name *na
     if (status == CPAIMON_OK) continue;
     cp_error_prefix(&failure, "%s", self->window.roots[root].location);
     if (status != CPAIMON_NOT_FOUND) return cp_fail_from(error, &failure);
-    if (missing->status == CPAIMON_OK && !may_lack(&self->window.roots[root], which))
+    if (missing->status == CPAIMON_OK && !may_lack(self->upkeep, &self->window.roots[root], which))
       *missing = failure;
   }
   return CPAIMON_OK;

@@ -115,3 +115,14 @@ cpaimon_status cp_upkeep_options_check(const cp_options *given, cpaimon_error *e
   }
   return CPAIMON_OK;
 }
+
+cpaimon_status cp_options_rebase(const cp_options *used, const cp_options *old,
+                                 const cp_options *newest, cp_options *out, cpaimon_error *error) {
+  CP_TRY(cp_options_set_all(out, newest->items, newest->count, error));
+  for (size_t i = 0; i < used->count; i++) {
+    cpaimon_option option = used->items[i];
+    if (!cp_options_is(old, option.key, option.value))
+      CP_TRY(cp_options_set(out, option.key, option.value, error));
+  }
+  return CPAIMON_OK;
+}

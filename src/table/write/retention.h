@@ -48,3 +48,6 @@ CP_STATUS cp_retention_parse(const cp_config *config, cp_retention *out, cpaimon
 bool cp_config_is_write_only(const cp_config *config);
 /* Refuses a caller's option that has no bearing on upkeep. */
 CP_STATUS cp_upkeep_options_check(const cp_options *given, cpaimon_error *error);
+/* Fills the zeroed `out` with `newest`, under those of `used` that a caller had laid over `old`. */
+CP_STATUS cp_options_rebase(const cp_options *used, const cp_options *old, const cp_options *newest,
+                            cp_options *out, cpaimon_error *error);
