@@ -67,7 +67,8 @@ def plain_key(key: Any, fields: Sequence[LookupField]) -> tuple[object, ...]:
             raise InvalidArgumentError(f"the key lacks the column {missing[0]!r}")
         values = [key[name] for name in names]
     else:
-        values = list(key) if isinstance(key, (tuple, list)) or getattr(key, "ndim", 0) == 1 else [key]
+        is_sequence = isinstance(key, (tuple, list)) or (hasattr(key, "dtype") and key.ndim == 1)
+        values = list(key) if is_sequence else [key]
     if len(values) != len(names):
         have = f"{len(names)} column{'s' * (len(names) != 1)} ({', '.join(names)})"
         given = "1 value was" if len(values) == 1 else f"{len(values)} values were"

@@ -1,5 +1,6 @@
 #include "lookup/finder.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/containers/array.h"
@@ -62,14 +63,26 @@ cpaimon_status cp_finder_set_view(cp_finder *finder, cp_lookup_view *view, cpaim
   return status;
 }
 
-/* A value without a known hash may stand for several stored ones, which only a filter matches. */
-bool cp_finder_takes(const cp_finder *finder, const cp_value *key) {
+/* Files order such a column by the milliseconds that a read drops. */
+static bool is_whole_seconds(const cp_type *type) {
+  return cp_type_is_timestamp(type) && type->precision == 0;
+}
+
+cp_finder_reach cp_finder_reach_of(const cp_finder *finder, const cp_value *key) {
   const cp_lookup_view *view = finder->view;
-  for (size_t i = 0; view->plan != NULL && i < view->key->child_count; i++) {
-    if (!key[i].is_null && !cp_has_known_hash(view->key->children[i].type, &key[i], false))
-      return false;
+  if (view->plan == NULL) return CP_FINDS_NEVER;
+  cp_finder_reach reach = CP_FINDS_ALWAYS;
+  for (size_t i = 0; i < view->key->child_count; i++) {
+    const cp_type *type = view->key->children[i].type;
+    if (key[i].is_null || cp_has_known_hash(type, &key[i], view->bucketing.is_orc)) continue;
+    /* What ORC has altered may lie outside the range of keys that the manifest gives its file. */
+    if (view->bucketing.is_orc) return CP_FINDS_NEVER;
+    if (is_whole_seconds(type) &&
+        (key[i].integer > INT64_MAX / 1000 || key[i].integer < INT64_MIN / 1000))
+      return CP_FINDS_NEVER;
+    reach = CP_FINDS_EXACT_MATCH;
   }
-  return view->plan != NULL;
+  return reach;
 }
 
 typedef struct search {
@@ -150,10 +163,13 @@ static CP_STATUS search_bucket(search *self, cp_lookup_bucket *bucket, cp_vector
 }
 
 static CP_STATUS encode(const cp_lookup_view *view, const cp_value *key, cp_field_positions columns,
-                        cp_buffer *out, cpaimon_error *error) {
+                        int64_t ticks_per_second, cp_buffer *out, cpaimon_error *error) {
   cp_buffer_truncate(out, 0);
   for (size_t i = 0; i < columns.count; i++) {
-    cp_key_bytes_add(out, view->key->children[columns.items[i]].type, &key[columns.items[i]]);
+    const cp_type *type = view->key->children[columns.items[i]].type;
+    cp_value value = key[columns.items[i]];
+    if (!value.is_null && is_whole_seconds(type)) value.integer *= ticks_per_second;
+    cp_key_bytes_add(out, type, &value);
   }
   return cp_buffer_check(out, error);
 }
@@ -164,8 +180,9 @@ static bool hash_bucket_key(cp_finder *finder, const cp_value *key, int64_t *out
   if (view->bucketing.key == NULL) return false;
   for (size_t i = 0; i < view->bucket_key.count; i++) {
     const cp_value *value = &key[view->bucket_key.items[i]];
+    /* An exact match has the value's own bytes, unless it is a NaN. */
     if (value->is_null ||
-        !cp_has_known_hash(view->bucketing.key->children[i].type, value, view->bucketing.is_orc))
+        (cp_type_is_float(view->bucketing.key->children[i].type) && isnan(value->real)))
       return false;
     finder->bucket_key[i] = *value;
   }
@@ -182,10 +199,10 @@ cpaimon_status cp_finder_find(cp_finder *finder, cp_block_reader *blocks, const 
                               cpaimon_monitor *monitor, cp_vector *out, cpaimon_error *error) {
   const cp_lookup_view *view = finder->view;
   size_t number, length = out->length;
-  CP_TRY(encode(view, key, view->partition_key, &finder->key, error));
+  CP_TRY(encode(view, key, view->partition_key, 1, &finder->key, error));
   if (!cp_interner_find(&view->partition_keys, cp_buffer_bytes(&finder->key), &number))
     return CPAIMON_OK;
-  CP_TRY(encode(view, key, view->sort_key, &finder->key, error));
+  CP_TRY(encode(view, key, view->sort_key, 1000, &finder->key, error));
   cp_bytes bytes = cp_buffer_bytes(&finder->key);
   search self = {finder, {view, NULL, blocks, monitor}, {bytes, cp_key_bytes_hash(bytes)}};
   int64_t hash = 0;

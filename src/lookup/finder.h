@@ -31,8 +31,15 @@ typedef struct cp_finder {
 CP_STATUS cp_finder_set_view(cp_finder *finder, cp_lookup_view *view, cpaimon_error *error);
 void cp_finder_destroy(cp_finder *finder);
 
-/* Whether the view's files can tell the row of this key, which has a value for each key column. */
-bool cp_finder_takes(const cp_finder *finder, const cp_value *key);
+typedef enum cp_finder_reach {
+  CP_FINDS_ALWAYS,
+  /* The key may also stand for stored ones with other bytes, which only a filter matches. */
+  CP_FINDS_EXACT_MATCH,
+  CP_FINDS_NEVER
+} cp_finder_reach;
+
+/* What the view's files can tell of this key, which has a value for each key column. */
+cp_finder_reach cp_finder_reach_of(const cp_finder *finder, const cp_value *key);
 /* Appends the key's row, if it has one, to a batch of the scan's output. */
 CP_STATUS cp_finder_find(cp_finder *finder, cp_block_reader *blocks, const cp_value *key,
                          cpaimon_monitor *monitor, cp_vector *out, cpaimon_error *error);

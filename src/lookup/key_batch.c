@@ -10,6 +10,7 @@ enum {
   SOLO_NANOS = 2000000, /* A batch that ends sooner gains too little from waking other threads. */
   PIECES_PER_THREAD = 16,
   MOST_PIECE_KEYS = 1024,
+  THREAD_BYTES = 8 << 20, /* About what deriving a block takes. */
   MOST_CATCH_UPS = 8
 };
 
@@ -49,8 +50,11 @@ static CP_STATUS find_piece(void *context, size_t piece, int worker, cpaimon_err
 }
 
 static CP_STATUS share_rest(batch *self, cp_vector *out, cpaimon_error *error) {
-  cp_pool *pool = cp_read_spec_of(self->leader->finder.view->scan->result).runtime->pool;
-  size_t threads = (size_t)cp_pool_threads(pool), left = self->keys->count - self->first;
+  const cp_runtime *runtime = cp_read_spec_of(self->leader->finder.view->scan->result).runtime;
+  size_t threads = CP_MIN((size_t)cp_pool_threads(runtime->pool),
+                          CP_MAX(runtime->memory_limit / THREAD_BYTES, 1U));
+  cp_pool *pool = CP_TRY_ALLOC(cp_pool_create_view(runtime->pool, (int)threads), error);
+  size_t left = self->keys->count - self->first;
   self->piece_keys = CP_MIN(left / (threads * PIECES_PER_THREAD) + 1, (size_t)MOST_PIECE_KEYS);
   size_t count = (left + self->piece_keys - 1) / self->piece_keys;
   self->pieces = calloc(count, sizeof *self->pieces);
@@ -66,6 +70,7 @@ static CP_STATUS share_rest(batch *self, cp_vector *out, cpaimon_error *error) {
   }
   for (size_t i = 0; self->cursors != NULL && i < threads; i++)
     cp_lookup_cursor_destroy(self->cursors[i]);
+  cp_pool_destroy(pool);
   free(self->pieces);
   free((void *)self->cursors);
   return status;

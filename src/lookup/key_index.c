@@ -7,9 +7,7 @@
 enum { STRETCH_ROWS = 1 << 14, POSITION_BITS = 15, POSITION_MASK = (1 << POSITION_BITS) - 1 };
 static const uint64_t DIRECTORY_NUMBER = UINT64_MAX;
 
-static const cp_type *key_type(const cp_file_search *search) {
-  return search->view->context.spec.schema->key_type;
-}
+static const cp_type *key_type(const cp_file_search *search) { return search->view->ordered_key; }
 
 /* The directory is the first keys, and then the offset of each one's end. It is empty for a file
  * whose keys do not rise, as some writers leave them. */

@@ -61,6 +61,27 @@ static bool is_unchanged(const cp_lookup_view *view, const cp_scan *scan) {
          cp_snapshot_has_mark(new->snapshot, cp_snapshot_mark_of(old->snapshot));
 }
 
+static CP_STATUS fail_changed(const cp_lookup *lookup, const char *change, cpaimon_error *error) {
+  return cp_fail(error, CPAIMON_CONFLICT,
+                 "since the lookup was opened, a column of table '%s' %s; open it again",
+                 lookup->table->name, change);
+}
+
+/* Whether the table is still there, after a scan of the lookup's columns found something missing.
+ */
+static bool lacks_a_column(const cp_lookup *lookup, cpaimon_monitor *monitor) {
+  cpaimon_scan_options request = lookup->request;
+  request.column_count = 0;
+  cp_scan *scan = NULL, *again = NULL;
+  bool lacks = cp_scan_create(lookup->table, &request, false, monitor, &scan, NULL) == CPAIMON_OK;
+  request.column_count = lookup->request.column_count;
+  request.option_count = 0;
+  lacks = lacks && cp_scan_derive(scan, &request, monitor, &again, NULL) == CPAIMON_NOT_FOUND;
+  cp_scan_release(again);
+  cp_scan_release(scan);
+  return lacks;
+}
+
 static CP_STATUS replace_view(cp_lookup *lookup, cp_scan *scan, cpaimon_monitor *monitor,
                               cpaimon_error *error) {
   cp_lookup_view *view;
@@ -68,10 +89,7 @@ static CP_STATUS replace_view(cp_lookup *lookup, cp_scan *scan, cpaimon_monitor 
   if (!has_types(scan->result->output, cp_lookup_row_type(lookup)) ||
       !has_types(view->key, lookup->key_type)) {
     cp_lookup_view_release(view);
-    return cp_fail(
-        error, CPAIMON_CONFLICT,
-        "a column of table '%s' has another type than when the lookup was opened; open it again",
-        lookup->table->name);
+    return fail_changed(lookup, "has another type", error);
   }
   cp_lock(&lookup->lock);
   cp_lookup_view *old = lookup->view;
@@ -92,6 +110,8 @@ static CP_STATUS refresh(cp_lookup *lookup, cpaimon_monitor *monitor, cpaimon_er
     cp_scan_release(scan);
   } else if (status == CPAIMON_OK) {
     status = replace_view(lookup, scan, monitor, error);
+  } else if (status == CPAIMON_NOT_FOUND && lacks_a_column(lookup, monitor)) {
+    status = fail_changed(lookup, "has been dropped or renamed", error);
   }
   if (status == CPAIMON_OK) {
     note_checked(lookup, began);
@@ -316,11 +336,14 @@ cpaimon_status cp_lookup_cursor_find(cp_lookup_cursor *cursor, const cp_value *k
                                      cpaimon_monitor *monitor, cp_vector *out,
                                      cpaimon_error *error) {
   cp_finder *finder = &cursor->finder;
-  if (!cp_finder_takes(finder, key))
-    return cp_lookup_by_scan(finder->view, &cursor->lookup->request, key, monitor, out, error);
-  cpaimon_status status = cp_finder_find(finder, &cursor->blocks, key, monitor, out, error);
-  cp_block_unpin(&cursor->blocks);
-  /* A failure may leave its buffers marked, or its columns of unequal lengths. */
-  if (status != CPAIMON_OK) cursor->view_number = 0;
-  return status;
+  cp_finder_reach reach = cp_finder_reach_of(finder, key);
+  size_t length = out->length;
+  if (reach != CP_FINDS_NEVER) {
+    cpaimon_status status = cp_finder_find(finder, &cursor->blocks, key, monitor, out, error);
+    cp_block_unpin(&cursor->blocks);
+    /* A failure may leave its buffers marked, or its columns of unequal lengths. */
+    if (status != CPAIMON_OK) cursor->view_number = 0;
+    if (status != CPAIMON_OK || reach == CP_FINDS_ALWAYS || out->length > length) return status;
+  }
+  return cp_lookup_by_scan(finder->view, &cursor->lookup->request, key, monitor, out, error);
 }

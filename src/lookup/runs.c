@@ -22,7 +22,7 @@ static CP_STATUS keep_text(layout *self, cp_bytes *out, cpaimon_error *error) {
 }
 
 static CP_STATUS keep_key(layout *self, cp_bytes serialized, cp_bytes *out, cpaimon_error *error) {
-  const cp_type *key = self->view->scan->result->schema->key_type;
+  const cp_type *key = self->view->ordered_key;
   CP_TRY(cp_key_bytes_add_serialized(&self->text, key, serialized, NULL, key->child_count, error));
   return keep_text(self, out, error);
 }

@@ -33,6 +33,8 @@ static CP_STATUS describe_records(cp_lookup_view *view, cpaimon_error *error) {
     }
   }
   view->record = CP_TRY_ALLOC(cp_type_row(&view->arena, fields, count, false), error);
+  view->ordered_key =
+      CP_TRY_ALLOC(cp_type_row(&view->arena, fields, merge->key_count, false), error);
   memcpy(fields, row->children, row->child_count * sizeof *fields);
   fields[row->child_count] = *cp_sequence_number_field();
   fields[row->child_count + 1] = *cp_value_kind_field();
@@ -85,7 +87,7 @@ static CP_STATUS describe_columns(cp_lookup_view *view, cpaimon_error *error) {
   CP_TRY(cp_read_context_init(&view->context, &spec, NULL, error));
   CP_TRY(cp_merge_columns_init(&view->merge, &view->context, error));
   CP_TRY(describe_records(view, error));
-  CP_TRY(sign(view, schema->key_type, &view->key_signature, error));
+  CP_TRY(sign(view, view->ordered_key, &view->key_signature, error));
   CP_TRY(sign(view, view->record, &view->record_signature, error));
   CP_TRY(find_in_key(view, schema->key_type, &view->sort_key, error));
   CP_TRY(find_in_key(view, schema->partition_type, &view->partition_key, error));

@@ -64,8 +64,9 @@ typedef struct cp_lookup_view {
   /* What is kept of a record: the merge's order fields, its sequence number, its kind, and then the
    * other columns that the result is made from. */
   const cp_type *record;
-  const cp_type *stored_row; /* All that can be read from a file. */
-  cp_bytes key_signature;    /* These two say what blocks depend on beside their file. */
+  const cp_type *ordered_key; /* Its first columns: the sort key, as files are ordered by it. */
+  const cp_type *stored_row;  /* All that can be read from a file. */
+  cp_bytes key_signature;     /* These two say what blocks depend on beside their file. */
   cp_bytes record_signature;
 
   /* Positions in `key`. */

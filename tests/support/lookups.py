@@ -8,18 +8,24 @@ from support.differences import rows_of
 
 def check_lookup(lookup, scanned, other_keys=()):
     """`scanned` has the key's columns and the lookup's. `other_keys` are tables of keys that it may lack."""
-    key_names, names = lookup.primary_keys, lookup.schema.names
-    rows_by_key = defaultdict(list)
-    for key, row in zip(rows_of(scanned, key_names), rows_of(scanned, names), strict=True):
-        rows_by_key[key].append(row)
+    key_names, expected = lookup.primary_keys, scanned.select(lookup.schema.names)
+    positions = defaultdict(list)
+    for at, key in enumerate(rows_of(scanned, key_names)):
+        positions[key].append(at)
     for keys in [scanned, *other_keys]:
         found = lookup.get_many(keys)
         found.validate(full=True)
-        assert found.schema == scanned.select(names).schema
-        wanted = [rows_by_key[key] for key in rows_of(keys, key_names) if key in rows_by_key]
+        assert found.schema == expected.schema
+        if keys is scanned and found.equals(expected):
+            continue
+        wanted = [positions[key] for key in rows_of(keys, key_names) if key in positions]
         assert found.num_rows == len(wanted)
-        # A table whose writer erred may have a key twice.
-        assert [(row, rows) for row, rows in zip(rows_of(found, names), wanted, strict=True) if row not in rows] == []
+        if found.equals(expected.take(pa.array([choices[0] for choices in wanted], pa.int64()))):
+            continue
+        # NaN equals nothing, and a table whose writer erred may have a key twice.
+        rows = rows_of(expected, expected.schema.names)
+        for row, choices in zip(rows_of(found, expected.schema.names), wanted, strict=True):
+            assert row in [rows[at] for at in choices]
 
 
 def plain_rows(table):
