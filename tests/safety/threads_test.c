@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "support/check.h"
+#include "support/lookups.h"
 #include "support/mirror.h"
 #include "support/reads.h"
 
@@ -83,6 +84,54 @@ TEST(scans_share_a_remote_catalog) {
   test_mirror_destroy(&mirror);
 }
 
+typedef struct seeker {
+  pthread_t thread;
+  cpaimon_lookup_cursor *cursor;
+  const test_keys *keys;
+  size_t mistakes;
+} seeker;
+
+static void *use_lookup(void *context) {
+  seeker *self = context;
+  for (int turn = 0; turn < 30; turn++)
+    self->mistakes += test_keys_look_up(self->keys, self->cursor, NULL) != CPAIMON_OK;
+  cpaimon_lookup_cursor_release(self->cursor);
+  return NULL;
+}
+
+/* The last thread to end frees the lookup. */
+static void share_lookup(cpaimon_catalog *catalog, const char *name, int64_t memory_limit) {
+  cpaimon_lookup_options options = {sizeof options, .max_staleness = "2 ms",
+                                    .memory_limit = memory_limit};
+  cpaimon_table *table;
+  cpaimon_lookup *lookup;
+  test_keys keys;
+  assert_ok(cpaimon_catalog_open_table(catalog, name, NULL, &table, &test_error));
+  assert_ok(test_keys_read(table, &keys, &test_error));
+  assert_ok(cpaimon_table_lookup(table, &options, NULL, &lookup, &test_error));
+  seeker seekers[USERS];
+  for (seeker *each = seekers; each < seekers + USERS; each++) {
+    *each = (seeker){.keys = &keys};
+    assert_ok(cpaimon_lookup_cursor_create(lookup, &each->cursor, &test_error));
+    assert_int_equal(pthread_create(&each->thread, NULL, use_lookup, each), 0);
+  }
+  cpaimon_lookup_release(lookup);
+  cpaimon_table_release(table);
+  for (size_t i = 0; i < USERS; i++) pthread_join(seekers[i].thread, NULL);
+  for (size_t i = 0; i < USERS; i++) assert_int_equal(seekers[i].mistakes, 0);
+  test_keys_release(&keys);
+}
+
+TEST(threads_share_a_lookup) {
+  cpaimon_catalog_options options = {sizeof options, .threads = 4};
+  cpaimon_catalog *catalog;
+  assert_ok(cpaimon_catalog_open(test_warehouse(), &options, NULL, &catalog, &test_error));
+  share_lookup(catalog, "deletion_vectors.key32", 0);
+  share_lookup(catalog, "merge.newest_wins", 2000); /* Blocks go to disk, and evict each other. */
+  share_lookup(catalog, "history.fallback_key_table", 0); /* Each refresh replaces the view. */
+  cpaimon_catalog_release(catalog);
+}
+
 static void *cancel(void *monitor) {
   cpaimon_monitor_cancel(monitor);
   return NULL;
@@ -120,6 +169,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(scans_share_a_local_catalog),
       cmocka_unit_test(scans_share_a_remote_catalog),
+      cmocka_unit_test(threads_share_a_lookup),
       cmocka_unit_test(a_cancelled_read_fails_and_its_batches_outlive_everything),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
