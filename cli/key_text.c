@@ -122,8 +122,9 @@ bool is_key_header(const char *text, const cpaimon_type *type) {
     if (!take_field(&copy, ",", &name) || name.text == NULL ||
         name.size != strlen(name_at(type, i)) ||
         strncasecmp(name.text, name_at(type, i), name.size) != 0 ||
-        *copy++ != (i + 1 < width ? ',' : '\0'))
+        *copy != (i + 1 < width ? ',' : '\0'))
       return false;
+    copy++;
     could_be_key &= kind_at(type, i) == CPAIMON_CHAR || kind_at(type, i) == CPAIMON_VARCHAR;
   }
   return !could_be_key;

@@ -10,14 +10,14 @@ PLATFORM = SOURCES / "base/platform"
 
 # Functions of the C library that only compute, or allocate.
 PLAIN_FUNCTIONS = re.compile(
-    r"""malloc|calloc|realloc|free|abs|llabs|bsearch|qsort|qsort_r|v?snprintf|bcmp|stpcpy
+    r"""malloc|aligned_alloc|calloc|realloc|free|abs|llabs|bsearch|qsort|qsort_r|v?snprintf|bcmp|stpcpy
     |mem(chr|cmp|cpy|mem|move|rchr|set)
     |str(casestr|chr|chrnul|cmp|cpy|cspn|dup|error_r|len|ncmp|nlen|pbrk|rchr|sep|spn|str|tod|tof|tok_r|tol|toll|toull)
     |(ceil|fabs|floor|ldexp|log|pow|round|trunc)f?
     |newlocale|uselocale|wcwidth|__errno_location|__assert_fail""",
     re.VERBOSE,
 )
-OWN_AND_LINKED = re.compile(r"(cp|cpaimon|json|ZSTD|LZ4F?|libdeflate|crc32)_\w+")
+OWN_AND_LINKED = re.compile(r"(cp|cpaimon|json|ZSTD|LZ4F?|libdeflate|crc32|crc64)_\w+")
 # What compilers add: wide arithmetic, thread-local variables, hardening and instrumentation.
 COMPILER_SUPPORT = re.compile(
     r"__\w+[sdt][if][234]?|__tls_get_addr|_GLOBAL_OFFSET_TABLE_|__stack_chk_\w+|__(\w+san|sanitizer|gcov|aarch64)_\w+"

@@ -31,9 +31,9 @@ typedef struct getter {
 } getter;
 
 static void *grown(void *items, size_t size) {
-  items = realloc(items, size);
-  if (items == NULL) exit_out_of_memory();
-  return items;
+  void *larger = realloc(items, size);
+  if (larger == NULL) exit_out_of_memory();
+  return larger;
 }
 
 static STATUS add_key(getter *self, char *text, cpaimon_error *error) {

@@ -10,7 +10,7 @@ from ._request import Request, import_schema, table_options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Callable, Iterable, Mapping
     from datetime import date, datetime, timedelta
     from typing import Any
 
@@ -58,7 +58,7 @@ class Lookup:
         self._handle, key_fields, fields = opened
         self._schema: pa.Schema | None = None
         self._columns = flat_columns(fields)
-        self._plain_key = lambda key: plain_key(key, key_fields)
+        self._plain_key: Callable[[object], tuple[object, ...]] = lambda key: plain_key(key, key_fields)
         self.primary_keys = [field[0] for field in key_fields]
 
     @property

@@ -50,9 +50,9 @@ def _plain_value(value: Any, field: LookupField) -> object:
         return str(number) if number.is_finite() else float("nan" if number.is_nan() else number)
     if isinstance(value, date) and kind in (_DATE, _TIMESTAMP, _TIMESTAMP_LTZ):
         # Old offsets have seconds, which a timestamp's text cannot.
-        offset = value.utcoffset() if isinstance(value, datetime) else None
-        has_seconds = isinstance(value, datetime) and offset is not None and offset.seconds % 60 != 0
-        return (value.astimezone(timezone.utc) if has_seconds else value).isoformat()  # type: ignore[attr-defined]
+        if isinstance(value, datetime) and (offset := value.utcoffset()) and offset.seconds % 60 != 0:
+            value = value.astimezone(timezone.utc)
+        return value.isoformat()
     if isinstance(value, time) and kind == _TIME:
         return value.isoformat()
     if isinstance(value, UUID) and kind in _STRINGS + _BINARIES:

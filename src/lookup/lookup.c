@@ -56,8 +56,7 @@ static bool has_types(const cp_type *row, const cp_type *promised) {
 
 static bool is_unchanged(const cp_lookup_view *view, const cp_scan *scan) {
   const cp_branch_scan *old = view->scan->result, *new = scan->result;
-  return view->plan != NULL && scan->rules.filter == NULL && scan->rules.mask_count == 0 &&
-         old->schema->id == new->schema->id &&
+  return view->plan != NULL && !cp_lookup_needs_scans(scan) && old->schema->id == new->schema->id &&
          cp_snapshot_has_mark(new->snapshot, cp_snapshot_mark_of(old->snapshot));
 }
 
@@ -100,9 +99,7 @@ static CP_STATUS replace_view(cp_lookup *lookup, cp_scan *scan, cpaimon_monitor 
   return CPAIMON_OK;
 }
 
-/* The caller is the refresher, and is no longer afterwards. */
-static CP_STATUS refresh(cp_lookup *lookup, cpaimon_monitor *monitor, cpaimon_error *error) {
-  int64_t began = cp_monotonic_nanos();
+static CP_STATUS follow_table(cp_lookup *lookup, cpaimon_monitor *monitor, cpaimon_error *error) {
   cp_scan *scan;
   cpaimon_status status =
       cp_scan_create(lookup->table, &lookup->request, false, monitor, &scan, error);
@@ -113,6 +110,14 @@ static CP_STATUS refresh(cp_lookup *lookup, cpaimon_monitor *monitor, cpaimon_er
   } else if (status == CPAIMON_NOT_FOUND && lacks_a_column(lookup, monitor)) {
     status = fail_changed(lookup, "has been dropped or renamed", error);
   }
+  return status;
+}
+
+/* The caller is the refresher, and is no longer afterwards. */
+static CP_STATUS refresh(cp_lookup *lookup, cpaimon_monitor *monitor, cpaimon_error *error) {
+  int64_t began = cp_monotonic_nanos();
+  cpaimon_status status = lookup->is_pinned ? cp_scan_confirm(lookup->first_scan, monitor, error)
+                                            : follow_table(lookup, monitor, error);
   if (status == CPAIMON_OK) {
     note_checked(lookup, began);
   } else { /* The reader that finds the view too old will try again, and get the error. */
@@ -229,8 +234,10 @@ static CP_STATUS open_first_view(cp_lookup *lookup, const cp_lookup_settings *se
   CP_TRY(check_table(lookup, error));
   CP_TRY(keep_columns(lookup, error));
   const cp_branch_scan *scan = lookup->first_scan->result;
-  lookup->is_pinned = scan->range.is_travel && !scan->config->has_query_auth.value;
-  lookup->most_stale_nanos = lookup->is_pinned ? INT64_MAX : settings->most_stale_nanos;
+  lookup->is_pinned = scan->range.is_travel;
+  /* A catalog's server may impose rules on any snapshot, at any time. */
+  bool is_settled = lookup->is_pinned && scan->table->service == NULL;
+  lookup->most_stale_nanos = is_settled ? INT64_MAX : settings->most_stale_nanos;
   note_checked(lookup, began);
   return replace_view(lookup, CP_RETAIN(lookup->first_scan), monitor, error);
 }

@@ -4,15 +4,27 @@
 
 #include "lookup/key_bytes.h"
 #include "meta/field_list.h"
+#include "query/access.h"
 #include "read/file/record_fields.h"
 #include "scan/plan/plan_layout.h"
 #include "scan/prune/buckets.h"
 
-/* Whether a key's row can be other than the merge of its records in one branch's sorted files. */
-static bool needs_scans(const cp_scan *scan) {
+/* The catalog has been asked only about the columns that the scan uses. */
+static bool has_unauthorized_key(const cp_branch_scan *scan) {
+  if (cp_access_check_unrestricted(scan, "", NULL) == CPAIMON_OK) return false;
+  cp_field_positions keys = scan->schema->primary_keys;
+  for (size_t i = 0; i < keys.count; i++) {
+    int32_t position = cp_type_find_id(scan->row, scan->schema->row->children[keys.items[i]].id);
+    if (position < 0 || !cp_branch_scan_uses(scan, (size_t)position)) return true;
+  }
+  return false;
+}
+
+bool cp_lookup_needs_scans(const cp_scan *scan) {
   const cp_config *config = scan->result->config;
   return scan->fallback != NULL || scan->rules.filter != NULL || scan->rules.mask_count > 0 ||
-         config->is_clustered.value || config->merges_postponed.value;
+         config->is_clustered.value || config->merges_postponed.value ||
+         has_unauthorized_key(scan->result);
 }
 
 /* Columns. */
@@ -164,7 +176,7 @@ static CP_STATUS fill_view(cp_lookup_view *view, cpaimon_monitor *monitor, cpaim
   const cp_schema *schema = view->scan->result->schema;
   view->key =
       CP_TRY_ALLOC(cp_row_of_fields(&view->arena, schema->row, schema->primary_keys), error);
-  if (needs_scans(view->scan)) return CPAIMON_OK;
+  if (cp_lookup_needs_scans(view->scan)) return CPAIMON_OK;
   view->scan->result->tests_placement = true;
   CP_TRY(cp_scan_plan(view->scan, monitor, &view->plan, error));
   CP_TRY(describe_columns(view, error));

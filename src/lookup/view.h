@@ -81,6 +81,9 @@ typedef struct cp_lookup_view {
   size_t bucket_count;
 } cp_lookup_view;
 
+/* Whether a key's row can be other than the merge of its records in one branch's sorted files. */
+bool cp_lookup_needs_scans(const cp_scan *scan);
+
 /* Takes `scan`, even on failure. It is of a key table, and is not shared yet. */
 CP_STATUS cp_lookup_view_create(cp_scan *scan, cpaimon_monitor *monitor, cp_lookup_view **out,
                                 cpaimon_error *error);

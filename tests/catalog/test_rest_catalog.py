@@ -392,6 +392,23 @@ def test_an_open_table_learns_of_rules_and_a_stream_stops_when_they_change(catal
             next(iter(stream))
 
 
+def test_an_open_lookup_learns_of_rules(catalog):
+    table = cpaimon.connect(options=catalog.options).table("shop.orders")
+    lookup, pinned = (table.lookup(["id", "item"], max_staleness=0, snapshot=snapshot) for snapshot in (None, 1))
+    assert lookup.get(2) == pinned.get(2) == {"id": 2, "item": "coffee beans"}
+    impose(catalog, leaf("id", "EQUAL", 1), item={"name": "CONCAT", "inputs": ["***"]})
+    assert lookup.get_many([1, 2]).to_pylist() == [{"id": 1, "item": "***"}]
+    with pytest.raises(cpaimon.UnsupportedError, match="have changed"):
+        pinned.get(2)
+
+
+def test_a_lookup_needs_the_right_to_its_key(catalog):
+    impose(catalog)
+    lookup = cpaimon.connect(options=catalog.options).table("shop.orders").lookup(["item"])
+    assert lookup.get(2) == {"item": "coffee beans"}
+    assert json.loads(catalog.requests_to("/auth")[-1].body) == {"select": ["id", "item"]}
+
+
 @pytest.mark.parametrize("code", [502, 503])
 def test_a_stream_waits_for_a_catalog_that_is_down(catalog, code):
     table = cpaimon.connect(options=catalog.options | {"http.max-retries": "0"}).table("shop.orders")

@@ -14,3 +14,7 @@ foreach(source ${targets})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE fuzz_support)
 endforeach()
+# This one's parser is the command's.
+target_sources(key_text_fuzzer PRIVATE
+  ../../cli/key_text.c ../../cli/support.c ../../cli/text.c ../../common/failure.c ../../common/trim.c)
+target_include_directories(key_text_fuzzer PRIVATE ../../cli ../../common)

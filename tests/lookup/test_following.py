@@ -197,7 +197,17 @@ def test_a_lost_file_is_an_error(create):
     [file] = Path(table.location).rglob("data-*")
     file.unlink()
     with pytest.raises(cpaimon.NotFoundError, match=file.name):
-        table.lookup().get(1)
+        table.lookup(options={"scan.ignore-lost-files": True}).get(1)
+
+
+def test_a_dropped_table_gives_no_more_rows(create):
+    table = create()
+    write(table, "v")
+    lookup = table.lookup(max_staleness=0)
+    assert lookup.get(1)["v"] == "v"
+    cpaimon.drop_table(table.location)
+    with pytest.raises(cpaimon.NotFoundError):
+        lookup.get(1)
 
 
 def test_a_snapshot_id_that_is_used_again(create):
