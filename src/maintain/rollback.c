@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/text/text.h"
 #include "maintain/consumers.h"
 #include "maintain/reach/usage.h"
 #include "meta/folders.h"
@@ -142,6 +143,16 @@ static CP_STATUS change_files(rollback *self, cpaimon_error *error) {
   return cp_tag_unlink(upkeep, self->pin, error);
 }
 
+/* A branch may share files with the target, which a tag must still keep from Java's expiry. */
+static CP_STATUS move_branch_tags(rollback *self, cpaimon_error *error) {
+  const cp_roots *gone = &self->removal.departing;
+  for (const cp_root *root = gone->items; root < gone->items + gone->count; root++) {
+    if (root->kind != CP_ROOT_TAG || !cp_starts_with(root->name, CP_BRANCH_TAG_PREFIX)) continue;
+    CP_TRY(cp_tag_pin(self->upkeep, root->name, &(cp_origin){self->origin.snapshot}, error));
+  }
+  return CPAIMON_OK;
+}
+
 static CP_STATUS change(void *context, cpaimon_error *error) {
   rollback *self = context;
   cp_upkeep *upkeep = self->upkeep;
@@ -152,6 +163,7 @@ static CP_STATUS change(void *context, cpaimon_error *error) {
                    error)
              : change_files(self, error));
   cp_upkeep_forget_notes(upkeep);
+  CP_TRY(move_branch_tags(self, error));
   return cp_consumers_rewind(upkeep->table, self->target.id + 1, upkeep->monitor, error);
 }
 

@@ -126,6 +126,13 @@ def test_a_rollback_deletes_what_came_later_but_for_what_a_branch_has(create):
     assert column_of(table, "consumers", "next_snapshot_id") == [3]
 
 
+def test_a_branch_keeps_a_tag_in_a_table_that_is_rolled_back_past_it(create):
+    table = overwrite(create(), 1, 2)
+    table.create_branch("dev")
+    table.rollback(1)
+    assert (tags_of(table), rows_of(table, branch="dev")) == ({"cpaimon-branch-dev": 1}, [(0, 2)])
+
+
 def test_a_rollback_restores_an_expired_snapshot_from_its_tag(create):
     table = overwrite(create(), 1, 2, 3, 4)
     table.create_tag("two", 2, retain="1d")
