@@ -38,7 +38,10 @@ cpaimon_status cp_data_file_locate(const cp_file_places *places, const cp_manife
 cpaimon_status cp_index_file_locate(const cp_file_places *places, const cp_index_entry *entry,
                                     cp_buffer *out, cpaimon_error *error) {
   if (entry->external_path.size > 0) return add_external(entry->external_path, out, error);
-  if (CP_TRY_OPTION(places->config->keeps_indexes_with_data, error)) {
+  /* A global index of row ids is never in a bucket's directory. */
+  bool is_of_row_ids = places->config->tracks_rows.value &&
+                       !cp_bytes_equal(entry->index_type, cp_bytes_of_text("DELETION_VECTORS"));
+  if (CP_TRY_OPTION(places->config->keeps_indexes_with_data, error) && !is_of_row_ids) {
     CP_TRY(add_bucket_directory(places, entry->partition, entry->bucket, out, error));
   } else {
     cp_buffer_format(out, "%s/index/", places->table->location);
