@@ -19,7 +19,7 @@ CPAIMON_API const cpaimon_split *cpaimon_plan_split(const cpaimon_plan *plan, si
 typedef struct cpaimon_plan_step {
   size_t struct_size;
   const char *name; /**< Such as "partition" or "file statistics". */
-  const char *unit; /**< "manifests" or "files". */
+  const char *unit; /**< "manifests", "files" or "rows". */
   int64_t examined;
   int64_t pruned;
 } cpaimon_plan_step;

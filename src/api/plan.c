@@ -13,6 +13,7 @@ static const char *const step_names[CP_STEP_COUNT] = {
     [CP_STEP_KEY_RANGE] = "key range",
     [CP_STEP_STATISTICS] = "file statistics",
     [CP_STEP_FILE_INDEX] = "file index",
+    [CP_STEP_GLOBAL_INDEX] = "global index",
     [CP_STEP_LIMIT] = "limit",
 };
 
@@ -29,9 +30,7 @@ static int64_t pruned_by(const cp_plan_counts *counts, size_t step) {
   return CP_MAX(counts->pruned[step], 0);
 }
 
-bool cpaimon_plan_step_at(const cpaimon_plan *plan, size_t index, cpaimon_plan_step *out) {
-  if (index >= CP_STEP_COUNT) return false;
-  const cp_plan_counts *counts = &plan->counts;
+static cpaimon_plan_step describe_step(const cp_plan_counts *counts, size_t index) {
   cpaimon_plan_step step = {sizeof step, step_names[index], "manifests", counts->manifests,
                             pruned_by(counts, index)};
   if (index != CP_STEP_MANIFESTS) {
@@ -40,6 +39,21 @@ bool cpaimon_plan_step_at(const cpaimon_plan *plan, size_t index, cpaimon_plan_s
     for (size_t later = index; later < CP_STEP_COUNT; later++) {
       step.examined += pruned_by(counts, later);
     }
+  }
+  return step;
+}
+
+/* Global indexes are two steps, of files and of rows, or none if they had no part in the plan. */
+bool cpaimon_plan_step_at(const cpaimon_plan *plan, size_t index, cpaimon_plan_step *out) {
+  const cp_plan_counts *counts = &plan->counts;
+  bool has_indexes = counts->indexed_rows != 0;
+  if (index >= (has_indexes ? CP_STEP_COUNT + 1 : CP_STEP_COUNT - 1)) return false;
+  cpaimon_plan_step step = {sizeof step, "global index rows", "rows", counts->indexed_rows,
+                            counts->pruned_rows};
+  if (!has_indexes) {
+    step = describe_step(counts, index + (index >= CP_STEP_GLOBAL_INDEX));
+  } else if (index != CP_STEP_GLOBAL_INDEX + 1) {
+    step = describe_step(counts, index - (index > CP_STEP_GLOBAL_INDEX));
   }
   cp_versioned_write(&step, sizeof step, out);
   return true;

@@ -41,6 +41,9 @@ typedef struct cp_data_file {
    * vector in the other of two snapshots that are compared. */
   const cp_deletion_file *only_deleted;
   const uint64_t *only_rows; /* Unless NULL, a bit for each row, set for those that are read. */
+  /* From global indexes: see meta/global_index/candidates.h. Empty if there are none. The first
+   * file of a data-evolution group has those of the group. */
+  cp_bytes candidates;
 } cp_data_file;
 
 /* Whether the name is a blob or vector file's, which holds a column apart from the row's others. */

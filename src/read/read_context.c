@@ -29,6 +29,9 @@ cpaimon_status cp_read_context_init(cp_read_context *out, const cp_read_spec *sp
   out->ignores_lost_files = CP_TRY_OPTION(spec->config->ignores_lost_files, error);
   out->ignores_corrupt_files = CP_TRY_OPTION(spec->config->ignores_corrupt_files, error);
   out->orders_by_snapshot = CP_TRY_OPTION(spec->config->orders_by_snapshot, error);
+  if (spec->filter != NULL && spec->config->uses_global_indexes.value) {
+    out->filter_digest = CP_TRY_ALLOC(CP_ARENA_NEW(&out->arena, _Atomic uint64_t, 1), error);
+  }
   CP_TRY(choose_wanted(out, error));
   return cp_conditions_create(&out->arena, spec, &out->conditions, error);
 }

@@ -17,6 +17,8 @@ typedef struct cp_read_context {
   bool shows_kinds;   /* Whether +I must be told from +U. */
   bool reads_before;  /* Of a CP_SPLIT_DIFF, the first side is read, and not the second. */
 
+  /* The filter's cp_candidates_digest, or 0 until a file needs it. NULL if none may be used. */
+  _Atomic uint64_t *filter_digest;
   bool uses_file_indexes;
   bool ignores_lost_files;
   bool ignores_corrupt_files;

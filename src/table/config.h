@@ -91,6 +91,7 @@ typedef enum { CP_KEYS_AS_JSON, CP_KEYS_AS_JAVA } cp_key_spelling;
   X(SIZE, split_target_size, "source.split.target-size", 128 << 20) \
   X(SIZE, split_open_file_cost, "source.split.open-file-cost", 4 << 20) \
   X(FLAG, splits_by_blob_size, "blob.split-by-file-size", false) \
+  X(FLAG, uses_global_indexes, "global-index.enabled", true) \
   X(FLAG, uses_sidecars, "manifest.sidecar.enabled", true) \
   X(FLAG, allows_external_paths, "scan.external-paths.enabled", true) \
   X(INTEGER, manifest_cache_snapshots, "scan.manifest-entry-cache.max-snapshots", 0) \

@@ -191,12 +191,15 @@ void cp_roaring_write(const uint32_t *values, size_t count, cp_buffer *out) {
 void cp_roaring_write_bits(const uint64_t *words, size_t word_count, cp_buffer *out) {
   bitmap_parts parts = {0};
   for (size_t at = 0; at < word_count; at += CP_ROARING_WORDS) {
+    size_t count = CP_MIN(word_count - at, (size_t)CP_ROARING_WORDS);
+    uint64_t any = 0;
+    for (size_t i = 0; i < count; i++) any |= words[at + i];
+    if (any == 0) continue;
     uint64_t span[CP_ROARING_WORDS] = {0};
-    cp_copy(span, words + at, CP_MIN(word_count - at, (size_t)CP_ROARING_WORDS) * sizeof *span);
+    cp_copy(span, words + at, count * sizeof *span);
     cp_roaring_container bitset = {CP_ROARING_BITSET, 0, cp_bytes_of(span, sizeof span)};
     for (size_t i = 0; i < CP_ROARING_WORDS; i++)
       bitset.cardinality += (uint32_t)__builtin_popcountll(span[i]);
-    if (bitset.cardinality == 0) continue;
     add_union(&parts, (uint32_t)(at / CP_ROARING_WORDS), &bitset, &(cp_roaring_container){0});
   }
   join_parts(&parts, out);

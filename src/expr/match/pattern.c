@@ -2,6 +2,7 @@
  * earliest place, which leaves the most for the rest, so no choice is ever taken back. */
 #include "expr/match/pattern.h"
 
+#include "base/containers/interner.h"
 #include "base/text/letter_case.h"
 #include "column/text/characters.h"
 
@@ -188,4 +189,13 @@ bool cp_pattern_matches(const cp_pattern *pattern, cp_bytes text) {
     at = (i < last ? match_from : match_last)(&pattern->pieces[i], text, at);
   }
   return at == text.size;
+}
+
+uint64_t cp_pattern_digest(const cp_pattern *pattern) {
+  uint64_t digest = pattern->ignores_case;
+  for (size_t i = 0; i < pattern->piece_count; i++) {
+    const uint64_t pair[] = {digest, cp_hash_bytes(pattern->pieces[i].text)};
+    digest = cp_hash_bytes(cp_bytes_of(pair, sizeof pair));
+  }
+  return digest;
 }

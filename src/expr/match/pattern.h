@@ -23,6 +23,8 @@ CP_STATUS cp_pattern_compile(cp_arena *arena, cp_bytes text, const cp_bytes *esc
                              bool ignores_case, cp_pattern *out, cpaimon_error *error);
 
 bool cp_pattern_matches(const cp_pattern *pattern, cp_bytes text);
+/* Equal only for patterns that match the same texts. */
+uint64_t cp_pattern_digest(const cp_pattern *pattern);
 
 static inline bool cp_pattern_has_prefix(const cp_pattern *pattern, cp_bytes text) {
   return text.size >= pattern->prefix.size &&

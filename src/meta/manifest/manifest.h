@@ -119,7 +119,7 @@ typedef struct cp_manifest_entry {
   cp_bytes external_path;
   int64_t first_row_id;
   cp_encoded_list written_columns;          /* Null means all. */
-  cp_encoded_list written_column_sequences; /* Only carried over when manifests are merged. */
+  cp_encoded_list written_column_sequences; /* When each column last got new values. */
 } cp_manifest_entry;
 
 /* Fails unless the bucket, schema id and level fit 32 bits, and no size or count is negative. */

@@ -214,6 +214,10 @@ static CP_STATUS open_members(cp_evolution_group *group, const cp_split_context 
     member->file->meta.deletions = member == base ? deletions : NULL;
     member->file->meta.only_deleted = member == base ? only_deleted : NULL;
   }
+  for (size_t i = 0; i < group->count; i++) {
+    cp_bytes candidates = group->members[i].meta.candidates;
+    if (candidates.size > 0) base->file->meta.candidates = candidates;
+  }
   group->base = base;
   group->parts.file = base->file;
   return limit_pruning(group, error);

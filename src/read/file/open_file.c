@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "meta/global_index/candidates.h"
 #include "meta/index/deletion_vector.h"
 #include "meta/index/file_index.h"
 #include "meta/schema/field_mapping.h"
@@ -35,6 +36,7 @@ cpaimon_status cp_open_file_create(const cp_split_context *split_context, size_t
   /* Statistics know nothing of the columns that a read adds. */
   file->prunable = split_context->read_context->spec.schema->row;
   file->meta = cp_split_file(split_context->split, position);
+  file->heeds_candidates = index_scopes & CP_ON_VALUES;
   file->index_scopes =
       split_context->read_context->uses_file_indexes ? index_scopes & ~CP_ON_KINDS : 0;
 
@@ -170,6 +172,32 @@ done:
   cp_source_close(file->index_source);
   file->index_source = NULL;
   return status;
+}
+
+/* Keeps the rows that the plan's global indexes left, if they were asked about this read's filter.
+ */
+static CP_STATUS apply_candidates(cp_open_file *file, bool *may_match, cpaimon_error *error) {
+  const cp_read_context *context = file->split_context.read_context;
+  if (file->meta.candidates.size == 0 || !file->heeds_candidates ||
+      context->filter_digest == NULL || file->meta.rows > most_unconfirmed_rows) {
+    return CPAIMON_OK;
+  }
+  if (*context->filter_digest == 0)
+    *context->filter_digest = cp_candidates_digest(context->spec.filter);
+  cp_roaring rows;
+  if (!cp_candidates_open(file->meta.candidates, *context->filter_digest, file->meta.rows, &rows)) {
+    return CPAIMON_OK;
+  }
+  *may_match = rows.cardinality > 0;
+  if (!*may_match) return CPAIMON_OK;
+  size_t count = (size_t)file->meta.rows;
+  uint64_t *bits =
+      CP_TRY_ALLOC(cp_alloc_zeroed(context->memory, cp_bits_words(count), sizeof *bits), error);
+  cp_roaring_set_bits(rows, bits);
+  if (file->live != NULL) cp_bits_and(bits, file->live, count);
+  cp_free(file->live);
+  file->live = bits;
+  return CPAIMON_OK;
 }
 
 static cp_cache_key footer_key(const cp_open_file *file) {
@@ -330,6 +358,7 @@ static CP_STATUS advance(cp_open_file *file, cp_waker waker, cpaimon_error *erro
       is_ready(file->only_deleted_source, waker) && is_ready(file->deletion_source, waker)) {
     bool may_match;
     CP_TRY(apply_index(file, &may_match, error));
+    if (may_match) CP_TRY(apply_candidates(file, &may_match, error));
     if (may_match && file->meta.only_deleted != NULL) {
       CP_TRY(keep_only_deleted(file, &may_match, error));
     }

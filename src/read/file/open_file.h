@@ -14,7 +14,8 @@ typedef struct cp_open_file {
   cp_data_file meta;
   const char *location;
   const cp_format *format;
-  int index_scopes; /* Which conditions the file index may answer. */
+  bool heeds_candidates; /* Its rows are not merged, so the whole filter may drop them. */
+  int index_scopes;      /* Which conditions the file index may answer. */
   /* A ROW of the top-level fields for which the file's statistics and indexes may drop rows. */
   const cp_type *prunable;
   /* A part may become several segments, so progress is counted for the whole file instead. */

@@ -15,6 +15,11 @@ struct cp_deletion_index {
     size_t count;
     size_t capacity;
   } places;
+  struct {
+    const cp_index_entry **items;
+    size_t count;
+    size_t capacity;
+  } global_files;
 };
 
 static CP_STATUS make_key(cp_bytes partition, int64_t bucket, cp_bytes data_file,
@@ -29,6 +34,11 @@ static CP_STATUS make_key(cp_bytes partition, int64_t bucket, cp_bytes data_file
 
 static CP_STATUS add_file(cp_deletion_index *index, const cp_index_entry *file, cp_buffer *scratch,
                           cpaimon_error *error) {
+  if (cp_bytes_equal(file->index_type, cp_bytes_of_text("btree")) ||
+      cp_bytes_equal(file->index_type, cp_bytes_of_text("bitmap"))) {
+    CP_TRY(CP_LIST_MAKE_ROOM(&index->global_files, error));
+    index->global_files.items[index->global_files.count++] = file;
+  }
   if (!cp_bytes_equal(file->index_type, cp_bytes_of_text("DELETION_VECTORS"))) return CPAIMON_OK;
   for (size_t i = 0; i < file->range_count; i++) {
     const cp_deletion_range *range = &file->ranges[i];
@@ -69,13 +79,21 @@ void cp_deletion_index_release(cp_deletion_index *index) {
   cp_index_manifest_destroy(&index->manifest);
   cp_interner_destroy(&index->keys);
   free(index->places.items);
+  free((void *)index->global_files.items);
   free(index);
 }
 
 size_t cp_deletion_index_footprint(const cp_deletion_index *index) {
   if (index == NULL) return 0;
   return index->manifest.arena.total + index->manifest.capacity * sizeof(cp_index_entry) +
-         cp_interner_footprint(&index->keys) + index->places.capacity * sizeof(cp_deletion_place);
+         cp_interner_footprint(&index->keys) + index->places.capacity * sizeof(cp_deletion_place) +
+         index->global_files.capacity * sizeof(cp_index_entry *);
+}
+
+const cp_index_entry *const *cp_deletion_index_global_files(const cp_deletion_index *index,
+                                                            size_t *count) {
+  *count = index->global_files.count;
+  return index->global_files.items;
 }
 
 cpaimon_status cp_deletion_index_find(const cp_deletion_index *index, cp_bytes partition,

@@ -1,4 +1,5 @@
-/* A snapshot's deletion vectors, by data file. Immutable; threads may share it. */
+/* A snapshot's deletion vectors, by data file, and the rest of its index manifest. Immutable;
+ * threads may share it. */
 #pragma once
 
 #include "meta/manifest/manifest.h"
@@ -13,6 +14,10 @@ CP_STATUS cp_deletion_index_load(cp_stored_table *table, const cp_snapshot *snap
 cp_deletion_index *cp_deletion_index_retain(cp_deletion_index *index);
 void cp_deletion_index_release(cp_deletion_index *index);
 size_t cp_deletion_index_footprint(const cp_deletion_index *index);
+
+/* The files of BTree and bitmap global indexes. Borrowed from the index. */
+const cp_index_entry *const *cp_deletion_index_global_files(const cp_deletion_index *index,
+                                                            size_t *count);
 
 /* Where a deletion vector lies in its index file. Borrowed from the index. */
 typedef struct cp_deletion_place {

@@ -1,11 +1,12 @@
 /* After the members come the size of the identity; the identity, which is the name and any extras;
- * the other numbers; the keys; any written columns; and any statistics. */
+ * the other numbers; the keys; any written columns, and their sequence numbers; and any statistics.
+ */
 #include "scan/manifests/record.h"
 
 #include "base/containers/interner.h"
 #include "base/varint.h"
 
-enum { MOST_VARINTS = 16, IDENTITY_SIZE_BYTES = sizeof(uint32_t) };
+enum { MOST_VARINTS = 18, IDENTITY_SIZE_BYTES = sizeof(uint32_t) };
 
 /* CP_ABSENT wraps round to 0, which takes one byte. */
 static inline uint8_t *put_number(uint8_t *at, int64_t number) {
@@ -85,7 +86,7 @@ const cp_file_record *cp_file_record_pack_delete(cp_slab *slab, const cp_manifes
 const cp_file_record *cp_file_record_pack(cp_slab *slab, const cp_manifest_entry *entry,
                                           cp_stats_models *models) {
   size_t bound = identity_bound(entry) + entry->min_key.size + entry->max_key.size +
-                 entry->written_columns.bytes.size;
+                 entry->written_columns.bytes.size + entry->written_column_sequences.bytes.size;
   if (models != NULL) bound += cp_packed_stats_bound(entry);
   cp_file_record *record = cp_slab_reserve(slab, bound);
   if (record == NULL) return NULL;
@@ -104,6 +105,11 @@ const cp_file_record *cp_file_record_pack(cp_slab *slab, const cp_manifest_entry
     record->flags |= CP_RECORD_NAMES_COLUMNS;
     at = put_bytes(at, entry->written_columns.bytes);
     *at++ = (uint8_t)entry->written_columns.null_branch;
+  }
+  if (entry->written_column_sequences.bytes.size > 0) {
+    record->flags |= CP_RECORD_DATES_COLUMNS;
+    at = put_bytes(at, entry->written_column_sequences.bytes);
+    *at++ = (uint8_t)entry->written_column_sequences.null_branch;
   }
   if (models != NULL && (at = cp_stats_pack(models, entry, at)) == NULL) return NULL;
   return end_record(slab, record, at);
@@ -144,6 +150,10 @@ const uint8_t *cp_file_record_unpack(const cp_file_record *record, cp_manifest_e
   if (record->flags & CP_RECORD_NAMES_COLUMNS) {
     out->written_columns.bytes = get_bytes(&at);
     out->written_columns.null_branch = (int8_t)*at++;
+  }
+  if (record->flags & CP_RECORD_DATES_COLUMNS) {
+    out->written_column_sequences.bytes = get_bytes(&at);
+    out->written_column_sequences.null_branch = (int8_t)*at++;
   }
   return at;
 }

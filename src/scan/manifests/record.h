@@ -13,7 +13,8 @@ enum {
   CP_RECORD_HAS_EXTRAS = 8, /* An external path, an embedded index or extra files. */
   CP_RECORD_NAMES_COLUMNS = 16,
   /* Only on a split's own copy: both snapshots have the file, with different deletion vectors. */
-  CP_RECORD_DELETIONS_CHANGED = 32
+  CP_RECORD_DELETIONS_CHANGED = 32,
+  CP_RECORD_DATES_COLUMNS = 64 /* It has a sequence number for each written column. */
 };
 
 /* The members are those that cancelling DELETEs and making splits need of every file. Other fields

@@ -14,13 +14,14 @@ typedef struct cp_partition_info {
   bool is_bucket_directory; /* Else each bucket has a directory within it. */
 } cp_partition_info;
 
-/* Optional data of a file: its deletion vectors and written columns. */
+/* Optional data of a file: its deletion vectors, written columns and candidate rows. */
 typedef struct cp_file_details {
   const cp_deletion_file *deletions;
   const cp_deletion_file *only_deleted;
   const uint64_t *only_rows; /* Borrowed. A split with these cannot be serialized. */
   const char *const *written_columns;
   size_t written_column_count;
+  cp_bytes candidates;
 } cp_file_details;
 
 struct cpaimon_split {

@@ -1,6 +1,7 @@
 #include "scan/plan/planner.h"
 
 #include "scan/cache/manifest_cache.h"
+#include "scan/global_index/prune.h"
 #include "scan/manifests/load.h"
 #include "scan/splits/splitter.h"
 
@@ -181,6 +182,10 @@ static CP_STATUS fill_plan(planning *p, cpaimon_error *error) {
   cp_split_rules rules;
   CP_TRY(make_rules(p, &rules, error));
   CP_TRY(cp_plan_cut_splits(p->plan, &rules, p->monitor, error));
+  if (request->mode == CP_PLAN_STATE) {
+    CP_TRY(cp_plan_apply_global_indexes(p->plan, p->scan, &p->pruner, p->deletions[CP_AFTER],
+                                        p->monitor, error));
+  }
   if (trusts_limit(p)) cp_plan_apply_limit(p->plan, p->scan);
   if (!cp_plan_mode_is_exact(request->mode)) return CPAIMON_OK;
   /* The splits have copies. A range of many commits could not keep two states for each. */

@@ -66,9 +66,10 @@ cp_plan_request cp_plan_request_for(const cp_branch_scan *scan, cp_plan_mode mod
 
 /* Splits come in order of partition value, then bucket. Besides the request it heeds the scan's
  * filter and limit, and the options `scan.bucket`, `source.split.target-size`,
- * `source.split.open-file-cost`, `file-index.read.enabled`, `scan.external-paths.enabled`,
- * `scan.manifest-entry-cache.max-snapshots` and `scan.manifest-entry-cache.max-memory`; the last
- * three may be the catalog's. It counts manifests on the monitor, but not its time. */
+ * `source.split.open-file-cost`, `file-index.read.enabled`, `global-index.enabled`,
+ * `scan.external-paths.enabled`, `scan.manifest-entry-cache.max-snapshots` and
+ * `scan.manifest-entry-cache.max-memory`; the last three may be the catalog's. It counts manifests
+ * on the monitor, but not its time. */
 CP_STATUS cp_plan_create(cp_branch_scan *scan, const cp_plan_request *request,
                          cpaimon_monitor *monitor, cp_plan **out, cpaimon_error *error);
 

@@ -19,6 +19,7 @@ cp_data_file cp_split_file(const cp_split *split, size_t index) {
     file.deletions = split->details[index].deletions;
     file.only_deleted = split->details[index].only_deleted;
     file.only_rows = split->details[index].only_rows;
+    file.candidates = split->details[index].candidates;
     file.written_columns = split->details[index].written_columns;
     file.written_column_count = split->details[index].written_column_count;
   }

@@ -3,6 +3,7 @@
 
 #include "base/varint.h"
 #include "format/avro/encoding.h"
+#include "meta/global_index/candidates.h"
 #include "scan/wire/split_decoder.h"
 #include "scan/wire/wire.h"
 
@@ -41,9 +42,14 @@ static void write_numbers(const int64_t *numbers, size_t count, cp_buffer *out) 
 }
 
 static void write_file(const cp_data_file *file, cp_buffer *out) {
-  const cp_bytes pieces[] = {file->name,    file->external_path,  file->min_key,
-                             file->max_key, file->embedded_index, file->index_file};
+  cp_buffer wrapped = {0};
+  if (file->candidates.size > 0) cp_candidates_wrap(file->candidates, &wrapped);
+  out->failed |= wrapped.failed;
+  cp_bytes index = wrapped.size > 0 ? cp_buffer_bytes(&wrapped) : file->embedded_index;
+  const cp_bytes pieces[] = {file->name, file->external_path, file->min_key, file->max_key,
+                             index,      file->index_file};
   for (size_t i = 0; i < CP_COUNT_OF(pieces); i++) cp_buffer_add_sized(out, pieces[i]);
+  cp_buffer_destroy(&wrapped);
   int64_t source = file->origin == CP_ORIGIN_UNKNOWN ? -1 : file->origin == CP_ORIGIN_COMPACT;
   const int64_t numbers[] = {file->size,         file->rows,         file->schema_id,   file->level,
                              file->min_sequence, file->max_sequence, file->delete_rows, source,
@@ -195,8 +201,15 @@ static CP_STATUS read_file(reader *r) {
     CP_TRY(cp_encoded_list_finish(list, &entry.extra_files, r->error));
   }
   CP_TRY(read_written_columns(r, &entry.written_columns));
+  cp_bytes candidates = {0};
+  if (cp_candidates_unwrap(entry.embedded_index, &candidates)) {
+    entry.embedded_index.size = 0;
+    candidates.data = CP_TRY_ALLOC(
+        (const uint8_t *)cp_arena_copy(&r->decoder->plan->arena, candidates), r->error);
+  }
   CP_TRY(cp_split_decoder_add_file(r->decoder, &entry, r->error));
   cp_file_details *details = &r->decoder->details[r->decoder->split->file_count - 1];
+  details->candidates = candidates;
   CP_TRY(read_deletions(r, &details->deletions));
   return r->version >= 2 ? read_deletions(r, &details->only_deleted) : CPAIMON_OK;
 }
