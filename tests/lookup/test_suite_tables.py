@@ -6,7 +6,7 @@ import cpaimon
 import pytest
 from support.differences import rows_of
 from support.lookups import check_lookup, check_single_keys
-from support.paths import WAREHOUSE
+from support.paths import SUITE, WAREHOUSE
 
 MANY_ROWS = 3000
 
@@ -69,3 +69,28 @@ def test_a_lookup_equals_the_scan(database):
         except (AssertionError, cpaimon.Error) as failure:
             raise AssertionError(name) from failure
     assert present > 0
+
+
+def cases_with_options():
+    for path in sorted((SUITE / "cases").glob("*.jsonl")):
+        for case in map(json.loads, path.read_text().splitlines()):
+            if case.get("options") and case.get("command", "read") == "read" and "table" in case:
+                yield case["table"], json.dumps(case["options"])
+
+
+@pytest.mark.filterwarnings("ignore::cpaimon.ReadWarning")
+def test_a_lookup_heeds_the_options_that_a_scan_does():
+    catalog, compared = cpaimon.connect(WAREHOUSE), 0
+    names = {name for database in DATABASES for name in key_tables(database)}
+    for name, text in dict.fromkeys(cases_with_options()):
+        if name.partition("$branch_")[0] not in names or "$" in name.replace("$branch_", "") or "incremental" in text:
+            continue
+        table, options = catalog.table(name), json.loads(text)
+        rows, latest = scanned(table, options=options), scanned(table)
+        if rows is not None and rows.num_rows <= MANY_ROWS:
+            try:
+                check_lookup(table.lookup(options=options), rows, [] if latest is None else [latest])
+            except (AssertionError, cpaimon.Error) as failure:
+                raise AssertionError(f"{name} {text}") from failure
+            compared += 1
+    assert compared > 20
