@@ -41,7 +41,7 @@ def _as_arrow(keys: Any) -> Any:
         return keys
     if hasattr(keys, "__arrow_c_stream__"):
         return require("pyarrow").chunked_array(keys).combine_chunks()
-    is_numbers = getattr(keys, "ndim", 0) == 1 and getattr(keys.dtype, "kind", "O") in "iuf"
+    is_numbers = hasattr(keys, "dtype") and keys.ndim == 1 and getattr(keys.dtype, "kind", "O") in "iuf"
     return require("pyarrow").array(keys) if is_numbers else None
 
 

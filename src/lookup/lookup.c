@@ -100,15 +100,19 @@ static CP_STATUS replace_view(cp_lookup *lookup, cp_scan *scan, cpaimon_monitor 
 }
 
 static CP_STATUS follow_table(cp_lookup *lookup, cpaimon_monitor *monitor, cpaimon_error *error) {
-  cp_scan *scan;
-  cpaimon_status status =
-      cp_scan_create(lookup->table, &lookup->request, false, monitor, &scan, error);
-  if (status == CPAIMON_OK && is_unchanged(lookup->view, scan)) {
-    cp_scan_release(scan);
-  } else if (status == CPAIMON_OK) {
-    status = replace_view(lookup, scan, monitor, error);
-  } else if (status == CPAIMON_NOT_FOUND && lacks_a_column(lookup, monitor)) {
-    status = fail_changed(lookup, "has been dropped or renamed", error);
+  enum { MOST_TRIES = 3 };
+  cpaimon_status status = CPAIMON_NOT_FOUND;
+  /* The latest snapshot may expire while its manifests are being read. */
+  for (int tries = 0; status == CPAIMON_NOT_FOUND && tries < MOST_TRIES; tries++) {
+    cp_scan *scan;
+    status = cp_scan_create(lookup->table, &lookup->request, false, monitor, &scan, error);
+    if (status == CPAIMON_OK && is_unchanged(lookup->view, scan)) {
+      cp_scan_release(scan);
+    } else if (status == CPAIMON_OK) {
+      status = replace_view(lookup, scan, monitor, error);
+    } else if (status == CPAIMON_NOT_FOUND && lacks_a_column(lookup, monitor)) {
+      status = fail_changed(lookup, "has been dropped or renamed", error);
+    }
   }
   return status;
 }

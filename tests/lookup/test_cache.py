@@ -153,7 +153,8 @@ def test_damage_costs_only_time(table, rows, tmp_path, damage):
         lookup.get_many(rows["id"][:100])
         DAMAGE[damage](file, random.Random(1))
         assert lookup.get_many(rows["id"])["v"] == rows["v"]
-    DAMAGE[damage](file, random.Random(2)) if file.exists() else None
+    if file.exists():
+        DAMAGE[damage](file, random.Random(2))
     check(table, rows, **settings)
     remove_data_files(table)  # It has been mended.
     check(table, rows, **settings)
@@ -194,13 +195,13 @@ print(peak() - before)
 """
 
 
-@pytest.mark.parametrize("cache_size", ["0", "1GB"])
-def test_memory_is_bounded(create, cache_size):
+def test_memory_is_bounded(create):
     table, data = create("id BIGINT, v BYTES", options={"file.compression": "none"}), os.urandom(48_000_000)
     table.write(pa.table({"id": range(48_000), "v": [data[at : at + 1000] for at in range(0, len(data), 1000)]}))
 
-    def growth(limit):
+    def growth(limit, cache_size):
         return int(start(GROWTH, table.location, limit, cache_size).communicate()[0])
 
-    assert growth("16MB") < 20_000_000
-    assert growth("1GB") > 48_000_000
+    assert growth("16MB", "0") < 20_000_000
+    assert growth("16MB", "1GB") < 20_000_000
+    assert growth("1GB", "0") > 48_000_000
