@@ -148,6 +148,8 @@ static CP_STATUS carry_out(run *self, cp_locked_action unlink, void *context,
   if (status == CPAIMON_CORRUPT || status == CPAIMON_UNSUPPORTED)
     cp_error_prefix(error, "nothing was deleted");
   CP_TRY(status);
+  /* What follows a commit is short, and nobody would run it again, so it is no longer cancelled. */
+  if (upkeep->is_after_commit) upkeep->monitor = NULL;
   if (!upkeep->is_dry_run) CP_TRY(delete_roots(self, unlink, context, error));
   CP_TRY(report_roots(self, error));
   if (!self->frees_files) return CPAIMON_OK;
@@ -158,9 +160,11 @@ static CP_STATUS carry_out(run *self, cp_locked_action unlink, void *context,
 cpaimon_status cp_removal_run(cp_removal *removal, cp_locked_action unlink, void *context,
                               cpaimon_error *error) {
   run self = {removal, removal->upkeep};
+  cpaimon_monitor *monitor = self.upkeep->monitor;
   self.survey = (cp_survey){self.upkeep, &self.files, self.upkeep->is_after_commit};
   cpaimon_status status = unlink != NULL ? carry_out(&self, unlink, context, error)
                                          : carry_out(&self, unlink_all, removal, error);
+  self.upkeep->monitor = monitor;
   cp_survey_destroy(&self.survey);
   cp_candidates_destroy(&self.files);
   cp_interner_destroy(&self.departing);
