@@ -88,6 +88,8 @@ const flag flags[FLAG_COUNT] = {
     [FLAG_SPREADSHEET] = {"spreadsheet", 0, NULL, "CSV in which no text runs as a formula"},
     [FLAG_THREADS] = {"threads", 0, "N", "Default: one for each core"},
     [FLAG_MEMORY_LIMIT] = {"memory-limit", 0, "SIZE", "Such as 256MB; default: 1GB or more"},
+    [FLAG_CACHE_DIR] = {"cache-dir", 0, "DIR", "Keep remote files and lookups in this folder"},
+    [FLAG_CACHE_SIZE] = {"cache-size", 0, "SIZE", "Most disk for the cache; default: 10GB"},
     [FLAG_STATS] = {"stats", 0, NULL, "End standard error with a JSON line of costs"},
     [FLAG_HELP] = {"help", 'h', NULL, "Show this help"},
     [FLAG_VERSION] = {"version", 'V', NULL, "Show the version"},
@@ -95,8 +97,9 @@ const flag flags[FLAG_COUNT] = {
 
 #define BIT(name) ((flag_set)1 << FLAG_##name)
 #define ALWAYS (BIT(HELP) | BIT(VERSION))
-#define OPENING \
-  (ALWAYS | BIT(WAREHOUSE) | BIT(CATALOG_OPTION) | BIT(CONFIG) | BIT(THREADS) | BIT(MEMORY_LIMIT))
+#define OPENING                                                                 \
+  (ALWAYS | BIT(WAREHOUSE) | BIT(CATALOG_OPTION) | BIT(CONFIG) | BIT(THREADS) | \
+   BIT(MEMORY_LIMIT) | BIT(CACHE_DIR) | BIT(CACHE_SIZE))
 #define TRAVELLING (BIT(SNAPSHOT) | BIT(TAG) | BIT(AS_OF) | BIT(BRANCH) | BIT(OPTION))
 #define SCANNING (OPENING | TRAVELLING | BIT(COLUMNS) | BIT(FILTER) | BIT(LIMIT) | BIT(STATS))
 #define WRITING (BIT(FORMAT) | BIT(OUTPUT))

@@ -1,5 +1,6 @@
 #include "session.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -56,6 +57,16 @@ static STATUS gather_options(const invocation *given, option_list *out, cpaimon_
     options_set(out, given->catalog_options.items[i].key, given->catalog_options.items[i].value);
   }
   if (call_has(given, FLAG_WAREHOUSE)) options_set(out, "warehouse", given->values[FLAG_WAREHOUSE]);
+  if (call_has(given, FLAG_CACHE_DIR)) {
+    options_set(out, "disk-cache.dir", given->values[FLAG_CACHE_DIR]);
+  }
+  if (call_has(given, FLAG_CACHE_SIZE)) {
+    int64_t size = 0;
+    if (strcmp(given->values[FLAG_CACHE_SIZE], "0") != 0) {
+      TRY(call_size(given, FLAG_CACHE_SIZE, &size, error));
+    }
+    options_set(out, "disk-cache.size", keep_format("%" PRId64, size));
+  }
   return CPAIMON_OK;
 }
 

@@ -26,9 +26,11 @@ typedef struct cpaimon_lookup_options {
   const cpaimon_option *options;
   size_t option_count;
   /** A local directory, in which this user's processes share a cache that outlasts them.
-   *  Default: a nameless file in $TMPDIR, for what memory cannot hold. */
+   *  Default: the catalog's `disk-cache.dir`, or else a nameless file in $TMPDIR, for what memory
+   *  cannot hold. */
   const char *cache_dir;
-  /** Most bytes on disk. Default: 10 GiB. With -1, no disk is used. */
+  /** Most bytes on disk. Default: the catalog's `disk-cache.size`, or 10 GiB. With -1, no disk is
+   * used. */
   int64_t cache_size;
   /** How far the lookup may be behind the table, such as "500 ms". Default: "1 s". With "0", every
    *  call asks for the latest snapshot. */

@@ -27,6 +27,19 @@ def _absolute(location: str) -> str:
     return os.path.abspath(os.path.expanduser(location)) if is_path else location
 
 
+def _with_cache(
+    options: dict[str, str], directory: str | os.PathLike[str] | None, size: int | str | None
+) -> dict[str, str]:
+    if directory is not None:
+        path = os.fspath(directory) if isinstance(directory, os.PathLike) else directory
+        options["disk-cache.dir"] = text("cache_dir", path)
+    if "disk-cache.dir" in options:
+        options["disk-cache.dir"] = _absolute(options["disk-cache.dir"])
+    if size is not None:
+        options["disk-cache.size"] = "0" if size in (0, "0") else str(byte_size("cache_size", size))
+    return options
+
+
 def _run(passed_over: type[Exception] | None, call: Callable[..., None], *arguments: object) -> None:
     try:
         call(*arguments, _native.new_monitor())
@@ -186,6 +199,8 @@ def connect(
     *,
     threads: int | None = None,
     memory_limit: int | str | None = None,
+    cache_dir: str | os.PathLike[str] | None = None,
+    cache_size: int | str | None = None,
 ) -> Catalog:
     """Opens a catalog.
 
@@ -195,8 +210,11 @@ def connect(
         options: Catalog and storage options under Paimon's own names, such as `metastore` or `s3.endpoint`.
         threads: How many a read may use. Default: one for each core.
         memory_limit: What one read may hold, in bytes or as a size such as "256MB".
+        cache_dir: A local directory that keeps what scans fetch of remote tables, and what lookups derive. This user's
+            processes share it.
+        cache_size: Most bytes on disk, such as "2GB". Default: 10 GiB. With 0, no disk is used.
     """
-    texts = option_texts(options)
+    texts = _with_cache(option_texts(options), cache_dir, cache_size)
     named = texts.pop("warehouse", None)
     location = _location_text(warehouse or named or os.environ.get("CPAIMON_WAREHOUSE", ""))
     if texts.get("metastore", "filesystem").lower() == "filesystem":
@@ -212,9 +230,12 @@ def open_table(
     *,
     threads: int | None = None,
     memory_limit: int | str | None = None,
+    cache_dir: str | os.PathLike[str] | None = None,
+    cache_size: int | str | None = None,
 ) -> Table:
     """Opens a table by its directory's path or URI, with no catalog. The other arguments are as for `connect`."""
-    connection = _Connection(_absolute(_location_text(location)), option_texts(options), threads, memory_limit)
+    texts = _with_cache(option_texts(options), cache_dir, cache_size)
+    connection = _Connection(_absolute(_location_text(location)), texts, threads, memory_limit)
     return connection.table(connection.location)
 
 

@@ -45,12 +45,13 @@ cpaimon_status cpaimon_table_lookup(cpaimon_table *table, const cpaimon_lookup_o
   if (given.cache_size < -1) return cp_fail(error, CPAIMON_INVALID, "the cache's size is negative");
   if (given.cache_size == -1 && given.cache_dir != NULL)
     return cp_fail(error, CPAIMON_INVALID, "the cache has a directory, but no room on disk");
+  const cp_cache_settings *usual = cp_io_cache_settings(table->stored->io);
   cp_lookup_settings settings = {
       {sizeof settings.scan, given.columns, given.column_count, .options = given.options,
        .option_count = given.option_count, .threads = given.threads,
        .memory_limit = given.memory_limit},
-      given.cache_dir,
-      given.cache_size == 0 ? CP_DEFAULT_DISK_CACHE_BYTES : CP_MAX(given.cache_size, 0)};
+      given.cache_dir != NULL ? given.cache_dir : usual->directory,
+      given.cache_size == 0 ? usual->capacity : CP_MAX(given.cache_size, 0)};
   CP_TRY(parse_staleness(given.max_staleness, &settings.most_stale_nanos, error));
   return cp_lookup_open(table, &settings, monitor, out, error);
 }

@@ -43,6 +43,8 @@ static const char *const OPTION_NAMES[] = {"metastore",
                                            "lock-check-max-sleep",
                                            "lock-heartbeat-interval",
                                            FILE_CACHE_OPTION,
+                                           CP_CACHE_DIRECTORY_OPTION,
+                                           CP_CACHE_SIZE_OPTION,
                                            CP_ALLOWED_FOLDERS_OPTION,
                                            "scan.external-paths.enabled",
                                            "scan.manifest-entry-cache.max-memory",
@@ -120,6 +122,7 @@ static CP_STATUS set_up(cp_catalog *catalog, const char *warehouse,
              : cp_runtime_create(options.threads, options.memory_limit, &catalog->runtime, error));
   if (connects) CP_TRY(connect(catalog, monitor, error));
   CP_TRY(cp_io_create(&catalog->options, &catalog->io, error));
+  CP_TRY(cp_io_open_cache(catalog->io, error));
   if (options.storage != NULL) {
     int threads = cp_pool_threads(catalog->runtime->pool);
     cpaimon_storage *storage =

@@ -8,6 +8,7 @@
 
 #include "base/platform/disk/change.h"
 #include "base/platform/disk/private.h"
+#include "base/platform/environment.h"
 #include "base/platform/lock.h"
 #include "base/platform/random.h"
 #include "base/platform/scratch.h"
@@ -19,9 +20,9 @@ enum {
   FRAME_DATA = FRAME_BYTES - sizeof(uint64_t),
   FRAMES_PER_WRITE = 256,
   SLOTS_PER_SET = 8, /* A key may have any slot of one set. */
-  BYTES_PER_SET = 256 << 10,
+  BYTES_PER_SET = 128 << 10,
   LEAST_SETS = 16,
-  MOST_SETS = 1 << 17
+  MOST_SETS = 1 << 23
 };
 
 typedef struct header {
@@ -74,9 +75,14 @@ cpaimon_status cp_disk_cache_open(const char *directory, int64_t capacity, cp_di
     if (directory[0] == '\0' || strstr(directory, "://") != NULL) {
       return cp_fail(error, CPAIMON_INVALID, "a cache's directory must be a path on local disk");
     }
-    bool is_relative = directory[0] != '/' && cp_working_directory(path);
-    int length = snprintf(resolved, sizeof resolved, "%s%s%s", is_relative ? path : "",
-                          is_relative ? "/" : "", directory);
+    const char *base = NULL;
+    if (strncmp(directory, "~/", 2) == 0 && (base = cp_trusted_variable("HOME")) != NULL) {
+      directory += 2; /* A shell leaves it as it is after an equals sign. */
+    } else if (directory[0] != '/' && cp_working_directory(path)) {
+      base = path;
+    }
+    int length = snprintf(resolved, sizeof resolved, "%s%s%s", base != NULL ? base : "",
+                          base != NULL ? "/" : "", directory);
     if (length >= CP_PATH_SIZE)
       return cp_fail(error, CPAIMON_INVALID, "the cache's directory has too long a path");
     CP_TRY(CP_IN_CONTEXT(cp_private_file_open(resolved, FILE_NAME, path, &descriptor, error), error,
@@ -94,7 +100,10 @@ cpaimon_status cp_disk_cache_open(const char *directory, int64_t capacity, cp_di
 
 void cp_disk_cache_close(cp_disk_cache *cache) {
   if (cache == NULL) return;
+  /* Closing any descriptor of a file gives up the process's lock on it. */
+  cp_lock(&header_lock);
   if (cache->is_shared) cp_descriptor_close(cache->descriptor);
+  cp_unlock(&header_lock);
   cp_scratch_close(cache->nameless);
   free(cache);
 }
@@ -178,7 +187,9 @@ static size_t frames_for(size_t size) { return (size + FRAME_DATA - 1) / FRAME_D
 
 static uint64_t frame_checksum(const cp_disk_object *object, size_t number, const uint8_t *frame) {
   const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
-  uint64_t seed = ((object->serial * odd + object->key_size) * odd + object->size) * odd + number;
+  /* The key counts too, since a power cut may take the header back to a serial that was used. */
+  uint64_t seed = (object->serial * odd + object->key_hash) * odd + object->key_size;
+  seed = (seed * odd + object->size) * odd + number;
   return checksum(seed, frame, FRAME_DATA);
 }
 
@@ -200,7 +211,8 @@ static void fill_frame(const cp_disk_object *object, size_t number, cp_bytes key
 bool cp_disk_cache_put(cp_disk_cache *cache, cp_bytes key, cp_bytes value, cp_disk_object *out) {
   size_t frames = frames_for(key.size + value.size);
   header head;
-  *out = (cp_disk_object){.key_size = key.size, .size = value.size};
+  *out = (cp_disk_object){
+      .key_hash = checksum(0, key.data, key.size), .key_size = key.size, .size = value.size};
   if (!reserve(cache, (int64_t)(frames * FRAME_BYTES), &head, out)) return false;
   uint8_t *buffer = malloc(CP_MIN(frames, (size_t)FRAMES_PER_WRITE) * FRAME_BYTES + 1);
   bool is_written = buffer != NULL;
@@ -212,9 +224,8 @@ bool cp_disk_cache_put(cp_disk_cache *cache, cp_bytes key, cp_bytes value, cp_di
         write_at(cache, out->offset + (int64_t)(first * FRAME_BYTES), buffer, count * FRAME_BYTES);
   }
   free(buffer);
-  return is_written && add_to_index(cache, &head,
-                                    &(slot){checksum(0, key.data, key.size), out->serial,
-                                            out->offset, value.size});
+  return is_written &&
+         add_to_index(cache, &head, &(slot){out->key_hash, out->serial, out->offset, value.size});
 }
 
 /* `offset` counts from the key's start. */
@@ -244,13 +255,29 @@ bool cp_disk_cache_read(const cp_disk_cache *cache, const cp_disk_object *object
          read_frames(cache, object, object->key_size + offset, size, scratch, out);
 }
 
+/* A header that another writer is changing may be torn. */
+static bool read_header_unlocked(const cp_disk_cache *cache, header *out) {
+  for (int tries = 0; tries < 2 && cache->descriptor >= 0; tries++) {
+    if (read_header(cache, out)) return true;
+  }
+  return false;
+}
+
+void cp_disk_cache_remove(cp_disk_cache *cache, cp_bytes key) {
+  header head;
+  if (!read_header_unlocked(cache, &head)) return;
+  uint64_t key_hash = checksum(0, key.data, key.size);
+  slot_set set;
+  int64_t offset = read_set(cache, &head, key_hash, set);
+  for (size_t i = 0; i < SLOTS_PER_SET; i++) {
+    if (set[i].key_hash == key_hash)
+      write_at(cache, offset + (int64_t)(i * sizeof(slot)), &(slot){0}, sizeof(slot));
+  }
+}
+
 bool cp_disk_cache_find(cp_disk_cache *cache, cp_bytes key, cp_disk_object *out) {
   header head;
-  if (cache->descriptor < 0) return false;
-  /* A header that another writer is changing may be torn. */
-  for (int tries = 0; !read_header(cache, &head); tries++) {
-    if (tries > 0) return false;
-  }
+  if (!read_header_unlocked(cache, &head)) return false;
   uint64_t key_hash = checksum(0, key.data, key.size);
   slot_set set;
   read_set(cache, &head, key_hash, set);
@@ -260,7 +287,7 @@ bool cp_disk_cache_find(cp_disk_cache *cache, cp_bytes key, cp_disk_object *out)
     if (next->key_hash != key_hash || next->offset <= 0 || next->offset > INT64_MAX / 4 ||
         next->size > INT64_MAX / 4)
       continue;
-    *out = (cp_disk_object){next->offset, next->serial, key.size, (size_t)next->size};
+    *out = (cp_disk_object){next->offset, next->serial, key_hash, key.size, (size_t)next->size};
     cp_bytes stored;
     is_found =
         read_frames(cache, out, 0, key.size, &scratch, &stored) && cp_bytes_equal(stored, key);

@@ -24,15 +24,17 @@ bool cp_disk_cache_is_shared(const cp_disk_cache *cache);
 typedef struct cp_disk_object {
   int64_t offset;
   uint64_t serial;
+  uint64_t key_hash;
   size_t key_size;
   size_t size;
 } cp_disk_object;
 
-/* A cache only saves work, so these three tell of no failure but by returning false. */
+/* A cache only saves work, so these tell of no failure but by returning false. */
 
 /* The key must say all that the bytes depend on. It is stored and compared in full. */
 bool cp_disk_cache_put(cp_disk_cache *cache, cp_bytes key, cp_bytes value, cp_disk_object *out);
 bool cp_disk_cache_find(cp_disk_cache *cache, cp_bytes key, cp_disk_object *out);
+void cp_disk_cache_remove(cp_disk_cache *cache, cp_bytes key);
 /* Gives a range of the object's bytes, which lie in `scratch`. */
 bool cp_disk_cache_read(const cp_disk_cache *cache, const cp_disk_object *object, size_t offset,
                         size_t size, cp_buffer *scratch, cp_bytes *out);

@@ -12,6 +12,7 @@
 #include "base/platform/file.h"
 #include "cpaimon/storage.h"
 #include "io/auth/lease.h"
+#include "io/disk_cache.h"
 
 /* The back ends for one set of options, each made on first use. Threads may share a cp_io. */
 typedef struct cp_io cp_io;
@@ -21,10 +22,23 @@ CP_STATUS cp_io_create(const cp_options *options, cp_io **out, cpaimon_error *er
 /* Adds a caller's own storage, which may be NULL. Call this before `io` is first used. */
 void cp_io_set_storage(cp_io *io, cpaimon_storage *storage);
 
+#define CP_CACHE_DIRECTORY_OPTION "disk-cache.dir"
+#define CP_CACHE_SIZE_OPTION "disk-cache.size"
+
+typedef struct cp_cache_settings {
+  const char *directory; /* NULL if none was given. */
+  int64_t capacity;
+  cp_disk_cache *cache; /* NULL without a directory, or with no capacity. */
+} cp_cache_settings;
+
+/* Opens the disk cache that the two options above ask for. Call this before `io` is first used. */
+CP_STATUS cp_io_open_cache(cp_io *io, cpaimon_error *error);
+const cp_cache_settings *cp_io_cache_settings(const cp_io *io);
+
 /* Storage whose options expire, such as a REST catalog's data tokens. The fetch of `renewal` gives
- * leases from cp_io_lease, and `renewer` is kept alive for that fetch. A caller's own storage is
- * taken from `model`. */
-CP_STATUS cp_io_create_renewed(const cp_io *model, cp_lease_holder renewal, cp_shared *renewer,
+ * leases from cp_io_lease, and `renewer` is kept alive for that fetch. A caller's own storage and
+ * the disk cache are taken from `model`. */
+CP_STATUS cp_io_create_renewed(cp_io *model, cp_lease_holder renewal, cp_shared *renewer,
                                cp_io **out, cpaimon_error *error);
 CP_STATUS cp_io_lease(const cp_options *options, int64_t expires_millis, cp_lease **out,
                       cpaimon_error *error);

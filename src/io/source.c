@@ -21,6 +21,7 @@ struct cp_source {
   char *name;     /* A piece's own; else NULL. */
   uint8_t *bytes; /* The whole file, if it was made from bytes or read whole. */
   cp_scratch *scratch;
+  cp_cached_file *cached; /* NULL unless the disk cache serves `file`. */
   char location[];
 };
 
@@ -86,13 +87,39 @@ cpaimon_status cp_source_open_piece(cp_io *io, const char *name, const char *loc
   return CPAIMON_OK;
 }
 
-cpaimon_status cp_source_open_whole(cp_io *io, const char *location, cpaimon_monitor *monitor,
-                                    cp_source **out, cpaimon_error *error) {
+cpaimon_status cp_source_use_cache(cp_source *source, const cp_file_version *version,
+                                   cpaimon_error *error) {
+  if (source->fetches == NULL) return CPAIMON_OK;
+  CP_TRY(cp_cached_file_create(source->io, &source->file, version, source->monitor, &source->cached,
+                               error));
+  cp_fetches_use_cache(source->fetches, source->cached);
+  return CPAIMON_OK;
+}
+
+void cp_source_note_outcome(const cp_source *source, cpaimon_status status) {
+  bool seems_damaged =
+      status == CPAIMON_CORRUPT || status == CPAIMON_UNSUPPORTED || status == CPAIMON_OVER_LIMIT;
+  if (seems_damaged && source != NULL && source->root->cached != NULL) {
+    cp_cached_file_forget(source->root->cached);
+  }
+}
+
+cpaimon_status cp_source_open_whole_cached(cp_io *io, const char *location,
+                                           const cp_file_version *version, cpaimon_monitor *monitor,
+                                           cp_source **out, cpaimon_error *error) {
   cp_source *source;
   CP_TRY(cp_source_open(io, location, 0, NULL, monitor, &source, error));
-  cpaimon_status status = CPAIMON_OK;
-  if (source->fetches != NULL) status = cp_fetches_start_whole(source->fetches, error);
+  cpaimon_status status =
+      version != NULL ? cp_source_use_cache(source, version, error) : CPAIMON_OK;
+  if (status == CPAIMON_OK && source->fetches != NULL) {
+    status = cp_fetches_start_whole(source->fetches, error);
+  }
   return CP_HAND_OVER(status, out, source, cp_source_close(source));
+}
+
+cpaimon_status cp_source_open_whole(cp_io *io, const char *location, cpaimon_monitor *monitor,
+                                    cp_source **out, cpaimon_error *error) {
+  return cp_source_open_whole_cached(io, location, NULL, monitor, out, error);
 }
 
 cpaimon_status cp_source_read_whole(cp_source *source, cp_bytes *out, cpaimon_error *error) {
@@ -143,6 +170,7 @@ void cp_source_close(cp_source *source) {
   cp_local_close(&source->file);
   cp_scratch_close(source->scratch);
   cp_free(source->bytes);
+  free(source->cached);
   free(source->name);
   free(source);
 }
@@ -203,7 +231,9 @@ static CP_STATUS assemble(cp_source *source, cp_byte_range range, uint8_t *into,
       CP_TRY(cp_scratch_read(source->root->scratch, range.offset, stretch.size, into, error));
     } else {
       cp_range_read read = {&source->root->file, range.offset, stretch.size, into, source->monitor};
-      CP_TRY(cp_io_read_range(source->io, &read, error));
+      const cp_cached_file *cached = source->root->cached;
+      CP_TRY(cached != NULL ? cp_cached_file_read(cached, &read, error)
+                            : cp_io_read_range(source->io, &read, error));
     }
     into += stretch.size;
     range.offset += (int64_t)stretch.size;

@@ -20,6 +20,14 @@ typedef struct cp_byte_ranges {
 CP_STATUS cp_byte_ranges_add(cp_byte_ranges *ranges, int64_t offset, int64_t size,
                              cpaimon_error *error);
 
+/* What tells a table's file, which never changes, from any other that has had its location. A file
+ * with no creation time is told only by a UUID in its name. */
+typedef struct cp_file_version {
+  const char *table; /* No table is served what another one's credentials have read. */
+  int64_t schema_millis;
+  int64_t creation_millis;
+} cp_file_version;
+
 /* Threads may call cp_source_read at once, also while one thread makes the other calls. */
 typedef struct cp_source cp_source;
 
@@ -32,6 +40,10 @@ CP_STATUS cp_source_open(cp_io *io, const char *location, int64_t size, cp_memor
  * only for cp_source_is_ready and cp_source_read_whole. */
 CP_STATUS cp_source_open_whole(cp_io *io, const char *location, cpaimon_monitor *monitor,
                                cp_source **out, cpaimon_error *error);
+/* The same, through the disk cache if `io` has one. */
+CP_STATUS cp_source_open_whole_cached(cp_io *io, const char *location,
+                                      const cp_file_version *version, cpaimon_monitor *monitor,
+                                      cp_source **out, cpaimon_error *error);
 /* Gives the file's bytes, which last until the source is closed. Blocks until they are there. */
 CP_STATUS cp_source_read_whole(cp_source *source, cp_bytes *out, cpaimon_error *error);
 /* A child source for the same file, whose own fetches end when it is closed. The child also serves
@@ -50,6 +62,13 @@ CP_STATUS cp_source_from_scratch(cp_scratch *scratch, int64_t size, cp_memory *m
 /* Cancels what is in flight. No waker is called after it returns, and it waits for one that is
  * running, so hold no lock that the waker takes. Accepts NULL. */
 void cp_source_close(cp_source *source);
+
+/* Reads a remote file through the disk cache, if its `io` has one. Call this on a new source. */
+CP_STATUS cp_source_use_cache(cp_source *source, const cp_file_version *version,
+                              cpaimon_error *error);
+/* Tells how parsing the file ended. The cache drops a file that seems damaged, since the store may
+ * have it right next time. Accepts NULL, on any thread. */
+void cp_source_note_outcome(const cp_source *source, cpaimon_status status);
 
 const char *cp_source_location(const cp_source *source);
 int64_t cp_source_size(const cp_source *source);

@@ -31,6 +31,7 @@ typedef struct cp_data_file {
   cp_bytes max_key;
   int64_t min_sequence;
   int64_t max_sequence;
+  int64_t creation_millis; /* Not positive if unknown. */
   cp_bytes embedded_index; /* Empty if there is none. */
   cp_bytes index_file;     /* The extra file that ends in ".index"; empty if there is none. */
   int64_t first_row_id;    /* -1 without row tracking. */

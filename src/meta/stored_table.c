@@ -202,6 +202,15 @@ static CP_STATUS name_table(cp_stored_table *table, const cp_stored_table_setup 
   table->name = CP_TRY_ALLOC(cp_arena_text(&table->arena, setup->name), error);
   table->location = table->branch_root =
       CP_TRY_ALLOC(cp_arena_text(&table->arena, setup->location), error);
+  table->identity = table->location;
+  if (setup->service !=
+      NULL) { /* A server grants access by name, and gives a new table a new id. */
+    const char *id = setup->service->table_id != NULL ? setup->service->table_id : "";
+    table->identity =
+        CP_TRY_ALLOC(cp_arena_format(&table->arena, "%zu:%s %zu:%s %s", strlen(setup->name),
+                                     setup->name, strlen(id), id, setup->location),
+                     error);
+  }
   if (is_main(setup->branch)) return CPAIMON_OK;
 
   CP_TRY(cp_name_check("branch", setup->branch, error));

@@ -25,6 +25,7 @@ typedef struct cp_stored_table {
   struct cp_table_service *service; /* NULL if the files tell everything. */
   const char *name;                 /* For messages. It has no suffix. */
   const char *location;
+  const char *identity;    /* Tells its files from other tables' in the disk cache. */
   const char *branch;      /* NULL for main. */
   const char *branch_root; /* Holds the branch's schemas, snapshots, tags and consumers. */
   cp_schema *schema;       /* The current schema when the table was opened. */

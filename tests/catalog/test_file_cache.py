@@ -17,11 +17,11 @@ from support.tables import edit_json
 ROWS = 1000
 
 
-def create(warehouse, name="t", word="old", created=1):
+def create(warehouse, name="t", word="old", created=1, file="data.parquet"):
     """Whatever the word, the one data file has the same name, size and layout."""
     root = warehouse / "db.db" / name
     shutil.rmtree(root, ignore_errors=True)
-    path = root / "bucket-0/data.parquet"
+    path = root / "bucket-0" / file
     path.parent.mkdir(parents=True)
     rows = pa.table({"id": range(ROWS), "word": [word] * ROWS})
     pq.write_table(rows, path, compression="none")
@@ -67,13 +67,13 @@ def test_a_table_that_is_made_again_gets_none_of_the_old_ones_entries(tmp_path, 
 class OneLocation:
     """A REST catalog whose every table is `db.t` in a store. A table's data token has the table's name as its id."""
 
-    def __init__(self, serve, warehouse):
+    def __init__(self, serve, warehouse, **settings):
         self.warehouse, self.id = warehouse, "first"
         self.store = S3(objects_in(warehouse, "w"))
         self.store.keys = {name: ("secret", None) for name in ("t", "alias")}
         self.storage = serve(self.answer_for_store)
         options = {"metastore": "rest", "uri": serve(self.answer).url, "data-token.enabled": "true"}
-        self.catalog = cpaimon.connect("lake", s3_options(self.storage) | options)
+        self.catalog = cpaimon.connect("lake", s3_options(self.storage) | options | settings)
 
     def answer_for_store(self, request):
         if request.path.endswith(".parquet") and "Credential=alias/" in request.headers["authorization"]:
@@ -112,4 +112,18 @@ def test_another_id_at_the_server_is_another_table(tmp_path, serve):
     assert look_up(rest.catalog)[0] == ["old"]
     create(tmp_path, word="new")
     rest.store.objects, rest.id = objects_in(tmp_path, "w"), "second"
+    assert look_up(rest.catalog)[0] == ["new"]
+
+
+def test_the_disk_cache_too_tells_a_servers_tables_by_name_and_id(tmp_path, serve):
+    warehouse, file = tmp_path / "w", "data-0b7e4b6a-3c1d-4e55-9a77-5d2f8c0e1a42-0.parquet"
+    create(warehouse, file=file)
+    settings = {"cache.file-metadata.max-memory": "0", "disk-cache.dir": str(tmp_path / "cache")}
+    rest = OneLocation(serve, warehouse, **settings)
+    assert rest.count_ids("db.t") > 0
+    assert rest.count_ids("db.t") == 0
+    with pytest.raises(cpaimon.Error, match="access denied"):
+        rest.count_ids("db.alias")
+    create(warehouse, word="new", file=file)
+    rest.store.objects, rest.id = objects_in(warehouse, "w"), "second"
     assert look_up(rest.catalog)[0] == ["new"]

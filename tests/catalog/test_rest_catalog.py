@@ -482,6 +482,8 @@ def test_the_server_cannot_set_what_only_the_caller_may(catalog, serve, tmp_path
     theirs = {
         "scan.external-paths.allowed-folders": str(tmp_path),
         "scan.external-paths.enabled": "true",
+        "disk-cache.dir": str(tmp_path / "cache"),
+        "disk-cache.size": "1 tb",
         "fs.azure.account.oauth2.token.file": str(tmp_path / "key"),
         "fs.azure.account.oauth2.client.endpoint": listener.url,
         "gs.auth.service.account.json.keyfile": str(tmp_path / "key"),

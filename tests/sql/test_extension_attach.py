@@ -103,6 +103,16 @@ def test_attaching_reads_no_file_of_any_table(serve):  # noqa: F811
     assert "the-secret" not in str(texts + connection.execute("EXPLAIN FROM shop.orders").fetchall())
 
 
+def test_catalog_options_give_a_disk_cache(serve, tmp_path):  # noqa: F811
+    server = serve(S3(objects_in(EXAMPLE_WAREHOUSE, "w")))
+    for is_cold in (True, False):
+        server.requests.clear()
+        connection = connect("s3://lake/w", catalog_options=s3_options(server) | {"disk-cache.dir": str(tmp_path)})
+        assert one(connection, "SELECT count(amount) FROM shop.orders") > 0
+        assert any("/bucket-" in request.path for request in server.requests) == is_cold
+        connection.close()
+
+
 def test_credentials_come_from_the_environment(serve, monkeypatch):  # noqa: F811
     options = s3_options(serve(S3(objects_in(EXAMPLE_WAREHOUSE, "w"))))
     monkeypatch.setenv("CPAIMON_CATALOG_OPTIONS", " ".join(f"{key}={value}" for key, value in options.items()))

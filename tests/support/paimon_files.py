@@ -91,7 +91,7 @@ def _text_row(text):
     return struct.pack(">i", 1) + (struct.pack("<2q", 256, 0) if text is None else bytes(8) + slot)
 
 
-def write_append_table(root, row_type, files, options=None, partition_key=None):
+def write_append_table(root, row_type, files, options=None, partition_key=None, creation_millis=None):
     """One snapshot of data files that are listed as (bucket, name, size, rows), and then any partition's text."""
     empty_row = bytes(12)
     stats = {"_MIN_VALUES": empty_row, "_MAX_VALUES": empty_row, "_NULL_COUNTS": []}
@@ -115,6 +115,7 @@ def write_append_table(root, row_type, files, options=None, partition_key=None):
                 "_SCHEMA_ID": 0,
                 "_LEVEL": 0,
                 "_EXTRA_FILES": [],
+                **({"_CREATION_TIME": creation_millis} if creation_millis else {}),
             },
         }
         for bucket, name, size, rows, *partition in files

@@ -63,7 +63,7 @@ static CP_STATUS fetch_token(void *context, cpaimon_monitor *monitor, cp_lease *
   return status;
 }
 
-cpaimon_status cp_rest_io_with_tokens(cp_rest_table *table, const cp_io *catalogs, cp_io **out,
+cpaimon_status cp_rest_io_with_tokens(cp_rest_table *table, cp_io *catalogs, cp_io **out,
                                       cpaimon_error *error) {
   cp_lease_holder renewal = {fetch_token, table, TOKEN_MARGIN_MILLIS};
   return cp_io_create_renewed(catalogs, renewal, &table->service.shared, out, error);

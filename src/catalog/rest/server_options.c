@@ -1,5 +1,6 @@
 #include "catalog/rest/server_options.h"
 
+#include "io/io.h"
 #include "io/location/allowlist.h"
 #include "io/settings.h"
 
@@ -7,7 +8,7 @@
 static const char *const CALLERS_OWN[] = {
     /* Options that name local files, or allow access to them. */
     CP_ALLOWED_FOLDERS_OPTION, "hadoop-conf-dir", "http.ca-file", "oauth2.token.file",
-    "credential.config.file", ".profile",
+    "credential.config.file", ".profile", CP_CACHE_DIRECTORY_OPTION, CP_CACHE_SIZE_OPTION,
     /* Endpoints at which the caller's own credentials are traded for tokens. */
     "sts.endpoint", "token.server.url", "oauth2.client.endpoint", "oauth2.msi.endpoint",
     "oauth2.msi.authority",

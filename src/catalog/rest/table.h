@@ -27,5 +27,5 @@ CP_STATUS cp_rest_table_get(cp_rest_table *table, const char *resource, cpaimon_
                             json_t **out, cpaimon_error *error);
 
 /* Storage that asks for the table's token at its first use, and again before the token ends. */
-CP_STATUS cp_rest_io_with_tokens(cp_rest_table *table, const cp_io *catalogs, cp_io **out,
+CP_STATUS cp_rest_io_with_tokens(cp_rest_table *table, cp_io *catalogs, cp_io **out,
                                  cpaimon_error *error);

@@ -5,12 +5,8 @@
 #include "base/containers/array.h"
 #include "base/platform/lock.h"
 
-enum {
-  /* Reading through a gap this wide costs less than another request. */
-  WIDEST_JOINED_GAP = 256 << 10,
-  /* One connection is slower than several, so a long extent is asked for in parts. */
-  LARGEST_PART = 8 << 20
-};
+/* One connection is slower than several, so a long extent is asked for in parts. */
+enum { LARGEST_PART = 8 << 20 };
 
 typedef enum part_state { PART_PENDING, PART_ARRIVED, PART_FAILED, PART_TO_REPEAT } part_state;
 
@@ -21,9 +17,10 @@ typedef struct part {
   part_state state; /* Guarded by the owner's lock. */
 } part;
 
-/* Adjacent bytes in one block, which is that of the first part. */
+/* Adjacent bytes in one block. The parts fill what the disk cache did not. */
 typedef struct extent {
   cp_byte_range range;
+  uint8_t *block; /* NULL for a whole file of unknown size, whose one part gets the block. */
   cp_fetches *owner;
   cp_store *store;
   size_t part_count;
@@ -34,6 +31,7 @@ struct cp_fetches {
   cp_io *io;
   cp_stored_file *file;
   cp_fetches *parent;
+  const cp_cached_file *cached; /* May be NULL. */
   cp_memory *memory;
   cpaimon_monitor *monitor;
 
@@ -77,10 +75,15 @@ cp_fetches *cp_fetches_create(cp_io *io, cp_stored_file *file, cp_fetches *paren
   *fetches = (cp_fetches){.io = io,
                           .file = file,
                           .parent = parent,
+                          .cached = parent != NULL ? parent->cached : NULL,
                           .memory = memory,
                           .monitor = monitor,
                           .fork_generation = cp_fork_generation()};
   return fetches;
+}
+
+void cp_fetches_use_cache(cp_fetches *fetches, const cp_cached_file *cached) {
+  fetches->cached = cached;
 }
 
 static void cancel_and_wait(cp_fetches *fetches) {
@@ -102,9 +105,29 @@ static void cancel_and_wait(cp_fetches *fetches) {
   cp_unlock(&fetches->lock);
 }
 
+static uint8_t *block_of(const extent *fetched) {
+  return fetched->block != NULL ? fetched->block : fetched->parts[0].read.into;
+}
+
+/* Not as parts arrive, which would hold up the one thread that runs every request. */
+static void store_arrived_parts(const extent *fetched) {
+  const cp_fetches *fetches = fetched->owner;
+  for (const part *at = fetched->parts; at < fetched->parts + fetched->part_count; at++) {
+    const cp_range_read *read = &at->read;
+    if (at->state != PART_ARRIVED || cp_monitor_is_cancelled(fetches->monitor)) continue;
+    if (fetched->block == NULL) {
+      cp_cached_file_store_whole(fetches->cached, cp_bytes_of(read->into, read->size));
+    } else {
+      cp_cached_file_store(fetches->cached, (cp_byte_range){read->offset, (int64_t)read->size},
+                           read->into);
+    }
+  }
+}
+
 static void destroy_extent(extent *fetched) {
+  if (fetched->owner->cached != NULL) store_arrived_parts(fetched);
   cp_store_release(fetched->store);
-  cp_free(fetched->parts[0].read.into);
+  cp_free(block_of(fetched));
   free(fetched);
 }
 
@@ -177,27 +200,50 @@ static void end_part(cp_range_read *read, const cpaimon_error *failure, bool is_
   cp_unlock(&fetches->lock);
 }
 
+static int64_t parts_for(cp_byte_range range) { return (range.size - 1) / LARGEST_PART + 1; }
+
+/* The parts are of about one size, and hold whole blocks of the disk cache. */
+static void add_parts(extent *made, cp_byte_range range) {
+  cp_fetches *fetches = made->owner;
+  int64_t unit = fetches->cached != NULL ? CP_CACHE_BLOCK_BYTES : 1;
+  int64_t size = ((range.size - 1) / parts_for(range) / unit + 1) * unit;
+  for (int64_t at = range.offset; at < end_of(range); at += CP_MIN(size, end_of(range) - at)) {
+    made->parts[made->part_count++] =
+        (part){.read = {.file = fetches->file,
+                        .offset = at,
+                        .size = (size_t)CP_MIN(size, end_of(range) - at),
+                        .into = made->block + (at - made->range.offset),
+                        .monitor = fetches->monitor,
+                        .done = end_part},
+               .owner = fetches};
+  }
+}
+
+/* Takes `block`, unless there is no memory. */
+static extent *create_extent_over(cp_fetches *fetches, cp_store *store, cp_byte_range range,
+                                  uint8_t *block, const cp_byte_ranges *missing) {
+  size_t part_count = 0;
+  for (size_t i = 0; i < missing->count; i++) part_count += (size_t)parts_for(missing->items[i]);
+  extent *made = malloc(sizeof *made + part_count * sizeof(part));
+  if (made == NULL) return NULL;
+  *made = (extent){range, block, fetches, cp_store_retain(store)};
+  for (size_t i = 0; i < missing->count; i++) add_parts(made, missing->items[i]);
+  return made;
+}
+
+/* What the disk cache has is copied now: by the time it is wanted, it might be overwritten. */
 static extent *create_extent(cp_fetches *fetches, cp_store *store, cp_byte_range range) {
-  size_t size = (size_t)range.size;
-  size_t part_count = (size - 1) / LARGEST_PART + 1;
-  uint8_t *block = cp_alloc(fetches->memory, size);
-  extent *made = block == NULL ? NULL : malloc(sizeof *made + part_count * sizeof(part));
-  if (made == NULL) {
-    cp_free(block);
-    return NULL;
+  uint8_t *block = cp_alloc(fetches->memory, (size_t)range.size);
+  if (block == NULL) return NULL;
+  cp_byte_ranges missing = {0};
+  extent *made = NULL;
+  if (fetches->cached == NULL) {
+    made = create_extent_over(fetches, store, range, block, &(cp_byte_ranges){&range, 1});
+  } else if (cp_cached_file_load(fetches->cached, range, block, &missing, NULL) == CPAIMON_OK) {
+    made = create_extent_over(fetches, store, range, block, &missing);
   }
-  *made = (extent){range, fetches, cp_store_retain(store), part_count};
-  size_t part_size = (size - 1) / part_count + 1;
-  for (size_t i = 0; i < part_count; i++) {
-    size_t start = i * part_size;
-    made->parts[i] = (part){.read = {.file = fetches->file,
-                                     .offset = range.offset + (int64_t)start,
-                                     .size = CP_MIN(part_size, size - start),
-                                     .into = block + start,
-                                     .monitor = fetches->monitor,
-                                     .done = end_part},
-                            .owner = fetches};
-  }
+  free(missing.items);
+  if (made == NULL) cp_free(block);
   return made;
 }
 
@@ -258,18 +304,20 @@ static int compare_offsets(const void *a, const void *b) {
   return (first > second) - (first < second);
 }
 
-static CP_STATUS clip_and_join(const cp_byte_range *ranges, size_t count, int64_t file_size,
+static CP_STATUS clip_and_join(const cp_fetches *fetches, const cp_byte_range *ranges, size_t count,
                                cp_byte_ranges *out, cpaimon_error *error) {
   for (size_t i = 0; i < count; i++) {
-    cp_byte_range range = clip(ranges[i], file_size);
-    if (range.size > 0) CP_TRY(cp_byte_ranges_add(out, range.offset, range.size, error));
+    cp_byte_range range = clip(ranges[i], fetches->file->size);
+    if (range.size == 0) continue;
+    if (fetches->cached != NULL) range = cp_cached_file_align(fetches->cached, range);
+    CP_TRY(cp_byte_ranges_add(out, range.offset, range.size, error));
   }
   if (out->count < 2) return CPAIMON_OK;
   qsort(out->items, out->count, sizeof *out->items, compare_offsets);
   cp_byte_range *last = out->items;
   for (size_t i = 1; i < out->count; i++) {
     cp_byte_range next = out->items[i];
-    if (next.offset - end_of(*last) <= WIDEST_JOINED_GAP) {
+    if (next.offset - end_of(*last) <= CP_WIDEST_JOINED_GAP) {
       last->size = CP_MAX(last->size, end_of(next) - last->offset);
     } else {
       *++last = next;
@@ -284,7 +332,7 @@ cpaimon_status cp_fetches_start(cp_fetches *fetches, const cp_byte_range *ranges
   cpaimon_status status;
   cp_byte_ranges joined = {0};
   cp_store *store = NULL;
-  CP_TRY_OR(done, clip_and_join(ranges, count, fetches->file->size, &joined, error));
+  CP_TRY_OR(done, clip_and_join(fetches, ranges, count, &joined, error));
   CP_TRY_OR(done,
             cp_io_store(fetches->io, fetches->file->location, fetches->monitor, &store, error));
   for (size_t i = 0; i < joined.count; i++) {
@@ -301,9 +349,13 @@ cpaimon_status cp_fetches_start_whole(cp_fetches *fetches, cpaimon_error *error)
   CP_TRY(cp_io_store(fetches->io, fetches->file->location, fetches->monitor, &store, error));
   extent *made = malloc(sizeof *made + sizeof(part));
   if (made != NULL) {
-    *made = (extent){{0, INT64_MAX}, fetches, cp_store_retain(store), 1};
+    *made = (extent){{0, INT64_MAX}, NULL, fetches, cp_store_retain(store)};
     made->parts[0] = (part){.read = {fetches->file, .monitor = fetches->monitor, .done = end_part},
                             .owner = fetches};
+    /* A part that the cache has filled is not counted, so it is neither started nor awaited. */
+    cp_range_read *read = &made->parts[0].read;
+    made->part_count = fetches->cached == NULL ||
+                       !cp_cached_file_load_whole(fetches->cached, &read->into, &read->size);
   }
   cp_store_release(store);
   return start_extent(fetches, made, error);
@@ -363,8 +415,7 @@ cpaimon_status cp_fetches_find(cp_fetches *fetches, cp_byte_range range, cp_byte
     status = await_part(&found->parts[i], error);
   }
   cp_unlock(&found->owner->lock);
-  if (status == CPAIMON_OK)
-    out->data = found->parts[0].read.into + (range.offset - found->range.offset);
+  if (status == CPAIMON_OK) out->data = block_of(found) + (range.offset - found->range.offset);
   return status;
 }
 

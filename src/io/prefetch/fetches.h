@@ -1,8 +1,7 @@
 /* The ranges of one remote file that were asked for ahead of their reads. */
 #pragma once
 
-#include "io/source.h"
-#include "io/store/store.h"
+#include "io/cache/cached_file.h"
 
 /* Threads may call cp_fetches_find at once, also while one thread makes the other calls. */
 typedef struct cp_fetches cp_fetches;
@@ -10,7 +9,10 @@ typedef struct cp_fetches cp_fetches;
 /* Borrows its arguments. Reads are also served from the ranges of `parent`, which may be NULL. */
 cp_fetches *cp_fetches_create(cp_io *io, cp_stored_file *file, cp_fetches *parent,
                               cp_memory *memory, cpaimon_monitor *monitor);
-/* Cancels what is in flight. Accepts NULL. */
+/* Before the first fetch. Borrows `cached`, which may be NULL. Children take it from their parent.
+ */
+void cp_fetches_use_cache(cp_fetches *fetches, const cp_cached_file *cached);
+/* Cancels what is in flight, and stores in the disk cache what has arrived. Accepts NULL. */
 void cp_fetches_destroy(cp_fetches *fetches);
 
 /* As cp_source_fetch and cp_source_is_ready. */

@@ -150,6 +150,7 @@ static CP_STATUS configure(cp_http_store *base, const cp_options *options, cp_lo
   CP_TRY(prefer_account(store, "blob", error));
   CP_TRY(prefer_account(store, "dfs", error));
   CP_TRY(choose_endpoint(store, error));
+  base->store.endpoint = store->endpoint;
   cp_configure_azure_encryption(base);
   base->credentials.fetch = fetch_credential;
   return choose_sas(store, error);

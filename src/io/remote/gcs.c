@@ -25,8 +25,10 @@ static CP_STATUS configure(cp_http_store *base, const cp_options *options, cp_lo
   store->login = (cp_google_login){&base->settings, base->http, .is_emulated = emulator != NULL};
   base->credentials.fetch = cp_google_fetch_credential;
   base->credentials.context = &store->login;
-  return cp_url_parse(&base->arena, cp_or(endpoint, cp_or(emulator, "storage.googleapis.com")),
-                      emulator ? "http" : "https", "gs.storage.root.url", &store->endpoint, error);
+  CP_TRY(cp_url_parse(&base->arena, cp_or(endpoint, cp_or(emulator, "storage.googleapis.com")),
+                      emulator ? "http" : "https", "gs.storage.root.url", &store->endpoint, error));
+  base->store.endpoint = store->endpoint;
+  return CPAIMON_OK;
 }
 
 static void prepare_read(const cp_store_operation *operation, const char *bucket,

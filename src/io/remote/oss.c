@@ -64,6 +64,7 @@ static CP_STATUS configure(cp_http_store *base, const cp_options *options, cp_lo
   const char *endpoint = cp_setting(settings, "endpoint");
   if (endpoint == NULL) return cp_fail(error, CPAIMON_INVALID, "OSS needs fs.oss.endpoint");
   CP_TRY(cp_url_parse(&base->arena, endpoint, "https", "fs.oss.endpoint", &store->endpoint, error));
+  base->store.endpoint = store->endpoint;
 
   store->addressing = cp_usual_addressing(store->endpoint, store->bucket);
   if (cp_is_true(cp_setting(settings, "sld.enabled"))) store->addressing = CP_ADDRESS_BY_PATH;

@@ -103,6 +103,8 @@ static CP_STATUS configure(cp_http_store *base, const cp_options *options, cp_lo
 
   store->addressing = choose_addressing(store);
   store->requester_pays = cp_is_true(cp_setting(&base->settings, "requester.pays.enabled"));
+  /* A bucket's name is unique among all regions of a domain. */
+  base->store.endpoint = cp_or(store->endpoint, cp_aws_domain(store->region.name));
   store->first_region = store->region;
   store->login = (cp_aws_login){&base->settings, base->http, store->first_region.name};
   base->credentials.fetch = cp_aws_fetch_credential;

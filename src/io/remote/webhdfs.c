@@ -35,6 +35,7 @@ static CP_STATUS configure(cp_http_store *base, const cp_options *options, cp_lo
   CP_TRY(cp_hadoop_settings(options, &base->settings, error));
   cp_name_nodes *found = &((webhdfs_store *)base)->name_nodes;
   CP_TRY(cp_find_name_nodes(&base->arena, &base->settings, place, found, error));
+  base->store.endpoint = found->urls[0];
   base->store.takes_host_from_location = found->is_from_location;
   return CPAIMON_OK;
 }

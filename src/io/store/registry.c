@@ -24,6 +24,8 @@ struct cp_io {
   cp_shared *renewer;
   cp_io *whole; /* If set, the stores come from there, as far as `allowlist` allows. */
   cp_allowlist allowlist;
+  cp_io *model; /* If set, the disk cache is that one's. */
+  cp_cache_settings cache_settings;
   opened_store *opened; /* Guarded by io/lock.h. */
 };
 
@@ -51,6 +53,21 @@ void cp_io_set_storage(cp_io *io, cpaimon_storage *storage) {
   if (storage != NULL) cp_store_retain(&storage->store);
 }
 
+cpaimon_status cp_io_open_cache(cp_io *io, cpaimon_error *error) {
+  cp_cache_settings *settings = &io->cache_settings;
+  settings->capacity = CP_DEFAULT_DISK_CACHE_BYTES;
+  CP_TRY(cp_options_size(&io->options, CP_CACHE_SIZE_OPTION, &settings->capacity, error));
+  const char *directory = cp_options_get(&io->options, CP_CACHE_DIRECTORY_OPTION);
+  if (directory == NULL || directory[0] == '\0' || settings->capacity == 0) return CPAIMON_OK;
+  settings->directory = directory;
+  return cp_disk_cache_open(directory, settings->capacity, &settings->cache, error);
+}
+
+const cp_cache_settings *cp_io_cache_settings(const cp_io *io) {
+  while (io->whole != NULL || io->model != NULL) io = io->whole != NULL ? io->whole : io->model;
+  return &io->cache_settings;
+}
+
 cp_io *cp_io_retain(cp_io *io) {
   cp_refcount_retain(&io->owners);
   return io;
@@ -67,6 +84,8 @@ void cp_io_release(cp_io *io) {
   cp_lease_holder_destroy(&io->renewal);
   cp_shared_release(io->renewer);
   cp_io_release(io->whole);
+  cp_io_release(io->model);
+  cp_disk_cache_close(io->cache_settings.cache);
   cp_allowlist_destroy(&io->allowlist);
   if (io->custom != NULL) cp_store_release(&io->custom->store);
   cp_options_destroy(&io->options);
@@ -144,11 +163,12 @@ cpaimon_status cp_io_lease(const cp_options *options, int64_t expires_millis, cp
   return CPAIMON_OK;
 }
 
-cpaimon_status cp_io_create_renewed(const cp_io *model, cp_lease_holder renewal, cp_shared *renewer,
+cpaimon_status cp_io_create_renewed(cp_io *model, cp_lease_holder renewal, cp_shared *renewer,
                                     cp_io **out, cpaimon_error *error) {
   CP_TRY(cp_io_create(NULL, out, error));
   cp_io_set_storage(*out, model->custom);
   cp_shared_retain(renewer);
+  (*out)->model = cp_io_retain(model);
   (*out)->renewal = renewal;
   (*out)->renewer = renewer;
   return CPAIMON_OK;

@@ -10,6 +10,9 @@ typedef struct cp_store {
   const struct cp_store_methods *methods;
   const struct cp_write_methods *writes; /* NULL for a caller's own storage. */
   const char *why_unwritable;            /* If set, a setting asks for what writes cannot do. */
+  /* The URL that tells the server from others with the same locations. NULL if nothing does, and
+   * then no file is cached on disk. */
+  const char *endpoint;
   cp_refcount owners;
   bool takes_host_from_location; /* The location, not a setting, names the server. */
 } cp_store;
@@ -20,6 +23,9 @@ typedef struct cp_stored_file {
   int64_t size;
   atomic_int descriptor; /* -1, unless local disk has opened it. */
 } cp_stored_file;
+
+/* Reading through a gap this wide costs less than another request. */
+enum { CP_WIDEST_JOINED_GAP = 256 << 10 };
 
 /* One range, which lies within the file. */
 typedef struct cp_range_read {

@@ -8,6 +8,7 @@ enum { MAGIC_BYTES = 8 };
 
 cpaimon_status cp_manifest_file_add_error_context(const cp_manifest_file *file,
                                                   cpaimon_status status, cpaimon_error *error) {
+  cp_source_note_outcome(file->source, status);
   if (status != CPAIMON_OK && status != CPAIMON_CANCELLED && error != NULL &&
       strstr(error->message, file->location) == NULL) {
     cp_error_prefix(error, "%s", file->location);
@@ -16,12 +17,14 @@ cpaimon_status cp_manifest_file_add_error_context(const cp_manifest_file *file,
 }
 
 cpaimon_status cp_manifest_file_fail_damaged(const cp_manifest_file *file, cpaimon_error *error) {
+  cp_source_note_outcome(file->source, CPAIMON_CORRUPT);
   return cp_fail(error, CPAIMON_CORRUPT, "%s: a block of records is damaged", file->location);
 }
 
 cpaimon_status cp_manifest_file_check_count(const cp_manifest_file *file, int64_t expected,
                                             int64_t entries, cpaimon_error *error) {
   if (entries == expected) return CPAIMON_OK;
+  cp_source_note_outcome(file->source, CPAIMON_CORRUPT);
   return cp_fail(error, CPAIMON_CORRUPT, "%s: it has %lld entries, but its list says %lld",
                  file->location, (long long)entries, (long long)expected);
 }

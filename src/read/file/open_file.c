@@ -72,6 +72,7 @@ void cp_open_file_release(cp_open_file *file) {
 
 cpaimon_status cp_open_file_add_error_context(const cp_open_file *file, cpaimon_status status,
                                               cpaimon_error *error) {
+  cp_source_note_outcome(file->context.source, status);
   bool is_about_file = status != CPAIMON_OK && status != CPAIMON_CANCELLED && error != NULL;
   if (is_about_file && strstr(error->message, file->location) == NULL) {
     cp_error_prefix(error, "data file %s", file->location);
@@ -138,13 +139,20 @@ static bool has_usable_index(const cp_open_file *file) {
          cp_conditions_exist(file->split_context.read_context->conditions, file->index_scopes);
 }
 
+/* The files of a migrated table keep their names, which a later table may use again. */
+static cp_file_version version_of(const cp_open_file *file) {
+  return (cp_file_version){file->split_context.table->identity, file->schema->time_millis,
+                           file->meta.creation_millis};
+}
+
 static CP_STATUS fetch_index(cp_open_file *file, cpaimon_error *error) {
   if (!has_usable_index(file) || file->meta.embedded_index.size > 0) return CPAIMON_OK;
   const cp_read_context *context = file->split_context.read_context;
   const char *location;
   CP_TRY(locate(file, &file->meta.index_file, &location, error));
-  return cp_source_open_whole(file->split_context.table->io, location, context->monitor,
-                              &file->index_source, error);
+  cp_file_version version = version_of(file);
+  return cp_source_open_whole_cached(file->split_context.table->io, location, &version,
+                                     context->monitor, &file->index_source, error);
 }
 
 static CP_STATUS apply_index(cp_open_file *file, bool *may_match, cpaimon_error *error) {
@@ -169,6 +177,7 @@ static CP_STATUS apply_index(cp_open_file *file, bool *may_match, cpaimon_error 
   }
 
 done:
+  cp_source_note_outcome(file->index_source, status);
   cp_source_close(file->index_source);
   file->index_source = NULL;
   return status;
@@ -227,6 +236,7 @@ static CP_STATUS fetch_vector(cp_open_file *file, const cp_deletion_file *vector
   CP_TRY(cp_location_normalize(&file->arena, vector->location, &location, error));
   CP_TRY(cp_source_open(file->split_context.table->io, location, vector->file_size, context->memory,
                         context->monitor, out, error));
+  CP_TRY(cp_source_use_cache(*out, &(cp_file_version){file->split_context.table->identity}, error));
   cp_byte_range range = cp_deletion_vector_range(vector);
   return cp_source_fetch(*out, &range, 1, error);
 }
@@ -241,6 +251,8 @@ static CP_STATUS fetch_footer(cp_open_file *file, cpaimon_error *error) {
                                     .written_type = written_type,
                                     .expected_rows = file->meta.rows};
   CP_TRY(open_source(file, error));
+  cp_file_version version = version_of(file);
+  CP_TRY(cp_source_use_cache(file->context.source, &version, error));
   cp_monitor_add(context->monitor, CPAIMON_COUNTER_FILES_READ, 1);
   cp_cache_key key = footer_key(file);
   file->footer = (cp_file *)cp_cache_get(context->cache, &key);
@@ -266,6 +278,7 @@ static CP_STATUS apply_vector(const cp_open_file *file, const cp_deletion_file *
     status = cp_deletion_vector_apply(vector, bytes, bits, file->meta.rows, error);
   }
   cp_free(scratch);
+  cp_source_note_outcome(*source, status);
   cp_source_close(*source);
   *source = NULL;
   return status;
@@ -314,6 +327,7 @@ static CP_STATUS read_footer(cp_open_file *file, cpaimon_error *error) {
     }
     if ((status == CPAIMON_NOT_FOUND && context->ignores_lost_files) ||
         (status == CPAIMON_CORRUPT && context->ignores_corrupt_files)) {
+      cp_source_note_outcome(file->context.source, status);
       cp_monitor_warn(context->monitor, "passing over %s: %s", file->location, failure.message);
       file->stage = PREPARED;
       return CPAIMON_OK;

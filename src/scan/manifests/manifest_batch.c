@@ -55,6 +55,8 @@ static CP_STATUS open_file(const cp_load_request *request, cp_batched_manifest *
   cp_stored_table *table = request->table;
   CP_TRY(cp_manifest_file_open(table, (const char *)manifest->name.data, manifest->size,
                                request->monitor, &opened->file, error));
+  cp_file_version version = {table->identity};
+  CP_TRY(cp_source_use_cache(opened->file.source, &version, error));
   cp_bytes name;
   if (request->pruner == NULL || !request->pruner->uses_sidecars ||
       (cp_source_is_remote(opened->file.source) && manifest->size < ROUND_TRIP_BYTES) ||
@@ -63,7 +65,8 @@ static CP_STATUS open_file(const cp_load_request *request, cp_batched_manifest *
   }
   const char *location;
   CP_TRY(cp_manifest_folder_locate(table, name, &opened->file.arena, &location, error));
-  return cp_source_open_whole(table->io, location, request->monitor, &opened->sidecar, error);
+  return cp_source_open_whole_cached(table->io, location, &version, request->monitor,
+                                     &opened->sidecar, error);
 }
 
 cpaimon_status cp_manifest_batch_open(cp_manifest_batch *batch, const cp_load_request *request,
@@ -115,6 +118,7 @@ static CP_STATUS consult_sidecar(const cp_load_request *request, cp_batched_mani
   if (status == CPAIMON_OK) {
     status = cp_sidecar_choose_blocks(bytes, opened->manifest, &test, &opened->blocks, &failure);
   }
+  cp_source_note_outcome(opened->sidecar, status);
   cp_source_close(opened->sidecar);
   opened->sidecar = NULL;
   if (status == CPAIMON_NO_MEMORY || status == CPAIMON_CANCELLED) {

@@ -183,6 +183,7 @@ cp_data_file cp_file_record_view(const cp_file_record *record) {
                        .max_key = entry.max_key,
                        .min_sequence = entry.min_sequence,
                        .max_sequence = entry.max_sequence,
+                       .creation_millis = entry.creation_millis,
                        .embedded_index = entry.embedded_index,
                        .first_row_id = CP_MAX(entry.first_row_id, -1)};
   if (has_extra_files(&entry)) {
