@@ -13,7 +13,7 @@ from support.index_filters import WITHOUT_INDEXES, compare, literals, random_fil
 from support.paths import WAREHOUSE
 from support.storage import s3_options, serve  # noqa: F401
 from support.stores import S3, objects_in
-from support.tables import call, copy, directory, store_options
+from support.tables import call, copy, directory, edit_json, store_options
 
 pytestmark = pytest.mark.filterwarnings("error::cpaimon.ReadWarning")
 
@@ -70,7 +70,7 @@ def test_every_type_has_exact_hits(writer, kind):
         ("partitioned", "(n < 50 OR s = 'k3') AND (n > 30 OR s = 'k4')"),
         ("two_builds", "n < 20"),
         ("renamed", "x = 14 OR n = 15"),
-        ("btree_orc", "s = 'k1' OR c = 'c2' OR ms = '1970-01-01 00:00:08'"),
+        ("btree_orc", "s = 'k1' OR ms = '1970-01-01 00:00:08'"),
         ("large", "n IN (15838, 15839, 100, 102, 104)"),
     ],
 )
@@ -227,16 +227,25 @@ def test_a_lost_or_unknown_index_draws_one_warning(spoil, message, tmp_path):
     assert found == rows_of(table_of("two_builds").scan(filter="n = 14")) != []
 
 
-def with_entries(name, folder, change):
-    """A copy of the table, in whose index manifests `change` has edited the list of entries."""
+def edit_avro(path, change):
+    with path.open("rb") as file:
+        reader = fastavro.reader(file)
+        schema, records = reader.writer_schema, list(reader)
+    change(records)
+    with path.open("wb") as file:
+        fastavro.writer(file, schema, records)
+
+
+def with_entries(name, folder, change, manifests="index-manifest-*"):
+    """A copy of the table, in whose manifests `change` has edited the list of entries."""
     location = copy(f"global_indexes.{name}", folder)
-    for path in location.glob("manifest/index-manifest-*"):
-        with path.open("rb") as file:
-            reader = fastavro.reader(file)
-            schema, entries = reader.writer_schema, list(reader)
-        change(entries)
-        with path.open("wb") as file:
-            fastavro.writer(file, schema, entries)
+    for path in location.glob(f"manifest/{manifests}"):
+        edit_avro(path, change)
+    sizes = {path.name: path.stat().st_size for path in location.glob("manifest/*")}
+    for path in location.glob("manifest/manifest-list-*"):
+        edit_avro(path, lambda listed: [each.update(_FILE_SIZE=sizes[each["_FILE_NAME"]]) for each in listed])
+    for path in location.glob("snapshot/snapshot-*"):
+        edit_json(path, lambda snapshot: snapshot.update(baseManifestListSize=None, deltaManifestListSize=None))
     return cpaimon.open_table(location)
 
 
@@ -265,6 +274,17 @@ def set_in_all(field, value):
 def test_an_index_that_its_manifest_misdescribes_is_not_used(name, change, message, tmp_path):
     with pytest.warns(cpaimon.ReadWarning, match=message):
         assert compare(with_entries(name, tmp_path, change), "n = 51") == 0
+
+
+def test_a_compaction_that_passes_for_an_append_does_not_hide_a_new_type(tmp_path):
+    """Paimon 1.4 and 2.0 give their compacted files that source."""
+
+    def as_appended(entries):
+        for entry in entries:
+            entry["_FILE"]["_FILE_SOURCE"] = 0
+
+    table = with_entries("retyped_and_compacted", tmp_path, as_appended, "manifest-[0-9a-f]*")
+    assert compare(table, "n = 14") == 0 < table.scan(filter="n = 14").count()
 
 
 def test_the_bounds_that_paimon_1_4_wrote_are_understood(tmp_path):

@@ -19,7 +19,7 @@ typedef struct cp_index_history {
   bool is_dated;      /* Nothing more can be learned about `built_from`. */
   int64_t built_from; /* It was built from this snapshot or a later one. */
   bool knows_schema;
-  int64_t schema_id; /* Of that snapshot; 0 if it is gone. */
+  int64_t schema_id; /* Of that snapshot; -1 if it is gone. */
 } index_history;
 
 /* The columns have had their types from schema `since` on. */
@@ -105,7 +105,7 @@ static void check_orc_leaf(void *context, const cp_filter *leaf) {
 static bool may_differ_in_orc(const cp_index_coverage *self, const cp_data_file *file,
                               const cp_field *column) {
   if (!cp_bytes_end_with(file->name, ".orc")) return false;
-  bool may_be_newer = self->scan->engine == CP_ENGINE_NONE && file->origin != CP_ORIGIN_APPEND;
+  bool may_be_newer = self->scan->engine == CP_ENGINE_NONE;
   orc_check check = {column, may_be_newer && cp_index_cuts_strings(
                                                  &(cp_index_query){NULL, column->type, 0, true})};
   cp_filter_visit(self->scan->filter, check_orc_leaf, &check);
@@ -296,7 +296,6 @@ static int64_t sequence_of(const cp_file_record *record, const cp_data_file *fil
 /* What a group's files tell of the indexed columns. */
 typedef struct column_history {
   int64_t written_at; /* The last snapshot that gave one of them new values. */
-  int64_t schema_id;  /* An index that has those values was built under this schema or a later. */
   bool is_usable;
 } column_history;
 
@@ -317,7 +316,6 @@ static CP_STATUS trace_columns(const cp_index_coverage *self, const cp_row_group
       out->is_usable &=
           sequence > 0 && sequence <= self->snapshot->id && !may_differ_in_orc(self, &file, field);
       out->written_at = CP_MAX(out->written_at, sequence);
-      if (file.origin == CP_ORIGIN_APPEND) out->schema_id = CP_MAX(out->schema_id, file.schema_id);
     }
   }
   out->is_usable &= out->written_at > 0;
@@ -343,14 +341,16 @@ static CP_STATUS cover_row_ids(cp_index_coverage *self, const cp_global_index *i
   }
   if (columns.written_at > history->built_from) return CPAIMON_OK;
 
-  bool has_types;
-  CP_TRY(kept_types_since(self, index->columns, columns.schema_id, &has_types, error));
-  if (!has_types && !history->knows_schema) {
+  /* A file's own schema proves nothing: it may come from a compaction after the index was built,
+   * which Paimon 2.0 does not mark. */
+  if (!history->knows_schema && CP_MAX(self->scan->schema->id, self->snapshot->schema_id) > 0) {
     int64_t next_row_id;
     CP_TRY(read_snapshot(self, history->built_from, &next_row_id, &history->schema_id, error));
     history->knows_schema = true;
   }
-  if (has_types || self->types[index->columns].since <= history->schema_id) {
+  bool has_types;
+  CP_TRY(kept_types_since(self, index->columns, history->schema_id, &has_types, error));
+  if (has_types) {
     *out = (cp_covered_rows){first - group->first_row_id, first - index->first_row_id, end - first};
   }
   return CPAIMON_OK;
