@@ -220,6 +220,8 @@ class UpkeepTrial:
         is_done = state == self.after and not job.commits
         assert again.status in ({"ok", "already_exists", "not_found"} if is_done else {"ok"}), again.message
         assert self.state(self.kept) == self.after
+        if "snapshot.num-retained.max" in job.options:  # A commit that is passed over expires nothing.
+            self.table().expire_snapshots()
         left = self.files()
         self.table().remove_orphan_files(older_than=ANY_AGE)
         assert may_leave_files or not is_sure or self.files() == left, left - self.files()

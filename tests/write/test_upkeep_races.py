@@ -3,6 +3,7 @@
 import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import cpaimon
 import pytest
@@ -105,14 +106,17 @@ def test_a_change_that_is_overtaken_follows_the_winner(serve, kind, change, riva
         assert change == "compact" and "changelog-producer" in options
         return
 
-    for moment in [None, *sample(len(server.requests), 1, f"{kind} {change} {rival}")]:
+    moments = sample(len(server.requests), 1, f"{kind} {change} {rival}")
+    for moment in [None, *moments]:
         store.fill(files)
         requests = itertools.count(1)
         interloper.plan(
             (lambda _, moment=moment, requests=requests: next(requests) == moment) if moment else is_commit,
             lambda: rival_act(open_table()),
         )
-        act(open_table(server.url))
+        # After a rollback, a commit cannot tell whether it was made and then undone.
+        with suppress(*[cpaimon.UnknownOutcomeError] * (rival == "roll back")):
+            act(open_table(server.url))
         if interloper.result is None:  # There were fewer requests this time.
             assert moment
             continue

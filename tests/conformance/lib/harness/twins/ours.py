@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
@@ -76,16 +77,18 @@ def _compact(target: Target, step: Step) -> None:
 
 def _update(target: Target, step: Step) -> None:
     column = next(column for column in target.columns if column.name == step["column"])
-    target.table().update({column.name: to_array([step["value"]], column.type)[0].as_py()}, step["filter"])
+    value = to_array([step["value"]], column.type)[0].as_py()
+    target.table().update({column.name: value}, step["filter"], options=step["options"])
 
 
 def _consume(target: Target, step: Step) -> None:
     table, snapshot = target.table(), step["snapshot"]
     if table.system_table("consumers").scan().count() == 0:
         table.set_consumer(step["name"], snapshot)
-    # The rows that an overwrite removed may have expired.
-    for _ in table.stream(consumer=step["name"], until=snapshot, options={"streaming-read-overwrite": "false"}):
-        pass
+    # Overwrites are passed over, since the rows that they removed may have expired.
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", cpaimon.ReadWarning)
+        list(table.stream(consumer=step["name"], until=snapshot, options={"streaming-read-overwrite": "false"}))
 
 
 def _path(step: Step) -> str:
@@ -104,7 +107,7 @@ ACTIONS: dict[str, Callable[[Target, Step], object]] = {
     "set default": lambda target, step: target.table().set_default(_path(step), step["default"][1:-1]),
     "compact": _compact,
     "merge manifests": lambda target, step: target.table().compact(manifests=True),
-    "delete where": lambda target, step: target.table().delete(step["filter"]),
+    "delete where": lambda target, step: target.table().delete(step["filter"], options=step["options"]),
     "update where": _update,
     "expire": lambda target, step: target.table().expire_snapshots(keep=step["keep"], older_than=timedelta(0)),
     "clean": lambda target, step: target.table().remove_orphan_files(older_than=timedelta(0)),

@@ -118,7 +118,8 @@ def draw_modification(design: Design) -> Iterator[Step]:
     if settable and rng.random() < 0.5:
         column = rng.choice(settable)
         step |= {"action": "update where", "column": column.name, "value": column.source(rng.random())}
-    yield step | {"only_ours": design.engine != "append" and not keeps_last_record(design)}
+    step |= {"only_ours": design.engine != "append" and not keeps_last_record(design), "options": {}}
+    yield from [step] if compacts_freely(design) else settled(design, step)
 
 
 def epilogue(design: Design) -> Iterator[Step]:

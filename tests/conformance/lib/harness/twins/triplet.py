@@ -84,6 +84,8 @@ class Triplet:
             else:
                 latest = self._ask(twin, "write", own, suffix)[1]["snapshot"]
             self.snapshots[twin].append(self.snapshots[twin][-1] if suffix else latest)
+            if action.startswith("roll back"):  # Later ids will be used again.
+                self._marks[twin] = {mark: id for mark, id in self._marks[twin].items() if id <= latest}
         self._tally[OUR_STEPS + kind] += sum(is_ours.values())
         for twin in TWINS if wanted is not None else ():
             if (got := self._lines(twin, Question(self._design.columns))) != wanted:
@@ -238,14 +240,18 @@ class Triplet:
     def _changes(self, question: Question, number: int, changes: list[Any]) -> list[str]:
         """Keeps the order of each key's changes. Those that a writer works out itself count by their replay."""
         design, step = self._design, self.steps[number]
-        lines = self._canonical(question, [row for _, row in changes], order=list)
+        is_derived = design.options.get("changelog-producer", "input") != "input"
+        # Java's changelog takes nulls and repeats out of these arrays even where its table keeps them.
+        blank = [is_derived and is_hash_ordered(column.name, design.options) for column in question.columns]
+        rows = [[None if is_blank else value for value, is_blank in zip(row, blank)] for _, row in changes]
+        lines = self._canonical(question, rows, order=list)
         key = [question.columns.index(column) for column in design.primary_keys + design.partition_keys]
         keyed = [(kind, to_text([row[i] for i in key]), line) for (kind, row), line in zip(changes, lines)]
         if not design.primary_keys:
             return sorted(f"{kind} {line}" for kind, _, line in keyed)
         if number in self._overwrites:
             return []  # Java's streams pass over it.
-        if design.options.get("changelog-producer", "input") != "input":
+        if is_derived:
             return replay.net_effect(keyed)
         if step["action"] in MODIFICATIONS:
             return replay.upserts(keyed)
