@@ -140,7 +140,8 @@ class Lookups:
 
         Args:
             cache_dir: A local directory, in which this user's processes share a cache that outlasts them.
-            cache_size: Most bytes on disk, such as "2GB". Default: 10 GiB. With 0, no disk is used.
+                Default: the catalog's.
+            cache_size: Most bytes on disk, such as "2GB". Default: the catalog's, or 10 GiB. With 0, no disk is used.
             max_staleness: How far it may be behind the table: seconds, a timedelta, or text such as "500ms".
             memory_limit: In place of the catalog's. Half of it is for the cache.
         """

@@ -17,7 +17,7 @@ from support.paimon_files import write_append_table
 from support.paths import COMMAND, EXAMPLE_WAREHOUSE
 from support.storage import failure_of, lines_of, option_flags, rows_of, sealed_environment
 from support.stores import objects_in
-from support.tables import edit_json
+from support.tables import directory, edit_json
 from support.writable_stores import KINDS, open_store
 
 ROWS = 60_000
@@ -146,6 +146,17 @@ def test_commits_and_deletion_vectors_are_followed(serve, tmp_path):
         assert fetched(store) == []
     table.alter().add_column("more", "STRING").commit()
     assert read(store, tmp_path).num_rows == 10_000
+    assert fetched(store) == []
+
+
+@pytest.mark.parametrize("name", ["large", "many_index_files"])
+def test_global_indexes_are_cached(store, tmp_path, name):
+    folder = directory(f"global_indexes.{name}")
+    store.fill({f"db.db/t/{path}": data for path, data in files_in(folder).items()})
+    expected = cpaimon.open_table(folder).scan(filter="n IN (14, 15838)").to_arrow()
+    assert read(store, tmp_path, filter="n IN (14, 15838)") == expected
+    assert any("/index/" in path for path in fetched(store))
+    assert read(store, tmp_path, filter="n IN (14, 15838)") == expected
     assert fetched(store) == []
 
 

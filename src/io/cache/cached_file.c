@@ -1,6 +1,5 @@
 #include "io/cache/cached_file.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -24,7 +23,8 @@ struct cp_cached_file {
 
 static bool starts_with_uuid(const char *text) {
   for (const char *shape = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"; *shape; shape++, text++) {
-    if (*shape == '-' ? *text != '-' : !isxdigit((unsigned char)*text)) return false;
+    const char *allowed = *shape == '-' ? "-" : "0123456789abcdefABCDEF";
+    if (*text == '\0' || strchr(allowed, *text) == NULL) return false;
   }
   return true;
 }

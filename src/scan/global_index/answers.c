@@ -69,6 +69,10 @@ static CP_STATUS open_file(const cp_index_asker *asker, const cp_split *split, p
     status = cp_source_open(scan->table->io, location, file->entry->size, file->search.hits->memory,
                             asker->monitor, &file->search.source, error);
   }
+  if (status == CPAIMON_OK) {
+    status =
+        cp_source_use_cache(file->search.source, &(cp_file_version){scan->table->identity}, error);
+  }
   cp_arena_destroy(&arena);
   return status;
 }
@@ -92,6 +96,7 @@ static CP_STATUS advance(flight *self, pending_file file, const cp_split *split,
     self->files[(self->first + self->count++) % MOST_IN_FLIGHT] = file;
     return CPAIMON_OK;
   }
+  cp_source_note_outcome(file.search.source, status);
   close_file(&file);
   if (status == CPAIMON_OK) return CPAIMON_OK;
   file.search.hits->is_abandoned = true;
