@@ -239,6 +239,10 @@ cp_file_role cp_file_role_of(const cp_names *settings, const char *path) {
   place where = place_of(settings, cp_bytes_of(path, (size_t)(slash - path)));
   char beside[LONGEST_NAME];
   if (!unhide(slash + 1, beside)) return role_in(settings, where, slash + 1);
+  /* What a test of a store's conditional puts leaves, if it is cut short. */
+  if (where != ELSEWHERE && strcmp(beside, "probe") == 0 && cp_ends_with(path, ".tmp")) {
+    return CP_ROLE_DATA;
+  }
   return role_in(settings, where, beside) < CP_ROLE_UNSURE ? CP_ROLE_DATA : CP_ROLE_FOREIGN;
 }
 

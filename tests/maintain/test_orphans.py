@@ -30,6 +30,7 @@ def test_only_old_files_with_paimons_names_go(create, tmp_path):
         *("n=1/bucket-0/data-*-0.parquet", "n=9/bucket-3/changelog-*-1.orc", "n=1/bucket-0/.data-*-0.parquet.crc"),
         *("manifest/manifest-*-0", "manifest/manifest-list-*-1", "index/index-*-0", "statistics/stat-*-0"),
         *("snapshot/.snapshot-2.*.tmp", "branch/branch-dev/tag/.tag-x.*.tmp", "snapshot/.freeing-*"),
+        "tag/.probe.*.tmp",
     )
     plant(table, "n=1/bucket-0/data-*-0.parquet", hours=23)
     plant(table, "notes.txt", "n=1/bucket-0/mine.parquet", "n=1/bucket-0/data-*-0.parquet.bak", "manifest/README")
@@ -43,7 +44,7 @@ def test_only_old_files_with_paimons_names_go(create, tmp_path):
         backdate(link, 100)
 
     shown = output("clean", table.location, "--dry-run", CPAIMON_WAREHOUSE="").splitlines()
-    assert (set(shown[:-1]), shown[-1].endswith(": 10 orphan files (90 B)")) == (orphans, True)
+    assert (set(shown[:-1]), shown[-1].endswith(": 11 orphan files (99 B)")) == (orphans, True)
     done, gone = as_planned(table, table.remove_orphan_files)
     assert set(done.locations) == gone == orphans
     assert (rows_of(table, branch="dev"), elsewhere.exists()) == ([(1, 1), (2, 1)], True)
