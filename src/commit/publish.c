@@ -207,15 +207,19 @@ static CP_STATUS check_parent(publication *p, cpaimon_error *error) {
   return status;
 }
 
-/* Readers check a hint, so one that is lost or late does no harm. */
+/* Readers check a hint, so one that is lost or behind does no harm. But one that names a snapshot
+ * which a rollback has just deleted would make the table look damaged. */
 static void write_hint(publication *p, const char *name) {
   cp_arena *arena = &p->attempt->arena;
+  cp_io *io = p->table->io;
   const char *location =
       cp_arena_format(arena, "%s/" CP_SNAPSHOT_FOLDER "/%s", p->table->branch_root, name);
   const char *text = cp_arena_format(arena, "%" PRId64, p->snapshot->id);
   if (location == NULL || text == NULL) return;
-  cp_ignore(
-      cp_io_put(p->table->io, location, CP_UPLOAD_REPLACE, cp_bytes_of_text(text), NULL, NULL));
+  cp_ignore(cp_io_put(io, location, CP_UPLOAD_REPLACE, cp_bytes_of_text(text), NULL, NULL));
+  if (cp_io_stat(io, p->location, NULL, &(cp_file_status){0}, NULL) == CPAIMON_NOT_FOUND) {
+    cp_ignore(cp_io_delete(io, location, NULL, NULL));
+  }
 }
 
 static CP_STATUS publish(publication *p, const cp_delta *delta, cpaimon_error *error) {

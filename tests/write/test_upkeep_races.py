@@ -84,8 +84,8 @@ def is_commit(request):
     return request.method == "PUT" and "/snapshot/snapshot-" in request.path
 
 
-@pytest.mark.parametrize(("kind", "change", "rival"), [RACES[i - 1] for i in sample(len(RACES), 6, "races")])
-def test_a_change_that_is_overtaken_follows_the_winner(serve, kind, change, rival):
+def check_race(serve, kind, change, rival, choose_moments):
+    """The rival runs before the first commit, and then before each of the requests that are chosen by number."""
     (keys, options), store = TABLES[kind], open_store("s3", serve)
     (act, effect), (rival_act, rival_effect) = CHANGES[change], RIVALS[rival]
     interloper = Interloper(store.handler)
@@ -106,8 +106,7 @@ def test_a_change_that_is_overtaken_follows_the_winner(serve, kind, change, riva
         assert change == "compact" and "changelog-producer" in options
         return
 
-    moments = sample(len(server.requests), 1, f"{kind} {change} {rival}")
-    for moment in [None, *moments]:
+    for moment in [None, *choose_moments(server.requests)]:
         store.fill(files)
         requests = itertools.count(1)
         interloper.plan(
@@ -129,6 +128,23 @@ def test_a_change_that_is_overtaken_follows_the_winner(serve, kind, change, riva
             assert replay(table) == rows, moment
         assert table.check(deep=True).ok, moment
         assert not table.remove_orphan_files(older_than=ANY_AGE).files, moment
+
+
+@pytest.mark.parametrize("race", [RACES[i - 1] for i in sample(len(RACES), 5, "races")], ids="-".join)
+def test_a_change_that_is_overtaken_follows_the_winner(serve, race):
+    check_race(serve, *race, lambda requests: sample(len(requests), 1, str(race)))
+
+
+@pytest.mark.parametrize(
+    ("change", "rival", "method", "name"),
+    [("write", "roll back", "PUT", "/LATEST"), ("merge manifests", "compact and expire", "GET", "/manifest-list-")],
+)
+def test_a_change_whose_snapshot_is_deleted_under_it(serve, change, rival, method, name):
+    def first_and_last(requests):
+        numbers = [i for i, request in enumerate(requests, 1) if request.method == method and name in request.path]
+        return {numbers[0], numbers[-1]}
+
+    check_race(serve, "fixed", change, rival, first_and_last)
 
 
 @pytest.mark.parametrize("write_only", [False, True])
