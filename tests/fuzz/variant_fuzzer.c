@@ -1,6 +1,7 @@
 /* The input is a byte that gives the metadata's size, the metadata, and the value. */
 #include <jansson.h>
 
+#include "column/variant/variant_identity.h"
 #include "column/variant/variant_json.h"
 #include "fuzz/fuzz.h"
 
@@ -22,7 +23,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     return 0;
   cp_buffer text = {0};
   cp_bytes value = cp_bytes_of(input.at, cp_cursor_left(&input));
-  if (cp_variant_to_json(metadata, value, &text, NULL) == CPAIMON_OK) FUZZ_REQUIRE(is_json(&text));
+  bool is_printable = cp_variant_to_json(metadata, value, &text, NULL) == CPAIMON_OK;
+  FUZZ_REQUIRE(!is_printable || is_json(&text));
+  FUZZ_REQUIRE(cp_variant_encode_identity(metadata, value, &text) || !is_printable);
   cp_buffer_destroy(&text);
   return 0;
 }

@@ -97,3 +97,10 @@ uint32_t cp_variant_key_id(const cp_variant *object, size_t position) {
 cpaimon_status cp_variant_fail_malformed(cpaimon_error *error) {
   return cp_fail(error, CPAIMON_CORRUPT, "a variant is malformed");
 }
+
+cp_int128 cp_variant_load_signed(cp_bytes bytes) {
+  cp_uint128 bits = 0;
+  memcpy(&bits, bytes.data, bytes.size);
+  size_t unused = 8 * (sizeof bits - bytes.size);
+  return (cp_int128)(bits << unused) >> unused;
+}

@@ -70,4 +70,7 @@ bool cp_variant_open(cp_bytes bytes, cp_variant *out);
 bool cp_variant_open_member(const cp_variant *container, size_t position, cp_variant *out);
 uint32_t cp_variant_key_id(const cp_variant *object, size_t position);
 
+/* A little-endian number of 1 to 16 bytes. */
+cp_int128 cp_variant_load_signed(cp_bytes bytes);
+
 CP_STATUS cp_variant_fail_malformed(cpaimon_error *error);

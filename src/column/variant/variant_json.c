@@ -19,13 +19,6 @@ typedef struct printer {
   size_t unvisited;
 } printer;
 
-static cp_int128 load_signed(cp_bytes bytes) {
-  cp_uint128 bits = 0;
-  memcpy(&bits, bytes.data, bytes.size);
-  size_t unused = 8 * (sizeof bits - bytes.size);
-  return (cp_int128)(bits << unused) >> unused;
-}
-
 static void print_real(cp_bytes bytes, cp_buffer *out) {
   char text[CP_REAL_TEXT_MAX];
   float narrow;
@@ -49,7 +42,7 @@ static void print_real(cp_bytes bytes, cp_buffer *out) {
 /* Without trailing zeros, as in Java: shredding pads a decimal to its column's scale. */
 static bool print_decimal(cp_bytes bytes, cp_buffer *out) {
   int scale = bytes.data[0];
-  cp_int128 unscaled = load_signed(cp_bytes_of(bytes.data + 1, bytes.size - 1));
+  cp_int128 unscaled = cp_variant_load_signed(cp_bytes_of(bytes.data + 1, bytes.size - 1));
   if (scale > CP_MAX_DECIMAL_PRECISION || !cp_decimal_fits(unscaled, CP_MAX_DECIMAL_PRECISION)) {
     return false;
   }
@@ -61,7 +54,7 @@ static bool print_decimal(cp_bytes bytes, cp_buffer *out) {
 
 static void print_time(const cp_variant *value, cp_buffer *out) {
   cp_variant_type type = value->type;
-  int64_t number = (int64_t)load_signed(value->payload);
+  int64_t number = (int64_t)cp_variant_load_signed(value->payload);
   bool has_nanos = type == CP_VARIANT_INSTANT_NANOS || type == CP_VARIANT_TIMESTAMP_NANOS;
   cp_instant instant =
       cp_instant_from_ticks(number, has_nanos ? CP_NANOS_PER_SECOND : CP_MICROS_PER_SECOND);
@@ -95,7 +88,8 @@ static bool print_scalar(const cp_variant *value, cp_buffer *out) {
     case CP_VARIANT_INT16:
     case CP_VARIANT_INT32:
     case CP_VARIANT_INT64:
-      cp_buffer_append(out, text, cp_format_int64((int64_t)load_signed(value->payload), text));
+      cp_buffer_append(out, text,
+                       cp_format_int64((int64_t)cp_variant_load_signed(value->payload), text));
       break;
     case CP_VARIANT_FLOAT:
     case CP_VARIANT_DOUBLE: print_real(value->payload, out); break;

@@ -1,10 +1,17 @@
 #include "column/vector/identity.h"
 
+#include "column/variant/variant_identity.h"
+
 void cp_vector_encode_identity(const cp_vector *column, size_t row, cp_buffer *out) {
   bool is_null = cp_vector_is_null(column, row);
   cp_buffer_add_char(out, is_null ? 'n' : 'v');
   if (is_null) return;
   const cp_type *type = column->type;
+  if (type->kind == CPAIMON_VARIANT &&
+      cp_variant_encode_identity(cp_vector_value(&column->children[0], row).bytes,
+                                 cp_vector_value(&column->children[1], row).bytes, out)) {
+    return;
+  }
   cp_layout layout = cp_type_layout(type);
   size_t first = row, count = 1;
   if (layout == CP_LAYOUT_LIST || layout == CP_LAYOUT_BYTES) {

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "column/vector/copy.h"
+#include "column/vector/identity.h"
 #include "query/diff/changed_keys.h"
 #include "query/diff/sorted_rows.h"
 #include "read/read.h"
@@ -122,11 +123,36 @@ static CP_STATUS take_unpaired(key_join *self, int side, cp_vector *rows, cp_buf
   return is_full ? pass_to_sorter(self, own, error) : CPAIMON_OK;
 }
 
+static bool holds_variant(const cp_type *type) {
+  for (size_t i = 0; i < type->child_count; i++) {
+    if (holds_variant(type->children[i].type)) return true;
+  }
+  return type->kind == CPAIMON_VARIANT;
+}
+
+/* A compaction that shreds a variant changes its bytes, and not its value. */
+static CP_STATUS are_same_rows(const cp_vector *a, size_t a_row, const cp_vector *b, size_t b_row,
+                               bool *out, cpaimon_error *error) {
+  *out = cp_vector_compare(a, a_row, b, b_row) == 0;
+  if (*out || !holds_variant(a->type)) return CPAIMON_OK;
+  cp_buffer both = {0};
+  cp_vector_encode_identity(a, a_row, &both);
+  size_t size = both.size;
+  cp_vector_encode_identity(b, b_row, &both);
+  cpaimon_status status = cp_buffer_check(&both, error);
+  *out = status == CPAIMON_OK && both.size == 2 * size &&
+         memcmp(both.data, both.data + size, size) == 0;
+  cp_buffer_destroy(&both);
+  return status;
+}
+
 static CP_STATUS take_pair(key_join *self, cp_vector *rows, cp_buffer *kinds,
                            cpaimon_error *error) {
   cursor *from = &self->sides[CP_FROM], *to = &self->sides[CP_TO];
   size_t old_row = from->row++, new_row = to->row++;
-  if (cp_vector_compare(&from->batch, old_row, &to->batch, new_row) == 0) return CPAIMON_OK;
+  bool is_same;
+  CP_TRY(are_same_rows(&from->batch, old_row, &to->batch, new_row, &is_same, error));
+  if (is_same) return CPAIMON_OK;
   cp_kinds_add(kinds, CP_UPDATE_BEFORE, 1);
   cp_kinds_add(kinds, CP_UPDATE_AFTER, 1);
   CP_TRY(cp_vector_append_range(rows, &from->batch, old_row, 1, error));
