@@ -70,9 +70,8 @@ def _write(target: Target, step: Step) -> None:
 
 
 def _compact(target: Target, step: Step) -> None:
-    target.table().compact(
-        full=step.get("full", True), **{k: step[k] for k in ("partition", "sort_by", "zorder") if k in step}
-    )
+    choices = {name: step[name] for name in ("partition", "sort_by", "zorder") if name in step}
+    target.table().compact(full=step.get("full", True), **choices)
 
 
 def _update(target: Target, step: Step) -> None:

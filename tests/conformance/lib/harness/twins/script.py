@@ -74,6 +74,10 @@ def script(design: Design) -> Iterator[Step]:
 def settled(design: Design, write: Step) -> Iterator[Step]:
     """The write, and a compaction if its rows or changelog would wait for one."""
     is_free = compacts_freely(design)
+    if write["action"] == "overwrite" and design.options.get("changelog-producer") == "full-compaction":
+        # Java would put retractions in the top level, and its changelog later take them for rows.
+        column = design.row_kind_column and design.columns.index(design.row_kind_column)
+        write["changes"] = [(k, row) for k, row in write["changes"] if (k if column is None else row[column])[0] == "+"]
     if not is_free:
         write["options"]["write-only"] = "true"
     elif compacts_at_commit(design):

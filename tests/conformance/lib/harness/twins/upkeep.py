@@ -37,6 +37,14 @@ class Upkeep:
             yield {"action": "delete consumer", "name": "reader"}
         if self.branches and self._rng.random() < 0.3:
             name = self._rng.choice(list(self.branches))
+            # Java deletes the other tags of the branch's first snapshot, and cpaimon keeps them.
+            base = self.branches[name]
+            doomed = [tag for tag, mark in self.tags.items() if mark == self.tags[base] and tag != base]
+            if any(tag in self.branches.values() for tag in doomed):
+                return
+            while doomed:
+                del self.tags[doomed[-1]]
+                yield {"action": "delete tag", "name": doomed.pop()}
             self.tags, self.branches = {}, {}
             yield {"action": "fast-forward", "name": name}
         elif not self.branches:
