@@ -26,6 +26,7 @@ struct cp_block_cache {
 
   _Alignas(64) cp_mutex lock;
   atomic_size_t used;
+  atomic_bool is_full;
   size_t clock_hand;
   cp_block_reader *readers;
   cp_cached_block *retired; /* Out of the slots, but perhaps still pinned. */
@@ -64,6 +65,8 @@ void cp_block_cache_destroy(cp_block_cache *cache) {
   free(cache);
 }
 
+bool cp_block_cache_is_full(const cp_block_cache *cache) { return cache->is_full; }
+
 /* These four need the lock. */
 
 static void free_retired(cp_block_cache *cache) {
@@ -94,6 +97,7 @@ static void make_room(cp_block_cache *cache, size_t size) {
     slot *place = &cache->slots[cache->clock_hand++ & cache->slot_mask];
     cp_cached_block *block = place->block;
     if (block == NULL) continue;
+    if (!block->is_on_disk) cache->is_full = true;
     /* After a whole round, readers are only racing the hand. */
     if (!atomic_exchange(&block->was_used, false) || steps > cache->slot_mask) evict(cache, place);
   }
@@ -244,6 +248,9 @@ bool cp_block_read_range(cp_block_reader *reader, size_t offset, size_t size, cp
     *out = cp_bytes_of(block->data + offset, size);
     return true;
   }
-  return block->is_on_disk &&
-         cp_disk_cache_read(reader->cache->disk, &block->disk, offset, size, &reader->scratch, out);
+  if (block->is_on_disk &&
+      cp_disk_cache_read(reader->cache->disk, &block->disk, offset, size, &reader->scratch, out))
+    return true;
+  reader->cache->is_full = true;
+  return false;
 }

@@ -50,6 +50,8 @@ CP_STATUS cp_block_cache_create(size_t memory_limit, cp_disk_cache *disk, cp_blo
                                 cpaimon_error *error);
 /* Accepts NULL. It has no readers left. */
 void cp_block_cache_destroy(cp_block_cache *cache);
+/* Whether it has begun to lose blocks, so that deriving one ahead of need may cost another. */
+bool cp_block_cache_is_full(const cp_block_cache *cache);
 /* Never move a reader between these two. */
 void cp_block_reader_join(cp_block_reader *reader, cp_block_cache *cache);
 void cp_block_reader_leave(cp_block_reader *reader);

@@ -19,9 +19,9 @@ static CP_STATUS visit_batches(cp_batches *batches, cp_batch_visitor visit, void
   return status;
 }
 
-cpaimon_status cp_lookup_read_records(const cp_file_search *search, const cp_type *row,
-                                      int64_t first, int64_t count, cp_batch_visitor visit,
-                                      void *context, cpaimon_error *error) {
+static CP_STATUS read_file(const cp_file_search *search, const cp_type *row,
+                           const cp_filter *filter, const cp_file_details *details,
+                           cp_batch_visitor visit, void *context, cpaimon_error *error) {
   const cp_lookup_file *file = search->file;
   cp_read_spec spec = search->view->context.spec;
   /* What is derived outlives this lookup's options, so it must be of the whole file. */
@@ -31,26 +31,62 @@ cpaimon_status cp_lookup_read_records(const cp_file_search *search, const cp_typ
   spec.row = search->view->stored_row;
   spec.output = row;
   spec.projection = NULL;
+  spec.filter = filter;
   spec.keeps_stored_values = spec.caches_footers = true;
-
-  uint64_t *rows = NULL;
-  if (first > 0 || count < file->rows) {
-    rows = CP_TRY_ALLOC(cp_alloc_zeroed(spec.runtime->memory, cp_bits_bytes((size_t)file->rows), 1),
-                        error);
-    cp_bits_fill(rows, (size_t)first, (size_t)CP_MIN(count, file->rows - first), true);
-  }
-  const cp_file_details details = {.only_rows = rows};
   const cp_split split = {file->split->partition_info,
                           file->split->files + file->position,
-                          &details,
+                          details,
                           1,
                           .bucket = file->split->bucket,
                           .kind = CP_SPLIT_RAW};
   const cp_split *splits[] = {&split};
   cp_batches *batches;
-  cpaimon_status status = cp_read_splits(&spec, splits, 1, search->monitor, &batches, error);
-  if (status == CPAIMON_OK) status = visit_batches(batches, visit, context, error);
+  CP_TRY(cp_read_splits(&spec, splits, 1, search->monitor, &batches, error));
+  return visit_batches(batches, visit, context, error);
+}
+
+cpaimon_status cp_lookup_read_records(const cp_file_search *search, const cp_type *row,
+                                      int64_t first, int64_t count, cp_batch_visitor visit,
+                                      void *context, cpaimon_error *error) {
+  int64_t total = search->file->rows;
+  uint64_t *rows = NULL;
+  if (first > 0 || count < total) {
+    cp_memory *memory = search->view->context.spec.runtime->memory;
+    rows = CP_TRY_ALLOC(cp_alloc_zeroed(memory, cp_bits_bytes((size_t)total), 1), error);
+    cp_bits_fill(rows, (size_t)first, (size_t)CP_MIN(count, total - first), true);
+  }
+  cpaimon_status status =
+      read_file(search, row, NULL, &(cp_file_details){.only_rows = rows}, visit, context, error);
   cp_free(rows);
+  return status;
+}
+
+static CP_STATUS make_key_filter(const cp_lookup_view *view, const cp_value *key, cp_arena *arena,
+                                 const cp_filter **out, cpaimon_error *error) {
+  size_t count = view->sort_key.count;
+  const cp_filter **terms = CP_TRY_ALLOC(CP_ARENA_NEW(arena, const cp_filter *, count), error);
+  const cp_field **paths = CP_TRY_ALLOC(CP_ARENA_NEW(arena, const cp_field *, count), error);
+  cp_value *values = CP_TRY_ALLOC(CP_ARENA_NEW(arena, cp_value, count), error);
+  for (size_t i = 0; i < count; i++) {
+    paths[i] = &view->key->children[view->sort_key.items[i]];
+    values[i] = key[view->sort_key.items[i]];
+    CP_TRY(cp_filter_make_leaf(arena, &(cp_filter){.path = &paths[i], .depth = 1},
+                               values[i].is_null ? CP_FILTER_IS_NULL : CP_FILTER_IN, &values[i],
+                               !values[i].is_null, &terms[i], error));
+  }
+  return cp_filter_join(arena, CP_FILTER_AND, terms, count, out, error);
+}
+
+cpaimon_status cp_lookup_read_key(const cp_file_search *search, const cp_value *key,
+                                  cp_batch_visitor visit, void *context, cpaimon_error *error) {
+  const cp_file_details details = {
+      cp_split_file(search->file->split, search->file->position).deletions};
+  cp_arena arena = {0};
+  const cp_filter *filter;
+  cpaimon_status status = make_key_filter(search->view, key, &arena, &filter, error);
+  if (status == CPAIMON_OK)
+    status = read_file(search, search->view->record, filter, &details, visit, context, error);
+  cp_arena_destroy(&arena);
   return status;
 }
 

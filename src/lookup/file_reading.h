@@ -19,6 +19,11 @@ CP_STATUS cp_lookup_read_records(const cp_file_search *search, const cp_type *ro
                                  int64_t count, cp_batch_visitor visit, void *context,
                                  cpaimon_error *error);
 
+/* Gives the live records that a filter on the primary key's values matches, as batches of the
+ * view's `record`. It reads only their pages. */
+CP_STATUS cp_lookup_read_key(const cp_file_search *search, const cp_value *key,
+                             cp_batch_visitor visit, void *context, cpaimon_error *error);
+
 /* Whether the file's deletion vector, if it has one, leaves the record. */
 CP_STATUS cp_lookup_is_live(const cp_file_search *search, int64_t position, bool *out,
                             cpaimon_error *error);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/containers/array.h"
+#include "column/vector/copy.h"
 #include "lookup/key_bytes.h"
 #include "lookup/record_blocks.h"
 #include "scan/prune/buckets.h"
@@ -89,34 +90,48 @@ typedef struct search {
   cp_finder *finder;
   cp_file_search file;
   cp_sought_key key;
+  const cp_value *values; /* Of the primary key. */
 } search;
 
-static CP_STATUS has_key(const search *self, size_t record, bool *out, cpaimon_error *error) {
+/* Drops the last of the records unless it has the key. */
+static CP_STATUS keep_if_sought(const search *self, cpaimon_error *error) {
   cp_finder *finder = self->finder;
+  size_t record = finder->records.length - 1;
   cp_buffer_truncate(&finder->scratch, 0);
   cp_key_bytes_add_row(&finder->scratch, finder->records.children, finder->view->merge.key_count,
                        record);
-  *out = cp_bytes_equal(cp_buffer_bytes(&finder->scratch), self->key.bytes);
-  return cp_buffer_check(&finder->scratch, error);
+  CP_TRY(cp_buffer_check(&finder->scratch, error));
+  if (!cp_bytes_equal(cp_buffer_bytes(&finder->scratch), self->key.bytes)) {
+    cp_vector_truncate(&finder->records, record);
+    return CPAIMON_OK;
+  }
+  CP_TRY(CP_LIST_MAKE_ROOM(&finder->files, error));
+  finder->files.items[finder->files.count++] = self->file.file;
+  return CPAIMON_OK;
+}
+
+static CP_STATUS add_matches(void *context, cp_vector *batch, cpaimon_error *error) {
+  const search *self = context;
+  for (size_t row = 0; row < batch->length; row++) {
+    CP_TRY(cp_vector_append_range(&self->finder->records, batch, row, 1, error));
+    CP_TRY(keep_if_sought(self, error));
+  }
+  return CPAIMON_OK;
 }
 
 static CP_STATUS search_file(search *self, cpaimon_error *error) {
   cp_finder *finder = self->finder;
+  bool is_first;
+  CP_TRY(cp_lookup_is_first_ask(&self->file, &is_first, error));
+  if (is_first) return cp_lookup_read_key(&self->file, self->values, add_matches, self, error);
   CP_TRY(cp_lookup_find_positions(&self->file, self->key, &finder->positions, error));
   for (size_t i = 0; i < finder->positions.count; i++) {
-    size_t record = finder->records.length;
-    bool is_kept;
-    CP_TRY(cp_lookup_is_live(&self->file, finder->positions.items[i], &is_kept, error));
-    if (!is_kept) continue;
+    bool is_live;
+    CP_TRY(cp_lookup_is_live(&self->file, finder->positions.items[i], &is_live, error));
+    if (!is_live) continue;
     CP_TRY(
         cp_lookup_append_record(&self->file, finder->positions.items[i], &finder->records, error));
-    CP_TRY(has_key(self, record, &is_kept, error));
-    if (!is_kept) {
-      cp_vector_truncate(&finder->records, record);
-      continue;
-    }
-    CP_TRY(CP_LIST_MAKE_ROOM(&finder->files, error));
-    finder->files.items[finder->files.count++] = self->file.file;
+    CP_TRY(keep_if_sought(self, error));
   }
   return CPAIMON_OK;
 }
@@ -204,7 +219,7 @@ cpaimon_status cp_finder_find(cp_finder *finder, cp_block_reader *blocks, const 
     return CPAIMON_OK;
   CP_TRY(encode(view, key, view->sort_key, 1000, &finder->key, error));
   cp_bytes bytes = cp_buffer_bytes(&finder->key);
-  search self = {finder, {view, NULL, blocks, monitor}, {bytes, cp_key_bytes_hash(bytes)}};
+  search self = {finder, {view, NULL, blocks, monitor}, {bytes, cp_key_bytes_hash(bytes)}, key};
   int64_t hash = 0;
   bool has_hash = hash_bucket_key(finder, key, &hash);
   for (const cp_lookup_partition *partition = view->partitions[number]; partition != NULL;

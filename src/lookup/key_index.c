@@ -1,11 +1,12 @@
 #include "lookup/key_index.h"
 
 #include "base/containers/array.h"
+#include "lookup/derive.h"
 #include "lookup/key_bytes.h"
 
 /* A slot has the top of a key's hash above its position in the stretch, plus one. 0 is empty. */
 enum { STRETCH_ROWS = 1 << 14, POSITION_BITS = 15, POSITION_MASK = (1 << POSITION_BITS) - 1 };
-static const uint64_t DIRECTORY_NUMBER = UINT64_MAX;
+static const uint64_t DIRECTORY_NUMBER = UINT64_MAX, ASKED_NUMBER = UINT64_MAX - 1;
 
 static const cp_type *key_type(const cp_file_search *search) { return search->view->ordered_key; }
 
@@ -105,52 +106,33 @@ static uint32_t fingerprint(uint64_t hash) {
   return (uint32_t)(hash >> 32) & ~(uint32_t)POSITION_MASK;
 }
 
-typedef struct table_maker {
-  uint32_t *slots;
-  size_t slot_count;
-  uint32_t rows;
-  cp_buffer key;
-} table_maker;
-
-static CP_STATUS add_to_table(void *context, cp_vector *batch, cpaimon_error *error) {
-  table_maker *self = context;
-  for (size_t row = 0; row < batch->length; row++) {
-    cp_buffer_truncate(&self->key, 0);
-    cp_key_bytes_add_row(&self->key, batch->children, batch->type->child_count, row);
-    uint64_t hash = cp_key_bytes_hash(cp_buffer_bytes(&self->key));
-    size_t at = home_slot(hash, self->slot_count);
-    while (self->slots[at] != 0) at = at + 1 < self->slot_count ? at + 1 : 0;
-    self->slots[at] = fingerprint(hash) | ++self->rows;
+static CP_STATUS make_table(const cp_vector *keys, cp_buffer *out, size_t *head_end,
+                            cpaimon_error *error) {
+  size_t count = keys->length + keys->length / 4 + 1;
+  uint32_t *slots = (void *)CP_TRY_ALLOC(cp_buffer_extend(out, count * sizeof *slots), error);
+  memset(slots, 0, count * sizeof *slots);
+  *head_end = out->size;
+  cp_buffer key = {0};
+  for (uint32_t row = 0; row < keys->length; row++) {
+    cp_buffer_truncate(&key, 0);
+    cp_key_bytes_add_row(&key, keys->children, keys->type->child_count, row);
+    uint64_t hash = cp_key_bytes_hash(cp_buffer_bytes(&key));
+    size_t at = home_slot(hash, count);
+    while (slots[at] != 0) at = at + 1 < count ? at + 1 : 0;
+    slots[at] = fingerprint(hash) | (row + 1);
   }
-  return cp_buffer_check(&self->key, error);
-}
-
-static CP_STATUS derive_table(const cp_file_search *search, cp_block_name name,
-                              const cp_cached_block **out, cpaimon_error *error) {
-  int64_t first = (int64_t)name.number * STRETCH_ROWS,
-          rows = CP_MIN(search->file->rows - first, STRETCH_ROWS);
-  table_maker maker = {.slot_count = (size_t)(rows + rows / 4 + 1)};
-  cp_buffer bytes = {0};
-  cpaimon_status status;
-  char *data = CP_TRY_ALLOC_OR(
-      done, cp_buffer_extend(&bytes, CP_BLOCK_PREFIX + maker.slot_count * sizeof(uint32_t)), error);
-  memset(data, 0, bytes.size);
-  maker.slots = (void *)(data + CP_BLOCK_PREFIX);
-  CP_TRY_OR(done, cp_lookup_read_records(search, key_type(search), first, rows, add_to_table,
-                                         &maker, error));
-  status = cp_block_add(search->blocks, name, &bytes, bytes.size, out, error);
-
-done:
-  cp_buffer_destroy(&maker.key);
-  cp_buffer_destroy(&bytes);
+  cpaimon_status status = cp_buffer_check(&key, error);
+  cp_buffer_destroy(&key);
   return status;
 }
 
 static CP_STATUS probe_stretch(const cp_file_search *search, size_t stretch, uint64_t hash,
                                cp_positions *out, cpaimon_error *error) {
-  cp_block_name name = {&search->file->keys, stretch};
-  const cp_cached_block *block = cp_block_find(search->blocks, name);
-  if (block == NULL) CP_TRY(derive_table(search, name, &block, error));
+  const cp_block_recipe recipe = {
+      &search->file->keys, key_type(search), STRETCH_ROWS, SIZE_MAX, 0, 1, make_table};
+  const cp_cached_block *block =
+      cp_block_find(search->blocks, cp_recipe_name(&recipe, (int64_t)stretch));
+  if (block == NULL) CP_TRY(cp_derive_block(search, &recipe, (int64_t)stretch, &block, error));
   cp_bytes table = cp_block_head(block);
   size_t count = table.size / sizeof(uint32_t), at = home_slot(hash, count);
   for (size_t left = count; left > 0; left--, at = at + 1 < count ? at + 1 : 0) {
@@ -174,4 +156,20 @@ cpaimon_status cp_lookup_find_positions(const cp_file_search *search, cp_sought_
   if (end > 1) CP_TRY(find_stretches(search, key.bytes, &first, &end, error));
   for (; first < end; first++) CP_TRY(probe_stretch(search, first, key.hash, out, error));
   return CPAIMON_OK;
+}
+
+cpaimon_status cp_lookup_is_first_ask(const cp_file_search *search, bool *out,
+                                      cpaimon_error *error) {
+  const cp_block_source *keys = &search->file->keys;
+  cp_block_name asked = {keys, ASKED_NUMBER};
+  *out = search->file->rows > STRETCH_ROWS &&
+         cp_block_find(search->blocks, (cp_block_name){keys, DIRECTORY_NUMBER}) == NULL &&
+         cp_block_find(search->blocks, asked) == NULL;
+  if (!*out) return CPAIMON_OK;
+  cp_buffer empty = {0};
+  cp_buffer_append(&empty, &(uint64_t){0}, CP_BLOCK_PREFIX);
+  cpaimon_status status = cp_block_add(search->blocks, asked, &empty, empty.size,
+                                       &(const cp_cached_block *){NULL}, error);
+  cp_buffer_destroy(&empty);
+  return status;
 }

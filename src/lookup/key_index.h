@@ -19,3 +19,7 @@ typedef struct cp_positions {
 /* Sets `out` to the positions of the records with that key, and seldom of another. */
 CP_STATUS cp_lookup_find_positions(const cp_file_search *search, cp_sought_key key,
                                    cp_positions *out, cpaimon_error *error);
+
+/* Whether the file is large, and no key has been sought in it before. Reading just that key's pages
+ * is then ten times quicker than deriving blocks, which may never be used again. */
+CP_STATUS cp_lookup_is_first_ask(const cp_file_search *search, bool *out, cpaimon_error *error);

@@ -2,7 +2,7 @@
  * an empty block stands in their place, and says to look for a smaller one. */
 #include "lookup/record_blocks.h"
 
-#include "column/vector/copy.h"
+#include "lookup/derive.h"
 #include "lookup/row_coding.h"
 
 enum {
@@ -12,44 +12,29 @@ enum {
   MOST_DECODED_BYTES = 16 << 20
 };
 
-typedef struct gathering {
-  cp_vector records;
-  size_t most_bytes;
-} gathering;
-
-static CP_STATUS gather(void *context, cp_vector *batch, cpaimon_error *error) {
-  gathering *self = context;
-  if (self->records.type == NULL) {
-    cp_vector_move(&self->records, batch);
-    cp_vector_limit_bytes(&self->records, 0);
-  } else {
-    CP_TRY(cp_vector_append_range(&self->records, batch, 0, batch->length, error));
-  }
-  if (cp_vector_size(&self->records) <= self->most_bytes) return CPAIMON_OK;
-  return cp_fail(error, CPAIMON_OVER_LIMIT, "the records are too large for one block");
+static CP_STATUS derive_block(const cp_file_search *search, const cp_block_recipe *recipe,
+                              int64_t stretch, const cp_cached_block **out, cpaimon_error *error) {
+  cpaimon_status status = cp_derive_block(search, recipe, stretch, out, error);
+  if (recipe->rows == 1 || (status != CPAIMON_OVER_LIMIT && status != CPAIMON_BAD_VALUE))
+    return status;
+  cp_buffer empty = {0};
+  cp_buffer_append(&empty, &(uint64_t){0}, CP_BLOCK_PREFIX);
+  status =
+      cp_block_add(search->blocks, cp_recipe_name(recipe, stretch), &empty, empty.size, out, error);
+  cp_buffer_destroy(&empty);
+  return status;
 }
 
-static CP_STATUS derive_block(const cp_file_search *search, cp_block_name name, int64_t position,
-                              int shift, const cp_cached_block **out, cpaimon_error *error) {
-  size_t limit = search->view->context.spec.runtime->memory_limit;
-  gathering all = {.most_bytes =
-                       shift == 0 ? SIZE_MAX : CP_MIN(limit / 4, (size_t)MOST_DECODED_BYTES)};
-  cp_buffer bytes = {0};
-  size_t head_size = CP_BLOCK_PREFIX;
-  cp_buffer_append(&bytes, &(uint64_t){0}, CP_BLOCK_PREFIX);
-  cpaimon_status status =
-      cp_lookup_read_records(search, search->view->record, position >> shift << shift,
-                             INT64_C(1) << shift, gather, &all, error);
-  if (status == CPAIMON_OK) {
-    status = cp_rows_pack(&all.records, &bytes, &head_size, error);
-  } else if (shift > 0 && (status == CPAIMON_OVER_LIMIT || status == CPAIMON_BAD_VALUE)) {
-    status = CPAIMON_OK;
-  }
-  cp_vector_destroy(&all.records);
-  if (status == CPAIMON_OK)
-    status = cp_block_add(search->blocks, name, &bytes, head_size, out, error);
-  cp_buffer_destroy(&bytes);
-  return status;
+static cp_block_recipe recipe_for(const cp_file_search *search, int shift) {
+  size_t limit =
+      CP_MIN(search->view->context.spec.runtime->memory_limit / 4, (size_t)MOST_DECODED_BYTES);
+  return (cp_block_recipe){&search->file->records,
+                           search->view->record,
+                           INT64_C(1) << shift,
+                           shift == 0 ? SIZE_MAX : limit,
+                           (uint64_t)shift,
+                           MOST_SHIFT + 1,
+                           cp_rows_pack};
 }
 
 static int first_shift(const cp_lookup_file *file) {
@@ -64,10 +49,11 @@ cpaimon_status cp_lookup_append_record(const cp_file_search *search, int64_t pos
                                        cp_vector *records, cpaimon_error *error) {
   int losses = 0;
   for (int shift = first_shift(search->file);;) {
-    cp_block_name name = {&search->file->records,
-                          (uint64_t)(position >> shift) * (MOST_SHIFT + 1) + (uint64_t)shift};
-    const cp_cached_block *block = losses == 0 ? cp_block_find(search->blocks, name) : NULL;
-    if (block == NULL) CP_TRY(derive_block(search, name, position, shift, &block, error));
+    cp_block_recipe recipe = recipe_for(search, shift);
+    const cp_cached_block *block =
+        losses == 0 ? cp_block_find(search->blocks, cp_recipe_name(&recipe, position >> shift))
+                    : NULL;
+    if (block == NULL) CP_TRY(derive_block(search, &recipe, position >> shift, &block, error));
     cp_bytes head = cp_block_head(block), page;
     if (head.size == 0 && shift > 0) {
       shift = CP_MAX(shift - SHIFT_STEP, 0);

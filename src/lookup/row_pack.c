@@ -21,10 +21,14 @@ typedef struct packer {
   node *nodes;
   size_t node_count;
   cp_buffer tables;
-  uint8_t *at; /* Within the row in the making, which has room for any. */
+} packer;
+
+/* Keep one in a local variable, so that it stays in registers while bytes are stored. */
+typedef struct bit_stream {
+  uint8_t *at; /* There is room for all rows. */
   uint64_t pending;
   unsigned pending_bits;
-} packer;
+} bit_stream;
 
 size_t cp_type_node_count(const cp_type *type) {
   size_t count = 1;
@@ -101,7 +105,7 @@ static void choose_alphabet(packer *self, node *column) {
   uint8_t alphabet[256] = {0};
   size_t count = 0;
   for (size_t byte = 0; byte < 256; byte++) {
-    column->symbols[byte] = (uint8_t)count;
+    column->symbols[byte] = is_used[byte] ? (uint8_t)count : 0;
     if (is_used[byte]) alphabet[count++] = (uint8_t)byte;
   }
   uint8_t bits = bits_for(CP_MAX(count, 2U) - 1);
@@ -155,7 +159,7 @@ static CP_STATUS add_nodes(packer *self, const cp_vector *vector, cpaimon_error 
 /* Packing. */
 
 /* Up to 56 bits. It stores a whole word, of which only the full bytes count. */
-static inline void put_short(packer *self, uint64_t value, unsigned bits) {
+CP_INLINE void put_short(bit_stream *self, uint64_t value, unsigned bits) {
   self->pending |= value << self->pending_bits;
   self->pending_bits += bits;
   memcpy(self->at, &self->pending, sizeof self->pending);
@@ -164,14 +168,14 @@ static inline void put_short(packer *self, uint64_t value, unsigned bits) {
   self->pending_bits %= 8;
 }
 
-static inline void put(packer *self, uint64_t value, unsigned bits) {
+CP_INLINE void put(bit_stream *self, uint64_t value, unsigned bits) {
   if (bits > 32) put_short(self, value & UINT32_MAX, 32);
   put_short(self, bits > 32 ? value >> 32 : value, bits > 32 ? bits - 32 : bits);
 }
 
-static void end_byte(packer *self) { put_short(self, 0, -self->pending_bits & 7); }
+CP_INLINE void end_byte(bit_stream *self) { put_short(self, 0, -self->pending_bits & 7); }
 
-static void put_string(packer *self, const node *column, cp_bytes text) {
+CP_INLINE void put_string(bit_stream *self, const node *column, cp_bytes text) {
   unsigned bits = column->coding.symbol_bits;
   if (bits == 8) {
     end_byte(self);
@@ -179,40 +183,49 @@ static void put_string(packer *self, const node *column, cp_bytes text) {
     self->at += text.size;
     return;
   }
+  /* Always eight symbols, which takes no branch. A vector's bytes have slack past their end. */
   for (size_t first = 0; first < text.size; first += 8) {
-    size_t count = CP_MIN(text.size - first, 8U);
+    unsigned used = (unsigned)CP_MIN(text.size - first, 8U) * bits;
     uint64_t word = 0;
-    for (size_t i = 0; i < count; i++)
-      word |= (uint64_t)column->symbols[text.data[first + i]] << i * bits;
-    put_short(self, word, (unsigned)count * bits);
+#pragma GCC unroll 8
+    for (size_t i = 8; i-- > 0;) word = word << bits | column->symbols[text.data[first + i]];
+    put_short(self, word & ((UINT64_C(1) << used) - 1), used);
   }
 }
 
-static void put_value(packer *self, const node *column, size_t row);
+static void put_children(bit_stream *stream, const node *parent, size_t row);
 
-static void put_children(packer *self, const node *parent, size_t row) {
-  for (const node *child = parent + 1; child < parent + parent->size; child += child->size)
-    put_value(self, child, row);
+CP_INLINE void put_nested(bit_stream *self, const node *column, size_t first, size_t end) {
+  bit_stream copy = *self;
+  for (size_t row = first; row < end; row++) put_children(&copy, column, row);
+  *self = copy;
 }
 
-static void put_value(packer *self, const node *column, size_t row) {
+CP_INLINE void put_value(bit_stream *self, const node *column, size_t row) {
   const cp_vector *vector = column->vector;
-  const cp_row_coding *coding = &column->coding;
-  if (coding->has_nulls) {
-    bool is_null = cp_vector_is_null(vector, row);
+  const cp_row_coding coding = column->coding;
+  if (coding.has_nulls) {
+    bool is_null = !cp_bit(vector->validity, row);
     put_short(self, is_null, 1);
     if (is_null) return;
   }
   if (column->layout == CP_LAYOUT_STRUCT) {
-    put_children(self, column, row);
+    put_nested(self, column, row, row + 1);
     return;
   }
-  put(self, column->numbers[row] - coding->least, coding->bits);
-  if (coding->is_wide) put(self, ((const uint64_t *)vector->values)[2 * row + 1], 64);
-  if (coding->symbol_bits > 0) put_string(self, column, cp_vector_bytes(vector, row));
-  if (column->layout != CP_LAYOUT_LIST) return;
-  for (int32_t i = vector->offsets[row]; i < vector->offsets[row + 1]; i++)
-    put_children(self, column, (size_t)i);
+  put(self, column->numbers[row] - coding.least, coding.bits);
+  if (coding.is_wide) put(self, ((const uint64_t *)vector->values)[2 * row + 1], 64);
+  if (coding.symbol_bits > 0) put_string(self, column, cp_vector_bytes(vector, row));
+  if (column->layout == CP_LAYOUT_LIST)
+    put_nested(self, column, (size_t)vector->offsets[row], (size_t)vector->offsets[row + 1]);
+}
+
+static void put_children(bit_stream *stream, const node *parent, size_t row) {
+  bit_stream local = *stream;
+  const node *end = parent + parent->size;
+  for (const node *child = parent + 1; child < end; child += child->size)
+    put_value(&local, child, row);
+  *stream = local;
 }
 
 /* No value grows by more than a byte, or a string by more than two, and a row gains its size. */
@@ -224,9 +237,9 @@ static size_t most_packed_bytes(const packer *self) {
 }
 
 /* Most rows' sizes take one byte, so that much is left before each. */
-static void put_row(packer *self, size_t row) {
+static void put_row(bit_stream *self, const node *root, size_t row) {
   uint8_t *start = self->at++, size_bytes[CP_MAX_VARINT_SIZE];
-  put_value(self, self->nodes, row);
+  put_value(self, root, row);
   end_byte(self);
   size_t size = (size_t)(self->at - start) - 1;
   size_t width = (size_t)(cp_varint_put(size_bytes, size) - size_bytes);
@@ -259,13 +272,14 @@ static CP_STATUS pack(packer *self, const cp_vector *batch, cp_buffer *out, size
            sizeof(cp_row_coding));
   }
   cp_copy(head + tables_at, self->tables.data, self->tables.size);
-  self->at = body;
+  bit_stream stream = {body};
   for (size_t page = 0, row = 0; page <= pages; page++) {
-    memcpy(head + offsets_at + page * sizeof(uint32_t), &(uint32_t){(uint32_t)(self->at - body)},
+    memcpy(head + offsets_at + page * sizeof(uint32_t), &(uint32_t){(uint32_t)(stream.at - body)},
            sizeof(uint32_t));
-    for (; row < CP_MIN(batch->length, (page + 1) * CP_ROWS_PER_PAGE); row++) put_row(self, row);
+    for (; row < CP_MIN(batch->length, (page + 1) * CP_ROWS_PER_PAGE); row++)
+      put_row(&stream, self->nodes, row);
   }
-  cp_buffer_truncate(out, *head_end + (size_t)(self->at - body));
+  cp_buffer_truncate(out, *head_end + (size_t)(stream.at - body));
   return CPAIMON_OK;
 }
 
