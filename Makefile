@@ -40,7 +40,7 @@ test-setup:
 
 test: test-setup
 	ctest --test-dir build --parallel $(JOBS) --output-on-failure --no-tests=error
-	$(PYTHON) -m pytest
+	$(PYTHON) -m pytest --numprocesses $(JOBS) --dist loadfile
 	$(CHECK)
 	$(CHECK) --reader python
 	$(CHECK) --reader duckdb

@@ -179,7 +179,7 @@ def test_every_type_comes_back(db, settings):
         ("(SELECT TIME '24:00:00' AS t) TO 'shop.new' (FORMAT paimon, CREATE)", "86400 s after midnight"),
         ("(SELECT hugeint FROM test_all_types()) TO './new' (FORMAT paimon, CREATE)", "Could not cast"),
         ("ROW TO 'new.t' (FORMAT paimon, CREATE, PRIMARY_KEY nope)", "nope"),
-        ("ROW TO 'new.t' (FORMAT paimon, CREATE, PRIMARY_KEY id, OPTIONS {'merge-engine': 'first-row'})", "first-row"),
+        ("ROW TO 'new.t' (FORMAT paimon, CREATE, PRIMARY_KEY id, OPTIONS {'bucket': '-2'})", "postpone"),
         ("ROW TO 'shop.t' (FORMAT paimon, CREATE, PRIMARY_KEY id)", "another primary key"),
         ("ROW TO 'shop.t' (FORMAT paimon, OVERWRITE, PARTITION {day: 'mon'})", "not being overwritten"),
         ("ROW TO 'shop.t' (FORMAT paimon, PARTITION {day: 'tue'})", "needs OVERWRITE"),

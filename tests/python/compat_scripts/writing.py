@@ -46,12 +46,14 @@ def file_count(table):
     return len(list(Path(table.table_path).rglob("data-*")))
 
 
+uncompacted = {"write-only": "true"}  # pypaimon never compacts, and a compaction takes a snapshot id.
 by_day = {"partition_keys": ["day"]}
 for name, settings in {
     "append": {},
     "partitioned": by_day,
-    "fixed": by_day | {"primary_keys": ["day", "id"], "options": {"bucket": "2"}},
-    "dynamic": by_day | {"primary_keys": ["day", "id"], "options": {"dynamic-bucket.target-row-num": "2"}},
+    "fixed": by_day | {"primary_keys": ["day", "id"], "options": {"bucket": "2"} | uncompacted},
+    "dynamic": by_day
+    | {"primary_keys": ["day", "id"], "options": {"dynamic-bucket.target-row-num": "2"} | uncompacted},
 }.items():
     table = create(name, **settings)
     builder = table.new_batch_write_builder()
