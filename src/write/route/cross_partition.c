@@ -91,7 +91,9 @@ static CP_STATUS route_row(cp_router *router, size_t key, uint32_t partition, si
                      "a key cannot move to another partition while 'ignore-delete' is true: "
                      "readers would ignore the delete of its old row, and show the key twice");
     }
-    emit(out, row, *place, engine == CP_ENGINE_DEDUPLICATE ? CP_DELETE : kind);
+    /* As in Java, an update that stays in the key's old partition becomes an insert. */
+    uint8_t staying_kind = kind == CP_UPDATE_AFTER ? CP_INSERT : kind;
+    emit(out, row, *place, engine == CP_ENGINE_DEDUPLICATE ? CP_DELETE : staying_kind);
     if (engine != CP_ENGINE_DEDUPLICATE) return CPAIMON_OK;
     cp_place old = router->places.items[*place];
     CP_TRY(
