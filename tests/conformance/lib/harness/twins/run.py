@@ -98,13 +98,15 @@ def _live(triplet: Triplet, design: Design) -> None:
     triplet.check()
 
     start = len(triplet.steps) - 1
+    # Java's own return to an expired snapshot leaves EARLIEST too high, and its streams then start too late.
+    has_returned = any(step["action"] in ("fast-forward", "roll back to tag") for step in triplet.steps)
     for step in epilogue(design):
         triplet.carry_out(step, by_java=True)
         triplet.compare_reads(Question(design.columns))
         if step["action"] == "clean":
             for question in random_filters(rng, design.columns, 2):
                 triplet.compare_reads(question)
-        if step["action"] == "compact":
+        if step["action"] == "compact" and not has_returned:
             triplet.compare_reads(Question(design.columns, start, is_stream=True))
 
 

@@ -151,8 +151,10 @@ class Triplet:
 
             marks = {snapshot: mark for mark, snapshot in self._marks[twin].items()}
             ids = [id for (id,) in listed("$snapshots", 0)]
-            lines = [f"mark {marks[id]} is retained" for id in ids if id in marks]
-            if expires(self.steps[-1]) and min(ids) not in marks and len(ids) > 1:
+            # cpaimon may keep the last snapshot that a consumer read, for the rows that the next one removed.
+            consumed = {self._marks[twin].get(s["at"]) for s in self.steps if s["action"] == "consume"}
+            lines = [f"mark {marks[id]} is retained" for id in ids if id in marks and id not in consumed]
+            if expires(self.steps[-1]) and min(ids) not in marks and len(ids) > 1 and min(ids) - 1 not in consumed:
                 lines.append(f"the snapshot before the earliest has the mark {marks.get(min(ids) - 1)}")
             lines += [f"{name} is at mark {marks.get(id)}" for name, id in listed("$tags", 0, 1)]
             lines += [f"{name} has read mark {marks.get(id - 1)}" for name, id in listed("$consumers", 0, 1)]

@@ -16,14 +16,12 @@ class Upkeep:
     """Snapshot ids differ between twins. So a `mark` step numbers the latest snapshot, and later steps are `at` a mark.
 
     Java's expiry does not look at branches. So the tag that a branch began at stays for as long as the branch.
-    Nor does it keep the snapshot before an overwrite that a consumer reads next. So no consumer stops there.
     """
 
     def __init__(self, design: Design) -> None:
         self._design, self._rng, self._numbers = design, design.rng, count()
         self._marks: list[int] = []  # Those that have not expired.
         self._consumer: int | None = None  # The last mark that it has read.
-        self._overwritten: set[int] = set()  # The marks that an overwrite follows.
         self.tags: dict[str, int] = {}
         self.branches: dict[str, str] = {}  # Each one's tag.
 
@@ -55,9 +53,6 @@ class Upkeep:
         design = self._design
         changes = draw_changes(design, min(60, len(design.keys) + 20), 0, 1)
         overwrites = "overwrite" in design.traits and self._rng.random() < 0.3
-        if overwrites and self._marks:
-            overwrites = self._consumer != self._marks[-1]
-            self._overwritten.add(self._marks[-1])
         step = draw_overwrite(design, changes) if overwrites else {"action": "write", "changes": changes}
         return step | {"options": options}
 
@@ -114,8 +109,7 @@ class Upkeep:
         yield step
 
     def _consume(self) -> Iterator[Step]:
-        stops = [mark for mark in self._marks if mark not in self._overwritten]
-        if later := [mark for mark in stops if self._consumer is None or mark > self._consumer]:
+        if later := [mark for mark in self._marks if self._consumer is None or mark > self._consumer]:
             self._consumer = self._rng.choice(later)
             yield {"action": "consume", "name": "reader", "at": self._consumer}
 
