@@ -83,10 +83,23 @@ TEST(a_loop_covers_every_index_and_reports_the_first_failure) {
   cp_pool_destroy(pool);
 }
 
+enum { FORKED_THREADS = 4 };
+
+static CP_STATUS await_others(void *context, size_t index, int worker, cpaimon_error *error) {
+  (void)index, (void)worker, (void)error;
+  atomic_int *arrived = context;
+  for (++*arrived; *arrived < FORKED_THREADS;) cp_sleep_nanos(100000);
+  return CPAIMON_OK;
+}
+
 TEST(a_pool_works_on_both_sides_of_a_fork) {
   /* qemu-user aborts when a forked child starts a thread. */
   if (getenv("CPAIMON_TEST_EMULATED") != NULL) skip();
-  cp_pool *pool = cp_pool_create(4);
+  cp_pool *pool = cp_pool_create(FORKED_THREADS);
+  /* A thread that is still starting may hold a lock of ASan's, which a fork does not wait for. */
+  atomic_int arrived = 0;
+  assert_int_equal(cp_pool_for_each(pool, FORKED_THREADS, await_others, &arrived, NULL, NULL),
+                   CPAIMON_OK);
   assert_true(sums_up(pool));
   pid_t child = fork();
   bool has_summed = sums_up(pool);
