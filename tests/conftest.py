@@ -1,0 +1,4 @@
+import signal
+
+# A job in the background starts with Ctrl-C ignored, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
