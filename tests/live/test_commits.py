@@ -58,7 +58,7 @@ def race(location):
 
 def replayed(root):
     """The rows that the snapshots wrote and did not overwrite, oldest first."""
-    numbers = [snapshot["commitIdentifier"] for snapshot in snapshots(root)]
+    numbers = [snapshot["commitIdentifier"] for snapshot in snapshots(root) if snapshot["commitKind"] != "COMPACT"]
     assert sorted(numbers) == list(range(WRITERS * COMMITS))
     rows = []
     for number in numbers:

@@ -32,10 +32,10 @@ def as_table(rows):
     return pa.table(list(zip(*rows)), names=["part", "id", "number"])
 
 
-def work(options, name, commits, barrier):
+def work(options, name, commits, barrier, compacts):
     table = cpaimon.connect(options=options, threads=1).table(name)
     try:
-        with table.writer(commit_user=str(min(commits))) as writer:
+        with table.writer(commit_user=str(min(commits)), options=None if compacts else {"write-only": True}) as writer:
             for turn, (number, rows) in enumerate(commits.items()):
                 writer.write(rows)
                 if turn in (0, COMMITS // 2):
@@ -87,7 +87,8 @@ def race(options, name, javas=()):
     barrier = context.Barrier(WRITERS + 1)
     numbers = [range(worker * COMMITS, (worker + 1) * COMMITS) for worker in range(WRITERS)]
     shares = [{number: as_table(rows_of(number)) for number in own} for own in numbers]
-    workers = [context.Process(target=work, args=(options, name, share, barrier)) for share in shares]
+    # A Java writer that compacts fails its commit if anyone else does.
+    workers = [context.Process(target=work, args=(options, name, share, barrier, not javas)) for share in shares]
     for worker in workers:
         worker.start()
     rivals = [JavaRival(java, name, index) for index, java in enumerate(javas)]
