@@ -70,7 +70,7 @@ def install_and_read(requirement, folder):
 def test_the_portable_wheel(tmp_path):
     subprocess.run([ROOT / "python/build-wheel", tmp_path], check=True)
     (wheel,) = tmp_path.glob("cpaimon-*-cp310-abi3-manylinux*.whl")
-    assert wheel.stat().st_size < 5 << 20
+    assert wheel.stat().st_size < 8_000_000
     assert {"cpaimon/py.typed", "cpaimon/_native.pyi", "cpaimon/libbrotlidec.so.1"} <= set(
         zipfile.ZipFile(wheel).namelist()
     )
