@@ -254,8 +254,6 @@ cpaimon_status cp_lookup_open(cp_table *table, const cp_lookup_settings *setting
   return CP_HAND_OVER(status, out, lookup, cp_lookup_release(lookup));
 }
 
-cp_lookup *cp_lookup_retain(cp_lookup *lookup) { return CP_RETAIN(lookup); }
-
 void cp_lookup_release(cp_lookup *lookup) {
   if (lookup == NULL || !cp_refcount_release(&lookup->owners)) return;
   if (lookup->background != NULL) cpaimon_monitor_cancel(lookup->background);

@@ -24,7 +24,6 @@ CP_STATUS cp_lookup_open(cp_table *table, const cp_lookup_settings *settings,
                          cpaimon_monitor *monitor, cp_lookup **out, cpaimon_error *error);
 /* Accepts NULL. The last release waits for a refresh that is under way to be cancelled. */
 void cp_lookup_release(cp_lookup *lookup);
-cp_lookup *cp_lookup_retain(cp_lookup *lookup);
 
 /* These are ROWs, which last as long as the lookup: the primary key's columns, and the result's. */
 const cp_type *cp_lookup_key_type(const cp_lookup *lookup);

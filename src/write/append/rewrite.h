@@ -31,10 +31,6 @@ typedef struct cp_rewrite {
   const cp_index_entry *indexes;
   size_t index_count;
   cp_runtime *runtime; /* For the read. NULL takes the rewriter's. */
-  /* May be NULL. Gets each batch in order, on the calling thread, and may change or replace it. It
-   * may leave no rows. */
-  CP_STATUS (*transform)(void *context, cp_vector *batch, cpaimon_error *error);
-  void *context;
 } cp_rewrite;
 
 /* Adds a DELETE for each file to the increment, and an ADD for each new one. The caller then takes
@@ -44,7 +40,7 @@ CP_STATUS cp_rewriter_run(const cp_rewriter *rewriter, const cp_rewrite *rewrite
 
 /* The steps of that, for callers with more to do between them. */
 
-/* Batches of `record`, without the transform. They borrow the rewriter and the monitor. */
+/* Batches of `record`. They borrow the rewriter and the monitor. */
 CP_STATUS cp_rewriter_read(const cp_rewriter *rewriter, const cp_rewrite *rewrite,
                            cpaimon_monitor *monitor, cp_batches **out, cpaimon_error *error);
 /* A writer of `record` rows to the bucket of `first`, numbered from that file's least sequence

@@ -10,7 +10,7 @@ typedef struct cp_sort_order {
 
 CP_STATUS cp_sort_order_check(const cp_schema *schema, cp_sort_order order, cpaimon_error *error);
 
-/* As cp_rewriter_run without a transform, for a checked order. Ties keep their order. It holds rows
+/* As cp_rewriter_run, for a checked order. Ties keep their order. It holds rows
  * in about `bytes` of memory, and the rest in a scratch file. */
 CP_STATUS cp_rewriter_sort(const cp_rewriter *rewriter, const cp_rewrite *rewrite,
                            cp_sort_order order, size_t bytes, cpaimon_monitor *monitor,

@@ -33,7 +33,6 @@ static bool is_new(const group_work *self, const cp_key_file *file) {
 static bool may_yield_to(const group_work *self, const cp_manifest_entry *file,
                          const cp_manifest_entry *old) {
   const cp_write_spec *spec = self->spec;
-  if (spec->engine == CP_ENGINE_FIRST_ROW) return false;
   if (spec->aggregator != NULL || spec->sequence_fields.count > 0) return true;
   if (spec->config->ignores_deletes.value && file->delete_rows != 0) return true;
   /* Reads go by sequence number. With deletion vectors, as in Java, the later commit wins. */

@@ -205,15 +205,6 @@ static CP_STATUS load_bits(cp_deletions *deletions, cp_bytes file, int64_t rows,
   return decode(deletions, vector, monitor, error);
 }
 
-cpaimon_status cp_deletions_get(cp_deletions *deletions, cp_bytes file, int64_t rows,
-                                cpaimon_monitor *monitor, const uint64_t **out,
-                                cpaimon_error *error) {
-  cp_file_vector *vector;
-  CP_TRY(load_bits(deletions, file, rows, monitor, &vector, error));
-  *out = vector->bits;
-  return CPAIMON_OK;
-}
-
 static CP_STATUS fail_past_end(const cp_file_vector *vector, cpaimon_error *error) {
   cp_bytes name = vector->range.data_file;
   return cp_fail(error, CPAIMON_CORRUPT,

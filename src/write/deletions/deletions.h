@@ -21,10 +21,6 @@ void cp_deletions_close(cp_deletions *deletions);
  * the bucket's vectors are closed. Changes show here only once they are saved. */
 CP_STATUS cp_deletions_find(cp_deletions *deletions, cp_bytes file, const cp_deletion_file **out,
                             cpaimon_error *error);
-/* Gives a bit for each row, which is set if the row is deleted, by unsaved changes too. It is good
- * until the next call. */
-CP_STATUS cp_deletions_get(cp_deletions *deletions, cp_bytes file, int64_t rows,
-                           cpaimon_monitor *monitor, const uint64_t **out, cpaimon_error *error);
 
 /* Deletes the rows `first + positions[i]`, which may come in any order. */
 CP_STATUS cp_deletions_add(cp_deletions *deletions, cp_bytes file, int64_t rows, int64_t first,
