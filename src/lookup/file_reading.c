@@ -5,20 +5,6 @@
 #include "read/read.h"
 #include "scan/plan/plan_layout.h"
 
-static CP_STATUS visit_batches(cp_batches *batches, cp_batch_visitor visit, void *context,
-                               cpaimon_error *error) {
-  cpaimon_status status = CPAIMON_OK;
-  for (bool has_more = true; status == CPAIMON_OK && has_more;) {
-    cp_vector batch = {0};
-    status = batches->next(batches, &batch, error);
-    has_more = batch.length > 0;
-    if (status == CPAIMON_OK && has_more) status = visit(context, &batch, error);
-    cp_vector_destroy(&batch);
-  }
-  batches->close(batches);
-  return status;
-}
-
 static CP_STATUS read_file(const cp_file_search *search, const cp_type *row,
                            const cp_filter *filter, const cp_file_details *details,
                            cp_batch_visitor visit, void *context, cpaimon_error *error) {
@@ -42,7 +28,7 @@ static CP_STATUS read_file(const cp_file_search *search, const cp_type *row,
   const cp_split *splits[] = {&split};
   cp_batches *batches;
   CP_TRY(cp_read_splits(&spec, splits, 1, search->monitor, &batches, error));
-  return visit_batches(batches, visit, context, error);
+  return cp_visit_batches(batches, visit, context, error);
 }
 
 cpaimon_status cp_lookup_read_records(const cp_file_search *search, const cp_type *row,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lookup/view.h"
+#include "read/batches/batches.h"
 
 /* What a search for one key in one file works with. All of it is borrowed. */
 typedef struct cp_file_search {
@@ -10,8 +11,6 @@ typedef struct cp_file_search {
   cp_block_reader *blocks;
   cpaimon_monitor *monitor;
 } cp_file_search;
-
-typedef CP_STATUS (*cp_batch_visitor)(void *context, cp_vector *batch, cpaimon_error *error);
 
 /* Gives the records from `first` on, at most `count`, in order, as batches of `row`. Deleted ones
  * are among them. The visitor may take a batch. */

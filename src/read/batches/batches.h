@@ -19,6 +19,12 @@ typedef struct cp_batches {
   void (*confirm)(struct cp_batches *batches);
 } cp_batches;
 
+/* May change or take the batch. */
+typedef CP_STATUS (*cp_batch_visitor)(void *context, cp_vector *batch, cpaimon_error *error);
+/* Closes `batches`, even on failure, and passes no empty batch on. */
+CP_STATUS cp_visit_batches(cp_batches *batches, cp_batch_visitor visit, void *context,
+                           cpaimon_error *error);
+
 /* The failure of a stream that cp_batches_export made, or NULL for any other stream. */
 const cpaimon_error *cp_batches_stream_error(const struct ArrowArrayStream *stream);
 /* Takes `batches`, even on failure. Adds to the monitor's rows and read time. */

@@ -54,26 +54,13 @@ cpaimon_status cp_rewriter_remove(const cp_rewriter *rewriter, const cp_rewrite 
   return status;
 }
 
-static CP_STATUS copy_rows(cp_batches *rows, cp_run_writer *output, cpaimon_monitor *monitor,
-                           cpaimon_error *error) {
-  for (;;) {
-    cp_vector batch = {0};
-    CP_TRY(rows->next(rows, &batch, error));
-    if (batch.length == 0) return cp_run_writer_end(output, error);
-    cpaimon_status status = cp_run_writer_write_batch(output, &batch, monitor, error);
-    cp_vector_destroy(&batch);
-    CP_TRY(status);
-  }
-}
-
 cpaimon_status cp_rewriter_run(const cp_rewriter *rewriter, const cp_rewrite *rewrite,
                                cpaimon_monitor *monitor, cpaimon_error *error) {
   cp_batches *rows;
   CP_TRY(cp_rewriter_read(rewriter, rewrite, monitor, &rows, error));
   cp_run_writer output = cp_rewriter_output(rewriter, rewrite->files[0]);
-  cpaimon_status status = copy_rows(rows, &output, monitor, error);
+  cpaimon_status status = cp_run_writer_write_all(&output, rows, monitor, error);
   cp_run_writer_abort(&output);
-  rows->close(rows);
   CP_TRY(status);
   return cp_rewriter_remove(rewriter, rewrite, error);
 }

@@ -33,24 +33,8 @@ typedef struct sorting {
   cp_run_writer output;
 } sorting;
 
-typedef CP_STATUS (*batch_visitor)(sorting *self, const cp_vector *batch, cpaimon_error *error);
-
-/* Closes `rows`. */
-static CP_STATUS visit_batches(sorting *self, cp_batches *rows, batch_visitor visit,
-                               cpaimon_error *error) {
-  cpaimon_status status = CPAIMON_OK;
-  for (bool has_more = true; has_more && status == CPAIMON_OK;) {
-    cp_vector batch = {0};
-    status = rows->next(rows, &batch, error);
-    has_more = batch.length > 0;
-    if (has_more && status == CPAIMON_OK) status = visit(self, &batch, error);
-    cp_vector_destroy(&batch);
-  }
-  rows->close(rows);
-  return status;
-}
-
-static CP_STATUS sample_batch(sorting *self, const cp_vector *batch, cpaimon_error *error) {
+static CP_STATUS sample_batch(void *context, cp_vector *batch, cpaimon_error *error) {
+  sorting *self = context;
   return cp_zorder_sample(&self->zorder, batch, error);
 }
 
@@ -69,10 +53,11 @@ static CP_STATUS take_sample(sorting *self, size_t bytes, cpaimon_error *error) 
   CP_TRY(cp_live_read(sink->spec, &files, columns,
                       rewrite->runtime != NULL ? rewrite->runtime : self->rewriter->runtime,
                       self->monitor, &rows, error));
-  return visit_batches(self, rows, sample_batch, error);
+  return cp_visit_batches(rows, sample_batch, self, error);
 }
 
-static CP_STATUS add_batch(sorting *self, const cp_vector *batch, cpaimon_error *error) {
+static CP_STATUS add_batch(void *context, cp_vector *batch, cpaimon_error *error) {
+  sorting *self = context;
   if (!self->is_zorder) return cp_sorter_add(self->sorter, batch, NULL, error);
   const cp_file_sink *sink = self->rewriter->sink;
   int64_t *codes = CP_TRY_ALLOC(cp_alloc_array(sink->memory, batch->length, sizeof *codes), error);
@@ -101,7 +86,7 @@ static CP_STATUS sort_files(sorting *self, size_t bytes, cpaimon_error *error) {
   CP_TRY(cp_sorter_open(&options, &self->sorter, error));
   cp_batches *rows;
   CP_TRY(cp_rewriter_read(rewriter, self->rewrite, self->monitor, &rows, error));
-  CP_TRY(visit_batches(self, rows, add_batch, error));
+  CP_TRY(cp_visit_batches(rows, add_batch, self, error));
   CP_TRY(cp_sorter_finish(self->sorter, write_rows, self, error));
   CP_TRY(cp_run_writer_end(&self->output, error));
   return cp_rewriter_remove(rewriter, self->rewrite, error);

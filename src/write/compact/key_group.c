@@ -125,18 +125,7 @@ static CP_STATUS write_merged(group_work *self, cpaimon_error *error) {
   CP_TRY(cp_bucket_merge(&bucket->reader, &self->after,
                          (cp_key_merge){!bucket->drops_retractions, merges_lone_records(self)},
                          &records, error));
-  cpaimon_status status = CPAIMON_OK;
-  for (bool has_more = true; status == CPAIMON_OK && has_more;) {
-    cp_vector batch = {0};
-    status = records->next(records, &batch, error);
-    has_more = batch.length > 0;
-    if (status == CPAIMON_OK)
-      status = cp_run_writer_write_batch(&bucket->data, &batch, bucket->reader.monitor, error);
-    cp_vector_destroy(&batch);
-  }
-  records->close(records);
-  CP_TRY(status);
-  return cp_run_writer_end(&bucket->data, error);
+  return cp_run_writer_write_all(&bucket->data, records, bucket->reader.monitor, error);
 }
 
 /* Adds a DELETE for the file, and unless its records were written anew an ADD at the new level. */

@@ -145,7 +145,8 @@ static CP_STATUS mark(const search *self, cp_key_file *file, uint64_t address,
   return CPAIMON_OK;
 }
 
-static CP_STATUS match_batch(const search *self, const cp_vector *batch, cpaimon_error *error) {
+static CP_STATUS match_batch(void *context, cp_vector *batch, cpaimon_error *error) {
+  const search *self = context;
   const uint64_t *addresses = cp_addresses_of(batch), *own = cp_addresses_of(&self->keys);
   const cp_groups *sorted = &self->sorted;
   for (size_t row = 0, rank = 0; row < batch->length; row++) {
@@ -164,16 +165,7 @@ static CP_STATUS search_files(search *self, cpaimon_error *error) {
   cp_batches *candidates;
   CP_TRY(make_filter(self, &filter, error));
   CP_TRY(cp_bucket_scan(self->reader, &self->inputs, self->keys.type, filter, &candidates, error));
-  cpaimon_status status = CPAIMON_OK;
-  for (bool has_more = true; status == CPAIMON_OK && has_more;) {
-    cp_vector batch = {0};
-    status = candidates->next(candidates, &batch, error);
-    has_more = batch.length > 0;
-    if (status == CPAIMON_OK && has_more) status = match_batch(self, &batch, error);
-    cp_vector_destroy(&batch);
-  }
-  candidates->close(candidates);
-  return status;
+  return cp_visit_batches(candidates, match_batch, self, error);
 }
 
 static CP_STATUS search_portion(search *self, cpaimon_error *error) {
@@ -195,19 +187,10 @@ static bool is_portion_full(const search *self) {
   return self->keys.length >= MOST_PORTION_KEYS || bytes >= self->reader->runtime->memory_limit / 2;
 }
 
-static CP_STATUS search_portions(search *self, cp_batches *keys, cpaimon_error *error) {
-  for (bool has_more = true; has_more;) {
-    cp_vector batch = {0};
-    CP_TRY(keys->next(keys, &batch, error));
-    has_more = batch.length > 0;
-    cpaimon_status status =
-        has_more ? cp_vector_append_range(&self->keys, &batch, 0, batch.length, error) : CPAIMON_OK;
-    cp_vector_destroy(&batch);
-    CP_TRY(status);
-    if (self->keys.length > 0 && (!has_more || is_portion_full(self)))
-      CP_TRY(search_portion(self, error));
-  }
-  return CPAIMON_OK;
+static CP_STATUS add_to_portion(void *context, cp_vector *batch, cpaimon_error *error) {
+  search *self = context;
+  CP_TRY(cp_vector_append_range(&self->keys, batch, 0, batch->length, error));
+  return is_portion_full(self) ? search_portion(self, error) : CPAIMON_OK;
 }
 
 /* Spares reading the new keys where they all lie beyond the old ones, as rising ids do. */
@@ -234,7 +217,7 @@ cpaimon_status cp_key_search(const cp_bucket_reader *reader, cp_key_file *sought
   search self = {reader, schema->key_type, sought, among, among_count};
   cp_key_input input = {sought->entry, sought->kept};
   cp_arena arena = {0};
-  cp_batches *keys = NULL;
+  cp_batches *keys;
   cpaimon_status status;
   bool may_match;
   CP_TRY_OR(done, ranges_meet(&self, &arena, &may_match, error));
@@ -243,10 +226,10 @@ cpaimon_status cp_key_search(const cp_bucket_reader *reader, cp_key_file *sought
       CP_TRY_ALLOC_OR(done, cp_addressed_row(&arena, schema->row, schema->sort_keys), error);
   CP_TRY_OR(done, cp_vector_init(&self.keys, row, reader->runtime->memory, error));
   CP_TRY_OR(done, cp_bucket_scan(reader, &(cp_key_inputs){&input, 1}, row, NULL, &keys, error));
-  status = search_portions(&self, keys, error);
+  CP_TRY_OR(done, cp_visit_batches(keys, add_to_portion, &self, error));
+  if (self.keys.length > 0) status = search_portion(&self, error);
 
 done:
-  if (keys != NULL) keys->close(keys);
   cp_vector_destroy(&self.keys);
   cp_buffer_destroy(&self.serialized);
   free(self.inputs.items);

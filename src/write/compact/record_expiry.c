@@ -12,12 +12,19 @@ static int64_t seconds_at(const cp_vector *times, size_t row) {
   return time;
 }
 
-static CP_STATUS drop_from_batch(const cp_bucket_reader *reader, cp_key_file *file,
-                                 const cp_vector *batch, int64_t oldest, cpaimon_error *error) {
+typedef struct expiry {
+  const cp_bucket_reader *reader;
+  cp_key_file *file;
+  int64_t oldest; /* The earliest time that stays, in seconds. */
+} expiry;
+
+static CP_STATUS drop_from_batch(void *context, cp_vector *batch, cpaimon_error *error) {
+  const expiry *self = context;
+  cp_key_file *file = self->file;
   const cp_vector *times = batch->children;
   for (size_t row = 0; row < batch->length; row++) {
-    if (cp_vector_is_null(times, row) || seconds_at(times, row) >= oldest) continue;
-    CP_TRY(cp_ensure_record_bits(reader, file->entry, true, &file->kept, error));
+    if (cp_vector_is_null(times, row) || seconds_at(times, row) >= self->oldest) continue;
+    CP_TRY(cp_ensure_record_bits(self->reader, file->entry, true, &file->kept, error));
     cp_bit_clear(file->kept, cp_addresses_of(batch)[row]);
   }
   return CPAIMON_OK;
@@ -29,24 +36,17 @@ cpaimon_status cp_drop_expired_records(const cp_bucket_reader *reader, cp_key_fi
   int64_t oldest = cp_now_millis() / 1000 - config->record_lifetime_millis / 1000;
   cp_key_input input = {file->entry};
   cp_arena arena = {0};
-  cp_batches *records = NULL;
+  cp_batches *records;
   cpaimon_status status;
   const cp_type *row =
       CP_TRY_ALLOC_OR(done,
                       cp_addressed_row(&arena, reader->spec->schema->row,
                                        (cp_field_positions){&config->time_field, 1}),
                       error);
-  status = cp_bucket_scan(reader, &(cp_key_inputs){&input, 1}, row, NULL, &records, error);
-  for (bool has_more = true; status == CPAIMON_OK && has_more;) {
-    cp_vector batch = {0};
-    status = records->next(records, &batch, error);
-    has_more = batch.length > 0;
-    if (status == CPAIMON_OK) status = drop_from_batch(reader, file, &batch, oldest, error);
-    cp_vector_destroy(&batch);
-  }
+  CP_TRY_OR(done, cp_bucket_scan(reader, &(cp_key_inputs){&input, 1}, row, NULL, &records, error));
+  status = cp_visit_batches(records, drop_from_batch, &(expiry){reader, file, oldest}, error);
 
 done:
-  if (records != NULL) records->close(records);
   cp_arena_destroy(&arena);
   return status;
 }

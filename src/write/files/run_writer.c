@@ -274,6 +274,22 @@ cpaimon_status cp_run_writer_write_batch(cp_run_writer *writer, const cp_vector 
   return status;
 }
 
+typedef struct copying {
+  cp_run_writer *writer;
+  cpaimon_monitor *monitor;
+} copying;
+
+static CP_STATUS copy_batch(void *context, cp_vector *batch, cpaimon_error *error) {
+  const copying *self = context;
+  return cp_run_writer_write_batch(self->writer, batch, self->monitor, error);
+}
+
+cpaimon_status cp_run_writer_write_all(cp_run_writer *writer, cp_batches *batches,
+                                       cpaimon_monitor *monitor, cpaimon_error *error) {
+  CP_TRY(cp_visit_batches(batches, copy_batch, &(copying){writer, monitor}, error));
+  return cp_run_writer_end(writer, error);
+}
+
 cpaimon_status cp_run_writer_trim(cp_run_writer *writer, size_t bytes, cpaimon_error *error) {
   if (writer->file == NULL || cp_pq_writer_held_bytes(writer->file->parquet) <= bytes) {
     return CPAIMON_OK;

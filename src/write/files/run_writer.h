@@ -3,6 +3,7 @@
  * where the records come from: a buffer, or a read. One thread at a time, which may be a pool's. */
 #pragma once
 
+#include "read/batches/batches.h"
 #include "write/files/layout.h"
 #include "write/files/sink.h"
 #include "write/rows.h"
@@ -30,6 +31,9 @@ CP_STATUS cp_run_writer_write(cp_run_writer *writer, cp_row_list rows, size_t ro
 /* Appends all the rows of a batch. */
 CP_STATUS cp_run_writer_write_batch(cp_run_writer *writer, const cp_vector *batch,
                                     cpaimon_monitor *monitor, cpaimon_error *error);
+/* Appends every batch, and ends the open file. Closes `batches`, even on failure. */
+CP_STATUS cp_run_writer_write_all(cp_run_writer *writer, cp_batches *batches,
+                                  cpaimon_monitor *monitor, cpaimon_error *error);
 /* Ends the row group if the open file holds more than `bytes` in memory. */
 CP_STATUS cp_run_writer_trim(cp_run_writer *writer, size_t bytes, cpaimon_error *error);
 /* Ends the open file, if there is one. More rows may follow. */

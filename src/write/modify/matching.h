@@ -10,11 +10,7 @@ cp_read_spec cp_read_all_spec(const cp_modification *job, const cp_type *row);
 cp_read_spec cp_read_matches_spec(const cp_modification *job, const cp_type *row,
                                   const cp_type *wanted);
 
-/* May change the batch. */
-typedef CP_STATUS (*cp_batch_visitor)(void *context, cp_vector *batch, cpaimon_error *error);
-/* These two close `batches`, even on failure, and pass no empty batch on. */
-CP_STATUS cp_visit_batches(cp_batches *batches, cp_batch_visitor visit, void *context,
-                           cpaimon_error *error);
+/* As cp_visit_batches, for the rows that match. */
 CP_STATUS cp_visit_matches(const cp_modification *job, cp_batches *batches, cp_batch_visitor visit,
                            void *context, cpaimon_error *error);
 
